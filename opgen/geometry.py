@@ -1,0 +1,268 @@
+"""The shapes and windows of one call, checked by the same rules as the generated C."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from opgen.errors import ArgumentError
+from opgen.status import Status
+
+INT32_MAX = 2**31 - 1
+
+Kind = Literal["window", "adaptive", "unpool"]
+Plane = Literal["full", "pooled"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One spatial axis: `size` elements before pooling and `pooled` after it."""
+
+    size: int
+    pooled: int
+    kernel: int = 1
+    stride: int = 1
+    before: int = 0
+    after: int = 0
+    dilation: int = 1
+
+    @property
+    def span(self) -> int:
+        return self.dilation * (self.kernel - 1) + 1
+
+
+@dataclass(frozen=True)
+class Geometry:
+    kind: Kind
+    leading: tuple[int, ...]
+    channels: int
+    axes: tuple[Axis, ...]
+    ceil_mode: bool = False
+
+    @property
+    def rank(self) -> int:
+        return len(self.axes)
+
+    @property
+    def batch(self) -> int:
+        return math.prod(self.leading)
+
+    def sizes(self, plane: Plane) -> tuple[int, ...]:
+        return tuple(axis.size if plane == "full" else axis.pooled for axis in self.axes)
+
+    def shape(self, plane: Plane) -> tuple[int, ...]:
+        return (*self.leading, self.channels, *self.sizes(plane))
+
+    def count(self, plane: Plane) -> int:
+        return math.prod(self.shape(plane))
+
+    def taps(self, axis_number: int, output: int) -> range:
+        """The input coordinates that one output coordinate reads."""
+        axis = self.axes[axis_number]
+        if self.kind == "adaptive":
+            end = -(-(output + 1) * axis.size // axis.pooled)
+            return range(output * axis.size // axis.pooled, end)
+        start = output * axis.stride - axis.before
+        first = start if start >= 0 else start % axis.dilation
+        return range(first, min(start + axis.span, axis.size), axis.dilation)
+
+    def arguments(self) -> dict[str, Any]:
+        """The Python arguments that give this geometry. An operator takes some of them."""
+        return {
+            "kernel_size": [axis.kernel for axis in self.axes],
+            "stride": [axis.stride for axis in self.axes],
+            "padding": [[axis.before, axis.after] for axis in self.axes],
+            "dilation": [axis.dilation for axis in self.axes],
+            "ceil_mode": self.ceil_mode,
+            "output_size": list(self.sizes("full" if self.kind == "unpool" else "pooled")),
+        }
+
+    def check_positions(self, name: str, within: str, capacity: int) -> None:
+        """Refuses a plane or window with more positions than an index format can number."""
+        count = math.prod(axis.size if within == "plane" else axis.kernel for axis in self.axes)
+        if count > capacity:
+            raise ArgumentError(
+                f"a {within} of {count} elements is too large for {name} indices, "
+                f"which number at most {capacity}",
+                "index",
+                Status.INDEX_TOO_NARROW,
+            )
+
+
+def window_geometry(
+    shape: Sequence[int],
+    rank: int,
+    kernel_size: object,
+    stride: object = None,
+    padding: object = 0,
+    dilation: object = 1,
+    ceil_mode: object = False,
+) -> Geometry:
+    """A window that slides over an input of `shape`."""
+    leading, channels, sizes = _split_shape(shape, rank)
+    ceil = as_bool("ceil_mode", ceil_mode)
+    axes = []
+    for size, (kernel, step, before, after, gap) in zip(
+        sizes, _windows(sizes, kernel_size, stride, padding, dilation), strict=True
+    ):
+        span = gap * (kernel - 1) + 1
+        pooled = (size + before + after - span + (step - 1 if ceil else 0)) // step + 1
+        if ceil and (pooled - 1) * step >= size + before:
+            pooled -= 1
+        if pooled < 1:
+            raise ArgumentError(
+                f"the output is empty: kernel_size spans {span} elements, "
+                f"but the padded input has {size + before + after}",
+                "kernel_size",
+                Status.EMPTY_OUTPUT,
+            )
+        axes.append(Axis(size, pooled, kernel, step, before, after, gap))
+    return Geometry("window", leading, channels, tuple(axes), ceil)
+
+
+def adaptive_geometry(shape: Sequence[int], rank: int, output_size: object) -> Geometry:
+    """Windows that divide an input of `shape` into `output_size`."""
+    leading, channels, sizes = _split_shape(shape, rank)
+    pooled = _positive("output_size", output_size, rank, Status.BAD_SHAPE)
+    return Geometry("adaptive", leading, channels, tuple(map(Axis, sizes, pooled)))
+
+
+def unpool_geometry(
+    shape: Sequence[int],
+    rank: int,
+    output_size: object = None,
+    stride: object = None,
+    padding: object = 0,
+    kernel_size: object = None,
+    dilation: object = 1,
+) -> Geometry:
+    """A pooled tensor of `shape`, spread over `output_size` or else over just its windows."""
+    leading, channels, pooled = _split_shape(shape, rank)
+    if is_absent(output_size):
+        if is_absent(kernel_size) or isinstance(padding, str):
+            raise ArgumentError(
+                "give output_size, or kernel_size with padding in numbers", "output_size"
+            )
+        output_size = [
+            (count - 1) * step + gap * (kernel - 1) + 1 - before - after
+            for count, (kernel, step, before, after, gap) in zip(
+                pooled, _windows(pooled, kernel_size, stride, padding, dilation), strict=True
+            )
+        ]
+    sizes = _positive("output_size", output_size, rank, Status.BAD_SHAPE)
+    if is_absent(kernel_size):
+        return Geometry("unpool", leading, channels, tuple(map(Axis, sizes, pooled)))
+    windows = _windows(sizes, kernel_size, stride, padding, dilation)
+    axes = tuple(Axis(n, o, *window) for n, o, window in zip(sizes, pooled, windows, strict=True))
+    if any((axis.pooled - 1) * axis.stride > INT32_MAX for axis in axes):
+        raise ArgumentError("the last window must start below 2^31", "stride", Status.TOO_LARGE)
+    return Geometry("unpool", leading, channels, axes)
+
+
+def is_absent(value: object) -> bool:
+    return value is None or (isinstance(value, list | tuple) and not value)
+
+
+def as_int(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise ArgumentError(f"{name} takes integers, not {reprlib.repr(value)}", name)
+    return int(value)
+
+
+def as_bool(name: str, value: object) -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise ArgumentError(f"{name} must be true or false, not {reprlib.repr(value)}", name)
+    return bool(value)
+
+
+def _split_shape(shape: Sequence[int], rank: int) -> tuple[tuple[int, ...], int, list[int]]:
+    if len(shape) <= rank:
+        raise ArgumentError(
+            f"a {rank}-d operator needs a shape with channels and {rank} spatial "
+            f"{'axis' if rank == 1 else 'axes'}, not {list(shape)}",
+            "shape",
+            Status.BAD_SHAPE,
+        )
+    leading, (channels, *sizes) = tuple(shape[: -rank - 1]), shape[-rank - 1 :]
+    if min(channels, *sizes) < 1 or min(leading, default=0) < 0:
+        raise ArgumentError(
+            f"shape {list(shape)} needs a batch of at least 0, and every other axis at least 1",
+            "shape",
+            Status.BAD_SHAPE,
+        )
+    if max(math.prod(leading), channels, *sizes) > INT32_MAX:
+        raise ArgumentError(
+            f"shape {list(shape)} is too large: the batch and each axis must be below 2^31",
+            "shape",
+            Status.TOO_LARGE,
+        )
+    return leading, channels, sizes
+
+
+def _per_axis(name: str, value: object, rank: int) -> list[object]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if len(items) not in (1, rank):
+        expected = "1 item" if rank == 1 else f"1 or {rank} items"
+        raise ArgumentError(f"{name} must have {expected}, not {len(items)}", name)
+    return items * (rank // len(items))
+
+
+def _positive(name: str, value: object, rank: int, status: Status) -> list[int]:
+    items = [as_int(name, item) for item in _per_axis(name, value, rank)]
+    if min(items) < 1:
+        raise ArgumentError(f"{name} must be at least 1, not {min(items)}", name, status)
+    if max(items) > INT32_MAX:
+        raise ArgumentError(f"{name} must be below 2^31, not {max(items)}", name, Status.TOO_LARGE)
+    return items
+
+
+def _windows(
+    sizes: list[int], kernel_size: object, stride: object, padding: object, dilation: object
+) -> list[tuple[int, int, int, int, int]]:
+    """Each axis's kernel, stride, padding before and after, and dilation."""
+    rank = len(sizes)
+    kernels = _positive("kernel_size", kernel_size, rank, Status.BAD_KERNEL_SIZE)
+    steps = kernels if is_absent(stride) else _positive("stride", stride, rank, Status.BAD_STRIDE)
+    gaps = _positive("dilation", dilation, rank, Status.BAD_DILATION)
+    pads = [padding] * rank if isinstance(padding, str) else _per_axis("padding", padding, rank)
+    windows = []
+    for size, kernel, step, gap, pad in zip(sizes, kernels, steps, gaps, pads, strict=True):
+        span = gap * (kernel - 1) + 1
+        if span > INT32_MAX:
+            raise ArgumentError(
+                f"kernel_size and dilation span {span} elements; the span must be below 2^31",
+                "kernel_size",
+                Status.TOO_LARGE,
+            )
+        before, after = _padding_pair(pad, size, step, span)
+        if not (0 <= before < span and 0 <= after < span):
+            raise ArgumentError(
+                f"padding must be at least 0 and below the window's span of {span}, "
+                f"not {before if before == after else [before, after]}",
+                "padding",
+                Status.BAD_PADDING,
+            )
+        if size + before + after > INT32_MAX:
+            raise ArgumentError("a padded axis must be below 2^31", "padding", Status.TOO_LARGE)
+        windows.append((kernel, step, before, after, gap))
+    return windows
+
+
+def _padding_pair(pad: object, size: int, stride: int, span: int) -> tuple[int, int]:
+    if isinstance(pad, str):
+        if pad.lower() == "valid":
+            return 0, 0
+        if pad.lower() == "same":
+            total = max((size - 1) // stride * stride + span - size, 0)
+            return total // 2, total - total // 2
+        raise ArgumentError(f"padding as a word is 'same' or 'valid', not {pad!r}", "padding")
+    pair = pad if isinstance(pad, list | tuple) else (pad, pad)
+    if len(pair) != 2:
+        raise ArgumentError(f"a padding pair is [before, after], not {len(pair)} items", "padding")
+    return as_int("padding", pair[0]), as_int("padding", pair[1])

@@ -1,0 +1,31 @@
+"""Every operator in plain NumPy, with the arguments of the compiled kernels."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from opgen.reference import pooling
+
+
+def _ranks(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
+    return tuple(partial(function, rank) for rank in (1, 2, 3))
+
+
+max_pool1d, max_pool2d, max_pool3d = _ranks(pooling.max_pool)
+max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices = _ranks(
+    pooling.max_pool_with_indices
+)
+quantized_max_pool1d, quantized_max_pool2d, quantized_max_pool3d = _ranks(
+    pooling.quantized_max_pool
+)
+(
+    max_pool1d_with_indices_backward,
+    max_pool2d_with_indices_backward,
+    max_pool3d_with_indices_backward,
+) = _ranks(pooling.max_pool_with_indices_backward)
+max_pool1d_backward, max_pool2d_backward, max_pool3d_backward = _ranks(pooling.max_pool_backward)
+adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d = _ranks(pooling.adaptive_max_pool)
+adaptive_max_pool1d_backward, adaptive_max_pool2d_backward, adaptive_max_pool3d_backward = _ranks(
+    pooling.adaptive_max_pool_backward
+)
+max_unpool1d, max_unpool2d, max_unpool3d = _ranks(pooling.max_unpool)

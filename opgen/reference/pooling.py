@@ -1,0 +1,184 @@
+"""The max-pooling family, for any rank. The arguments after `rank` are ATen's."""
+
+import numpy as np
+
+from opgen.errors import ArgumentError
+from opgen.geometry import (
+    Geometry,
+    adaptive_geometry,
+    as_int,
+    is_absent,
+    unpool_geometry,
+    window_geometry,
+)
+from opgen.reference.indices import decode, encode
+from opgen.reference.windows import Array, each_tap, planes
+from opgen.status import Status
+
+_FLOATS = ("float16", "bfloat16", "float32", "float64")
+_QUANTIZED = ("int8", "uint8", "int16")
+_ALL = (*_FLOATS, *_QUANTIZED, "int32", "int64")
+
+
+def max_pool_with_indices(
+    rank: int,
+    self: Array,
+    kernel_size: object,
+    stride: object = (),
+    padding: object = 0,
+    dilation: object = 1,
+    ceil_mode: object = False,
+    *,
+    index: str = "int64",
+) -> tuple[Array, Array]:
+    _check("self", self, _ALL)
+    geometry = window_geometry(self.shape, rank, kernel_size, stride, padding, dilation, ceil_mode)
+    values, positions = _select(self, geometry)
+    return values, encode(positions, geometry, index)
+
+
+def max_pool(
+    rank: int,
+    self: Array,
+    kernel_size: object,
+    stride: object = (),
+    padding: object = 0,
+    dilation: object = 1,
+    ceil_mode: object = False,
+) -> Array:
+    return max_pool_with_indices(rank, self, kernel_size, stride, padding, dilation, ceil_mode)[0]
+
+
+def quantized_max_pool(
+    rank: int,
+    self: Array,
+    kernel_size: object,
+    stride: object = (),
+    padding: object = 0,
+    dilation: object = 1,
+    ceil_mode: object = False,
+    activation_min: int | None = None,
+    activation_max: int | None = None,
+) -> Array:
+    _check("self", self, _QUANTIZED)
+    limits = np.iinfo(self.dtype)
+    low = limits.min if activation_min is None else as_int("activation_min", activation_min)
+    high = limits.max if activation_max is None else as_int("activation_max", activation_max)
+    if not limits.min <= low <= high <= limits.max:
+        cause = f"activation [{low}, {high}] is not a range of {self.dtype}"
+        raise ArgumentError(cause, "activation", Status.BAD_RANGE)
+    return max_pool(rank, self, kernel_size, stride, padding, dilation, ceil_mode).clip(low, high)
+
+
+def max_pool_with_indices_backward(
+    rank: int,
+    grad_output: Array,
+    self: Array,
+    kernel_size: object,
+    stride: object,
+    padding: object,
+    dilation: object,
+    ceil_mode: object,
+    indices: Array,
+) -> Array:
+    _check("self", self, _FLOATS)
+    geometry = window_geometry(self.shape, rank, kernel_size, stride, padding, dilation, ceil_mode)
+    return _add_gradients(grad_output, self, indices, geometry)
+
+
+def max_pool_backward(
+    rank: int,
+    grad_output: Array,
+    self: Array,
+    kernel_size: object,
+    stride: object = (),
+    padding: object = 0,
+    dilation: object = 1,
+    ceil_mode: object = False,
+) -> Array:
+    _check("self", self, _FLOATS)
+    geometry = window_geometry(self.shape, rank, kernel_size, stride, padding, dilation, ceil_mode)
+    return _add_gradients(grad_output, self, _select(self, geometry)[1], geometry)
+
+
+def adaptive_max_pool(
+    rank: int, self: Array, output_size: object, *, index: str = "int64"
+) -> tuple[Array, Array]:
+    _check("self", self, _ALL)
+    geometry = adaptive_geometry(self.shape, rank, output_size)
+    values, positions = _select(self, geometry)
+    return values, encode(positions, geometry, index)
+
+
+def adaptive_max_pool_backward(rank: int, grad_output: Array, self: Array, indices: Array) -> Array:
+    _check("self", self, _FLOATS)
+    _check("grad_output", grad_output)
+    geometry = adaptive_geometry(self.shape, rank, grad_output.shape[-rank:])
+    return _add_gradients(grad_output, self, indices, geometry)
+
+
+def max_unpool(
+    rank: int,
+    self: Array,
+    indices: Array,
+    output_size: object,
+    stride: object = (),
+    padding: object = 0,
+    kernel_size: object = (),
+    dilation: object = 1,
+) -> Array:
+    _check("self", self, _ALL)
+    _check("indices", indices, shape=self.shape)
+    if indices.dtype == np.uint8 and is_absent(kernel_size):
+        raise ArgumentError("offset8 indices need the kernel_size that made them", "kernel_size")
+    geometry = unpool_geometry(
+        self.shape, rank, output_size, stride, padding, kernel_size, dilation
+    )
+    output = np.zeros(geometry.shape("full"), self.dtype)
+    places, values = _placed(self, indices, geometry)
+    # Where indices repeat, NumPy keeps the last value.
+    planes(output, geometry, "full")[places] = values
+    return output
+
+
+def _select(tensor: Array, geometry: Geometry) -> tuple[Array, Array]:
+    """Each window's best element and its position: the last NaN, or else the first maximum."""
+    source = planes(tensor, geometry, "full")
+    lowest = -np.inf if tensor.dtype.name in _FLOATS else np.iinfo(tensor.dtype).min
+    best = planes(np.full(geometry.shape("pooled"), lowest, tensor.dtype), geometry, "pooled")
+    where = np.full(best.shape, -1, np.int64)
+    for positions in each_tap(geometry):
+        value = source[:, positions]
+        with np.errstate(invalid="ignore"):
+            wins = (positions != -1) & ((where == -1) | (value > best) | (value != value))
+        best = np.where(wins, value, best)
+        where = np.where(wins, positions, where)
+    return best.reshape(geometry.shape("pooled")), where.reshape(geometry.shape("pooled"))
+
+
+def _add_gradients(grad_output: Array, like: Array, indices: Array, geometry: Geometry) -> Array:
+    _check("grad_output", grad_output, (like.dtype.name,), geometry.shape("pooled"))
+    _check("indices", indices, shape=geometry.shape("pooled"))
+    grad_input = np.zeros(like.shape, like.dtype)
+    # `at` adds one element after another, and rounds to the type each time.
+    with np.errstate(all="ignore"):
+        np.add.at(planes(grad_input, geometry, "full"), *_placed(grad_output, indices, geometry))
+    return grad_input
+
+
+def _placed(pooled: Array, indices: Array, geometry: Geometry) -> tuple[tuple[Array, Array], Array]:
+    """In row-major order, the (plane, position) and the value of each element that has an index."""
+    positions = planes(decode(indices, geometry), geometry, "pooled")
+    kept = np.nonzero(positions != -1)
+    return (kept[0], positions[kept]), planes(pooled, geometry, "pooled")[kept]
+
+
+def _check(
+    name: str, tensor: Array, dtypes: tuple[str, ...] = _ALL, shape: tuple[int, ...] | None = None
+) -> None:
+    if not isinstance(tensor, np.ndarray):
+        raise ArgumentError(f"{name} must be a NumPy array, not {type(tensor).__name__}", name)
+    if tensor.dtype.name not in dtypes:
+        raise ArgumentError(f"{name} must be {' or '.join(dtypes)}, not {tensor.dtype}", name)
+    if shape is not None and tensor.shape != shape:
+        raise ArgumentError(f"{name} must have shape {shape}, not {tensor.shape}", name)

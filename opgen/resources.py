@@ -1,0 +1,13 @@
+"""Where the built-in YAML and templates lie."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+# A wheel carries them inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+
+YAML_DIR = _ROOT / "yaml"
+TEMPLATE_DIR = _ROOT / "templates"
+BUILTIN_PROJECT = YAML_DIR / "projects" / "builtin.yaml"
+STARTER_PROJECT = YAML_DIR / "projects" / "starter.yaml"

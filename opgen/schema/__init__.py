@@ -1,0 +1,1 @@
+"""YAML as frozen, validated objects. Every refusal names a file and a line."""

@@ -1,0 +1,115 @@
+"""Checks an operator's arguments, wherever they come from: a project file or a Python call."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from opgen import geometry as geometries
+from opgen.errors import ArgumentError, unknown
+from opgen.geometry import INT32_MAX, Geometry, as_bool, as_int, is_absent
+from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator, Tensor
+from opgen.schema.signature import REQUIRED, Argument
+from opgen.schema.types import DType, IndexFormat, Layout
+from opgen.status import Status
+
+Scalars = Mapping[str, int | float | bool]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """An operator for one type, layout and index format: what one C function computes."""
+
+    operator: Operator
+    dtype: DType
+    layout: Layout
+    index: IndexFormat | None
+
+    def dtype_of(self, tensor: Tensor) -> DType:
+        return self.index.element if self.index and tensor.holds == "indices" else self.dtype
+
+
+def choose_dtype(operator: Operator, name: str) -> DType:
+    for dtype in operator.dtypes:
+        if dtype.name == name:
+            return dtype
+    names = ", ".join(dtype.name for dtype in operator.dtypes)
+    raise ArgumentError(f"{operator.name} does not take {name}; it takes {names}", "dtype")
+
+
+def choose_index(operator: Operator, name: str | None) -> IndexFormat | None:
+    formats = {index.name: index for index in operator.index_formats}
+    if name is None:
+        return next(iter(formats.values()), None)
+    if not formats:
+        raise ArgumentError(f"{operator.name} has no indices, so it takes no index", "index")
+    if not isinstance(name, str) or name not in formats:
+        raise ArgumentError(f"{operator.name}: {unknown('index format', name, formats)}", "index")
+    return formats[name]
+
+
+def resolve_geometry(
+    variant: Variant, shape: Sequence[int], arguments: Mapping[str, Any], pointer_bits: int = 64
+) -> Geometry:
+    """The geometry of a call whose `self` has `shape`."""
+    operator = variant.operator
+    given = {k: v for k, v in arguments.items() if k in GEOMETRY_ARGUMENTS[operator.geometry]}
+    in_window = variant.index is not None and variant.index.within == "window"
+    needed = "output_size" if operator.geometry == "adaptive" else "kernel_size"
+    if is_absent(given.get(needed)) and (operator.geometry != "unpool" or in_window):
+        raise ArgumentError(f"{operator.name} needs {needed}, which is missing or empty", needed)
+    if operator.geometry == "window":
+        geometry = geometries.window_geometry(shape, operator.rank, **given)
+    elif operator.geometry == "adaptive":
+        geometry = geometries.adaptive_geometry(shape, operator.rank, **given)
+    else:
+        geometry = geometries.unpool_geometry(shape, operator.rank, **given)
+    for tensor in operator.tensors:
+        size = geometry.count(tensor.plane) * variant.dtype_of(tensor).bytes
+        if size >= 2 ** (pointer_bits - 1):
+            raise ArgumentError(
+                f"{tensor.c_name} is too large: {size} bytes do not fit a "
+                f"{pointer_bits}-bit ptrdiff_t",
+                "shape",
+                Status.TOO_LARGE,
+            )
+    if variant.index:
+        geometry.check_positions(variant.index.name, variant.index.within, variant.index.capacity)
+    return geometry
+
+
+def resolve_scalars(variant: Variant, arguments: Mapping[str, Any]) -> Scalars:
+    """Each scalar's value as C takes it. None is a range's widest bound, and elsewhere 0."""
+    operator, dtype = variant.operator, variant.dtype
+    widest = {f"{name}_min": dtype.lowest for name in operator.ranges}
+    widest |= {f"{name}_max": dtype.highest for name in operator.ranges}
+    scalars = {}
+    for scalar in operator.scalars:
+        value = arguments.get(scalar.name, scalar.default)
+        if value is REQUIRED:
+            raise ArgumentError(f"{operator.name} needs {scalar.name}", scalar.name)
+        if value is None and scalar.type.endswith("?"):
+            value = widest.get(scalar.name, 0)
+        scalars[scalar.name] = _scalar_value(scalar, value, dtype)
+    for name in operator.ranges:
+        low, high = scalars[f"{name}_min"], scalars[f"{name}_max"]
+        if low > high:
+            cause = f"{name}_min ({low}) is above {name}_max ({high})"
+            raise ArgumentError(cause, name, Status.BAD_RANGE)
+    return scalars
+
+
+def _scalar_value(scalar: Argument, value: object, dtype: DType) -> int | float | bool:
+    kind = scalar.type.rstrip("?")
+    if kind == "bool":
+        return as_bool(scalar.name, value)
+    if kind == "float" or (kind == "Scalar" and dtype.is_float):
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            raise ArgumentError(f"{scalar.name} must be a number, not {value!r}", scalar.name)
+        return float(value)
+    number = as_int(scalar.name, value)
+    low, high = (dtype.lowest, dtype.highest) if kind == "Scalar" else (-INT32_MAX - 1, INT32_MAX)
+    if not low <= number <= high:
+        cause = f"{scalar.name} must be from {low} to {high}, not {number}"
+        raise ArgumentError(cause, scalar.name)
+    return number

@@ -1,0 +1,91 @@
+"""Everything a project can name: types, operators and targets, built in or from packs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from opgen import host
+from opgen.errors import InputError, unknown
+from opgen.resources import TEMPLATE_DIR, YAML_DIR
+from opgen.schema.document import Document, Location
+from opgen.schema.operators import Operator, read_operators
+from opgen.schema.targets import Target
+from opgen.schema.types import DType, IndexFormat, TypesFile
+
+NATIVE = "native"
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    dtypes: dict[str, DType]
+    index_formats: dict[str, IndexFormat]
+    operators: dict[str, Operator] = field(default_factory=dict)
+    targets: dict[str, Target] = field(default_factory=dict)
+    template_dirs: tuple[Path, ...] = ()
+
+    def target(self, name: str) -> Target:
+        """The target called `name`; for "native", the widest built-in one that this CPU runs."""
+        key = name.lower()
+        if key == NATIVE:
+            runnable = filter(host.runs, builtin_catalog().targets.values())
+            return max(runnable, key=lambda target: target.vectors.bytes if target.vectors else 0)
+        if key not in self.targets:
+            raise InputError(unknown("target", name, [NATIVE, *self.targets]))
+        return self.targets[key]
+
+    def with_pack(self, folder: Path, templates: Path | None = None) -> "Catalog":
+        """This catalog, with the folder's `operators/`, `targets/` and `templates/`."""
+        extended = replace(
+            self,
+            operators=dict(self.operators),
+            targets=dict(self.targets),
+            template_dirs=(*self.template_dirs, templates or folder / "templates"),
+        )
+        for path in _yaml_files(folder / "operators"):
+            extended._add_operators(read_operators(path, folder, self.dtypes, self.index_formats))
+        for path in _yaml_files(folder / "targets"):
+            extended._add_target(Document.read(path))
+        return extended
+
+    def _add_operators(self, operators: Iterable[Operator]) -> None:
+        for operator in operators:
+            if operator.name in self.operators:
+                cause = f"there is already an operator called {operator.name}"
+                raise operator.document.error(("signature",), cause)
+            self._check_template(operator.template, operator.document, ("template",))
+            self.operators[operator.name] = operator
+
+    def _add_target(self, document: Document) -> None:
+        target = document.parse(Target)
+        if target.name in self.targets or target.name == NATIVE:
+            raise document.error(("name",), f"there is already a target called {target.name}")
+        if vectors := target.vectors:
+            self._check_template(vectors.template, document, ("vectors", "template"))
+            for name in vectors.dtypes + vectors.index_dtypes:
+                if name not in self.dtypes:
+                    raise document.error(("vectors",), unknown("dtype", name, self.dtypes))
+        self.targets[target.name] = target
+
+    def _check_template(self, name: str, document: Document, location: Location) -> None:
+        found = [folder for folder in self.template_dirs if (folder / name).is_file()]
+        if not found:
+            raise document.error(location, f"there is no template {name!r} under templates/")
+        if len(found) > 1 and found[-1] == self.template_dirs[-1]:
+            cause = f"template {name!r} is also in {found[0]}; give it another name"
+            raise document.error(location, cause)
+
+
+@cache
+def builtin_catalog() -> Catalog:
+    facts = Document.read(YAML_DIR / "types.yaml").parse(TypesFile)
+    dtypes = {name: DType(name=name, **dict(item)) for name, item in facts.types.items()}
+    formats = {
+        name: IndexFormat(name=name, element=dtypes[item.dtype], **dict(item))
+        for name, item in facts.index_formats.items()
+    }
+    return Catalog(dtypes, formats).with_pack(YAML_DIR, TEMPLATE_DIR)
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    return sorted([*folder.glob("*.yaml"), *folder.glob("*.yml")])

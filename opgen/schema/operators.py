@@ -1,0 +1,172 @@
+"""An operator's YAML file, expanded to one `Operator` for each rank."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from opgen.errors import unknown
+from opgen.geometry import Kind, Plane
+from opgen.schema.document import Document, FileModel, Model
+from opgen.schema.signature import Argument, Signature, parse_signature
+from opgen.schema.types import DType, IndexFormat
+
+GEOMETRY_ARGUMENTS: dict[Kind, tuple[str, ...]] = {
+    "window": ("kernel_size", "stride", "padding", "dilation", "ceil_mode"),
+    "adaptive": ("output_size",),
+    "unpool": ("output_size", "kernel_size", "stride", "padding", "dilation"),
+}
+
+Holds = Literal["values", "indices", "shape"]
+ScheduleKind = Literal["select", "route", "scatter", "plain"]
+
+
+class TensorFacts(Model):
+    plane: Plane
+    holds: Holds = "values"
+
+
+class OperatorFile(FileModel):
+    signature: str
+    summary: str
+    ranks: tuple[Literal[1, 2, 3], ...] = Field(min_length=1)
+    geometry: Kind
+    dtypes: tuple[str, ...] = Field(min_length=1)
+    index_formats: tuple[str, ...] = ()
+    tensors: dict[str, TensorFacts]
+    zero_ties: Literal["first", "either"] = "first"
+    schedule: ScheduleKind = "plain"
+    template: str
+    reference: str
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """`holds` is "shape" for a tensor that gives only its shape, and so never reaches C."""
+
+    name: str
+    plane: Plane
+    holds: Holds
+    is_output: bool
+
+    @property
+    def c_name(self) -> str:
+        return "input" if self.name == "self" else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    signature: Signature
+    summary: str
+    rank: int
+    geometry: Kind
+    dtypes: tuple[DType, ...]
+    index_formats: tuple[IndexFormat, ...]
+    tensors: tuple[Tensor, ...]
+    zero_ties: Literal["first", "either"]
+    schedule: ScheduleKind
+    template: str
+    reference: str
+    pack: Path
+    document: Document
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @cached_property
+    def source(self) -> Tensor:
+        """`self`: the tensor that gives a call its shape, type and layout."""
+        return next(tensor for tensor in self.tensors if tensor.name == "self")
+
+    @cached_property
+    def inputs(self) -> tuple[Tensor, ...]:
+        """The tensors that C reads."""
+        return tuple(t for t in self.tensors if not t.is_output and t.holds != "shape")
+
+    @cached_property
+    def outputs(self) -> tuple[Tensor, ...]:
+        return tuple(tensor for tensor in self.tensors if tensor.is_output)
+
+    @cached_property
+    def geometry_arguments(self) -> tuple[str, ...]:
+        known = GEOMETRY_ARGUMENTS[self.geometry]
+        return tuple(item.name for item in self.signature.arguments if item.name in known)
+
+    @cached_property
+    def scalars(self) -> tuple[Argument, ...]:
+        return tuple(
+            argument
+            for argument in self.signature.arguments
+            if argument.type != "Tensor" and argument.name not in self.geometry_arguments
+        )
+
+    @cached_property
+    def ranges(self) -> tuple[str, ...]:
+        """Each `x` for which the Scalars `x_min` and `x_max` bound a range."""
+        names = [scalar.name for scalar in self.scalars if scalar.type.startswith("Scalar")]
+        stems = [name.removesuffix("_min") for name in names if name.endswith("_min")]
+        return tuple(stem for stem in stems if f"{stem}_max" in names)
+
+
+def read_operators(
+    path: Path, pack: Path, dtypes: Mapping[str, DType], formats: Mapping[str, IndexFormat]
+) -> list[Operator]:
+    document = Document.read(path)
+    facts = document.parse(OperatorFile)
+    for key, known in (("dtypes", dtypes), ("index_formats", formats)):
+        for number, name in enumerate(getattr(facts, key)):
+            if name not in known:
+                raise document.error((key, number), unknown(key[:-1], name, known))
+    if bool(facts.index_formats) != any(t.holds == "indices" for t in facts.tensors.values()):
+        raise document.error(("tensors",), "index_formats goes with a tensor that holds indices")
+    operators = []
+    for rank in facts.ranks:
+        try:
+            signature = parse_signature(facts.signature.replace("{N}", str(rank)))
+            _check_arguments(signature, facts.geometry)
+        except ValueError as error:
+            raise document.error(("signature",), f"signature: {error}") from None
+        operators.append(
+            Operator(
+                signature=signature,
+                summary=facts.summary,
+                rank=rank,
+                geometry=facts.geometry,
+                dtypes=tuple(dtypes[name] for name in facts.dtypes),
+                index_formats=tuple(formats[name] for name in facts.index_formats),
+                tensors=_tensors(signature, facts, document),
+                zero_ties=facts.zero_ties,
+                schedule=facts.schedule,
+                template=facts.template,
+                reference=facts.reference.replace("{N}", str(rank)),
+                pack=pack,
+                document=document,
+            )
+        )
+    return operators
+
+
+def _check_arguments(signature: Signature, geometry: Kind) -> None:
+    types = {argument.name: argument.type for argument in signature.arguments}
+    if types.get("self") != "Tensor":
+        raise ValueError("it needs a 'Tensor self', which gives the shape")
+    if geometry == "window" and "kernel_size" not in types:
+        raise ValueError("a window operator needs kernel_size")
+    for name, type_name in types.items():
+        if type_name.startswith("int[") and name not in GEOMETRY_ARGUMENTS[geometry]:
+            raise ValueError(unknown("list argument", name, GEOMETRY_ARGUMENTS[geometry]))
+
+
+def _tensors(signature: Signature, facts: OperatorFile, document: Document) -> tuple[Tensor, ...]:
+    names = [item.name for item in signature.arguments + signature.results if item.type == "Tensor"]
+    if set(names) != set(facts.tensors):
+        raise document.error(("tensors",), f"tensors must describe exactly: {', '.join(names)}")
+    results = {result.name for result in signature.results}
+    return tuple(
+        Tensor(name, facts.tensors[name].plane, facts.tensors[name].holds, name in results)
+        for name in names
+    )

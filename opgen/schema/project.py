@@ -1,0 +1,177 @@
+"""A project, with every name in its file resolved and every layer checked."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from opgen.errors import ArgumentError, FileError, InputError, unknown
+from opgen.geometry import Geometry
+from opgen.resources import BUILTIN_PROJECT
+from opgen.schema.arguments import (
+    Scalars,
+    Variant,
+    choose_dtype,
+    choose_index,
+    resolve_geometry,
+    resolve_scalars,
+)
+from opgen.schema.catalog import Catalog, builtin_catalog
+from opgen.schema.document import Document, Location
+from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
+from opgen.schema.project_file import KernelEntry, LayerEntry, Optimize, ProjectFile
+from opgen.schema.targets import Target
+from opgen.schema.types import LAYOUT_NAMES
+
+DEFAULT_PROJECT = Path("opgen.yaml")
+
+ProjectPath = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str
+    variant: Variant
+    geometry: Geometry
+    scalars: Scalars
+    line: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    catalog: Catalog
+    target: Target
+    kernels: tuple[Variant, ...] = ()
+    layers: tuple[Layer, ...] = ()
+    prefix: str = "opgen"
+    optimize: Optimize = "speed"
+    parts: bool | None = None
+    document: Document | None = None
+
+    def error(self, line: int | None, cause: str) -> InputError:
+        return FileError(self.document.path, line, cause) if self.document else InputError(cause)
+
+
+def find_project(path: ProjectPath) -> Path:
+    if path is not None:
+        return Path(path)
+    return DEFAULT_PROJECT if os.path.lexists(DEFAULT_PROJECT) else BUILTIN_PROJECT
+
+
+def read_project(path: ProjectPath = None, target: str | None = None) -> Project:
+    """Reads `path`, or ./opgen.yaml, or the built-in project. `target` overrides the file's."""
+    document = Document.read(find_project(path))
+    file = document.parse(ProjectFile)
+    if not file.kernels and not file.layers:
+        raise document.error((), "the project is empty: it has no kernels and no layers")
+    catalog = _load_packs(file, document)
+    with _blame(document, ("target",)):
+        chosen = catalog.target(file.target)
+    if target is not None:
+        chosen = catalog.target(target)
+
+    kernels: list[Variant] = []
+    for number, kernel in enumerate(file.kernels):
+        with _blame(document, ("kernels", number)):
+            kernels += _kernel_variants(catalog, kernel)
+    layers = []
+    for number, entry in enumerate(file.layers):
+        with _blame(document, ("layers", number)):
+            line = document.line(("layers", number, "name"))
+            layers.append(resolve_layer(catalog, chosen, entry, line))
+    return Project(
+        catalog=catalog,
+        target=chosen,
+        kernels=tuple(dict.fromkeys(kernels)),
+        layers=tuple(layers),
+        prefix=file.prefix,
+        optimize=file.optimize,
+        parts=file.parts,
+        document=document,
+    )
+
+
+def resolve_layer(
+    catalog: Catalog, target: Target, entry: LayerEntry, line: int | None = None
+) -> Layer:
+    operator = _operator(catalog, entry.op)
+    variant = _variant(catalog, operator, entry.dtype, entry.layout, entry.index)
+    if len(entry.shape) < operator.rank + 1:
+        cause = f"shape {list(entry.shape)} has the wrong rank: {operator.name} takes [N, C"
+        raise ArgumentError(f"{cause}, {', '.join('DHW'[-operator.rank :])}]", "shape")
+    arguments = _layer_arguments(operator, entry)
+    geometry = resolve_geometry(variant, entry.shape, arguments, target.pointer_bits)
+    return Layer(entry.name, variant, geometry, resolve_scalars(variant, arguments), line)
+
+
+@contextmanager
+def _blame(document: Document, location: Location) -> Iterator[None]:
+    """Gives a refusal the line of the key that caused it."""
+    try:
+        yield
+    except ArgumentError as error:
+        key = error.argument.removesuffix("_min").removesuffix("_max")
+        raise document.error((*location, key), str(error)) from None
+    except InputError as error:
+        raise document.error(location, str(error)) from None
+
+
+def _load_packs(file: ProjectFile, document: Document) -> Catalog:
+    catalog = builtin_catalog()
+    for number, name in enumerate(file.packs):
+        folder = document.path.parent / name
+        if not any(os.path.isdir(folder / part) for part in ("operators", "targets")):  # noqa: PTH112
+            cause = f"pack {name!r} is not a folder with operators/ or targets/"
+            raise document.error(("packs", number), cause)
+        catalog = catalog.with_pack(folder)
+    return catalog
+
+
+def _operator(catalog: Catalog, name: str) -> Operator:
+    if name not in catalog.operators:
+        raise ArgumentError(unknown("operator", name, catalog.operators), "op")
+    return catalog.operators[name]
+
+
+def _variant(
+    catalog: Catalog, operator: Operator, dtype: str, layout: str, index: str | None
+) -> Variant:
+    if dtype not in catalog.dtypes:
+        raise ArgumentError(unknown("dtype", dtype, catalog.dtypes), "dtype")
+    if layout not in LAYOUT_NAMES:
+        raise ArgumentError(unknown("layout", layout, LAYOUT_NAMES), "layout")
+    return Variant(
+        operator, choose_dtype(operator, dtype), LAYOUT_NAMES[layout], choose_index(operator, index)
+    )
+
+
+def _kernel_variants(catalog: Catalog, entry: KernelEntry) -> list[Variant]:
+    operator = _operator(catalog, entry.op)
+    lists = (entry.dtype, entry.layout, entry.index or (None,))
+    choices = itertools.product(*(dict.fromkeys(names) for names in lists))
+    return [_variant(catalog, operator, *choice) for choice in choices]  # type: ignore[arg-type]
+
+
+def _layer_arguments(operator: Operator, entry: LayerEntry) -> dict[str, object]:
+    # An adaptive backward learns output_size from a tensor, so its signature lacks it.
+    taken = ("output_size",) if operator.geometry == "adaptive" else operator.geometry_arguments
+    arguments: dict[str, object] = {}
+    for key in dict.fromkeys(itertools.chain(*GEOMETRY_ARGUMENTS.values())):
+        if key in entry.model_fields_set:
+            if key not in taken:
+                raise ArgumentError(f"{operator.name} takes no {key}", key)
+            arguments[key] = getattr(entry, key)
+    scalars = [scalar.name for scalar in operator.scalars]
+    for key, value in entry.arguments.items():
+        if key not in scalars:
+            cause = unknown("argument", key, scalars) if scalars else "it has no further arguments"
+            raise ArgumentError(f"{operator.name}: {cause}", "arguments")
+        arguments[key] = value
+    if entry.activation:
+        if "activation" not in operator.ranges:
+            cause = f"{operator.name} takes no activation; the quantized operators do"
+            raise ArgumentError(cause, "activation")
+        arguments["activation_min"], arguments["activation_max"] = entry.activation
+    return arguments

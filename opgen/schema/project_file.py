@@ -1,0 +1,95 @@
+"""The keys of a project file, as people write them."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, WithJsonSchema
+
+from opgen.schema.document import FileModel, Model
+
+MAX_NAME_LENGTH = 100
+
+
+def _identifier(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError(
+            f"{name[:80]!r} is not a C identifier: use ASCII letters, digits and _, "
+            "and do not start with a digit"
+        )
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"it is longer than the limit of {MAX_NAME_LENGTH} characters")
+    return name
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _none_as_empty(value: object) -> object:
+    return [] if value is None else value
+
+
+def _one_or_list(item: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [item, {"type": "array", "items": item}]}
+
+
+_INTS = _one_or_list({"type": "integer", "minimum": 1})
+_PADS = _one_or_list(_one_or_list({"type": "integer", "minimum": 0}))
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
+Word = Annotated[str, BeforeValidator(_lower)]
+Words = Annotated[
+    tuple[Word, ...],
+    Field(min_length=1),
+    BeforeValidator(_listed),
+    WithJsonSchema(_one_or_list({"type": "string"})),
+]
+Optimize = Literal["speed", "size"]
+
+# opgen.geometry checks these, so that files and Python calls follow one rule.
+PerAxis = Annotated[Any, WithJsonSchema(_INTS)]
+Padding = Annotated[Any, WithJsonSchema({"anyOf": [_PADS, {"type": "string"}]})]
+
+
+class KernelEntry(Model):
+    op: Word = Field(description="The operator; `opgen list` shows them.")
+    dtype: Words = ("float32",)
+    layout: Words = ("channels_first",)
+    index: Words | None = Field(None, description="int64, int32 or offset8.")
+
+
+class LayerEntry(Model):
+    name: Identifier = Field(description="The function is <prefix>_<name>.")
+    op: Word = Field(description="The operator; `opgen list` shows them.")
+    dtype: Word = "float32"
+    layout: Word = "channels_first"
+    index: Word | None = Field(None, description="int64, int32 or offset8.")
+    shape: tuple[StrictInt, ...] = Field(description="The forward input, in N, C, spatial order.")
+    kernel_size: PerAxis = None
+    stride: PerAxis = None
+    padding: Padding = 0
+    dilation: PerAxis = 1
+    ceil_mode: StrictBool = False
+    output_size: PerAxis = None
+    activation: tuple[StrictInt, ...] | None = Field(
+        None, min_length=2, max_length=2, description="[min, max] of a quantized layer."
+    )
+    arguments: dict[str, Any] = Field({}, description="Further scalars of a pack's operator.")
+
+
+class ProjectFile(FileModel):
+    prefix: Identifier = Field("opgen", description="Of every symbol, macro and file name.")
+    target: Word = Field("portable", description="`opgen list` shows the targets.")
+    optimize: Annotated[Optimize, BeforeValidator(_lower)] = "speed"
+    parts: StrictBool | None = Field(
+        None, description="Whether to add the _part entry points for threads."
+    )
+    packs: Annotated[
+        tuple[str, ...], BeforeValidator(_listed), WithJsonSchema(_one_or_list({"type": "string"}))
+    ] = Field((), description="Folders of further operators and targets. They run code.")
+    kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
+    layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()

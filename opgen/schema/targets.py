@@ -1,0 +1,34 @@
+"""A target's YAML file: what its CPU has, and how to build for it."""
+
+from pydantic import Field
+
+from opgen.schema.document import FileModel, Model
+
+
+class Vectors(Model):
+    template: str = Field(description="The template that defines the vector primitives.")
+    bytes: int = Field(gt=0, description="The size of one vector.")
+    dtypes: tuple[str, ...] = Field(description="The types whose values it can pool.")
+    index_dtypes: tuple[str, ...] = Field(
+        (), description="The types that it can pool with indices, in 32-bit lanes."
+    )
+    strides: tuple[int, ...] = Field((), description="The strides above 1 that it can load.")
+
+
+class Target(FileModel):
+    name: str = Field(pattern=r"^[a-z][a-z0-9_.+-]*$")
+    summary: str
+    architecture: str | None = Field(None, description="As `uname -m` says it on Linux.")
+    cpu_features: tuple[str, ...] = Field((), description="As NumPy names them.")
+    flags: tuple[str, ...] = ()
+    required_macros: tuple[str, ...] = Field(
+        (), description="What the compiler defines when it has the flags."
+    )
+    pointer_bits: int = Field(64, ge=16, le=64)
+    native_floats: tuple[str, ...] = Field(
+        ("float32", "float64"), description="The others are compared as ordered integers."
+    )
+    multicore: bool = Field(False, description="Whether `parts` is on by default.")
+    scratch_bytes: int = Field(0, ge=0, description="The stack that a kernel may use for rows.")
+    unroll_taps: int = Field(9, ge=0, description="The largest window to write out tap by tap.")
+    vectors: Vectors | None = None

@@ -1,0 +1,16 @@
+signature: >-
+  adaptive_max_pool{N}d_backward(Tensor grad_output, Tensor self, Tensor indices)
+  -> (Tensor grad_input)
+summary: Clears grad_input, then adds each gradient at its index.
+ranks: [1, 2, 3]
+geometry: adaptive
+dtypes: [float16, bfloat16, float32, float64]
+index_formats: [int64, int32]
+tensors:
+  grad_output: {plane: pooled}
+  self: {plane: full, holds: shape}
+  indices: {plane: pooled, holds: indices}
+  grad_input: {plane: full}
+schedule: scatter
+template: operators/max_pool_with_indices_backward.c.j2
+reference: opgen.reference:adaptive_max_pool{N}d_backward

@@ -1,0 +1,14 @@
+signature: >-
+  max_pool{N}d(Tensor self, int[{N}] kernel_size, int[{N}] stride=[],
+  int[{N}] padding=0, int[{N}] dilation=1, bool ceil_mode=False) -> (Tensor output)
+summary: The maximum of each window.
+ranks: [1, 2, 3]
+geometry: window
+dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]
+tensors:
+  self: {plane: full}
+  output: {plane: pooled}
+zero_ties: either
+schedule: select
+template: operators/max_pool.c.j2
+reference: opgen.reference:max_pool{N}d

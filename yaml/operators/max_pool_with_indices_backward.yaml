@@ -1,0 +1,17 @@
+signature: >-
+  max_pool{N}d_with_indices_backward(Tensor grad_output, Tensor self, int[{N}] kernel_size,
+  int[{N}] stride, int[{N}] padding, int[{N}] dilation, bool ceil_mode, Tensor indices)
+  -> (Tensor grad_input)
+summary: Clears grad_input, then adds each gradient at its index.
+ranks: [1, 2, 3]
+geometry: window
+dtypes: [float16, bfloat16, float32, float64]
+index_formats: [int64, int32, offset8]
+tensors:
+  grad_output: {plane: pooled}
+  self: {plane: full, holds: shape}
+  indices: {plane: pooled, holds: indices}
+  grad_input: {plane: full}
+schedule: scatter
+template: operators/max_pool_with_indices_backward.c.j2
+reference: opgen.reference:max_pool{N}d_with_indices_backward

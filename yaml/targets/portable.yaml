@@ -1,0 +1,2 @@
+name: portable
+summary: Plain C99, for any CPU.

@@ -1,0 +1,15 @@
+name: x86-avx2
+summary: x86-64 with AVX2.
+architecture: x86_64
+cpu_features: [AVX2]
+flags: [-mavx2]
+required_macros: [__AVX2__]
+multicore: true
+scratch_bytes: 24576
+unroll_taps: 27
+vectors:
+  template: vectors/avx2.h.j2
+  bytes: 32
+  dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
+  index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
+  strides: [2, 3, 4]
