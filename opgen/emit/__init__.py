@@ -1,0 +1,1 @@
+"""Turns a plan into `{path: text}`, and writes that to a folder."""

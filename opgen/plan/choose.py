@@ -1,0 +1,47 @@
+"""Chooses a function's schedules. Layers and kernels follow the same rules.
+
+In a layer every condition is known, and one schedule is left. A kernel tests them at run time.
+"""
+
+from collections.abc import Iterator
+
+from opgen.geometry import INT32_MAX
+from opgen.plan.direct import direct
+from opgen.plan.lanes import Lanes, widest_lanes
+from opgen.plan.schedule import Schedule
+from opgen.plan.shape import Shape
+from opgen.plan.terms import Condition, at_most
+from opgen.schema.arguments import Variant
+from opgen.schema.project import Project
+
+
+def choose_schedules(project: Project, variant: Variant, shape: Shape) -> tuple[Schedule, ...]:
+    if variant.operator.schedule not in ("select", "route"):
+        return ()
+    chosen = []
+    for schedule in _candidates(project, variant, shape):
+        if schedule.when is not False:
+            chosen.append(schedule)
+        if schedule.when is True:
+            break
+    return tuple(chosen)
+
+
+def _candidates(project: Project, variant: Variant, shape: Shape) -> Iterator[Schedule]:
+    """Best first. The last one serves every call."""
+    target = project.target
+    indexed = variant.index is not None or variant.operator.schedule == "route"
+    lanes = widest_lanes(target, variant.dtype, indexed)
+    unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
+    fits = _positions_fit_lanes(project, variant, shape) if indexed else True
+    if lanes.is_vector and shape.channels != 1:
+        yield direct("pool_channels", fits, shape, lanes, unroll_taps)
+        if fits is not False:
+            # What is left is too rare to deserve code of its own.
+            unroll_taps = 0
+    yield direct("pool_elements", True, shape, Lanes(variant.dtype, indexed), unroll_taps)
+
+
+def _positions_fit_lanes(project: Project, variant: Variant, shape: Shape) -> Condition:
+    narrow_format = variant.index is not None and variant.index.element.bits <= 32
+    return narrow_format or project.target.pointer_bits <= 32 or at_most(shape.plane, INT32_MAX)

@@ -1,0 +1,143 @@
+"""One generated C function, and the one signature that all its declarations come from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from opgen.geometry import Plane
+from opgen.plan.c_types import element_type, literal, scalar_type
+from opgen.plan.choose import choose_schedules
+from opgen.plan.params import Params
+from opgen.plan.schedule import Schedule
+from opgen.plan.shape import Shape, fixed_shape, run_time_shape
+from opgen.schema.arguments import Variant
+from opgen.schema.operators import Operator, Tensor
+from opgen.schema.project import Layer, Project
+from opgen.schema.types import DType, IndexFormat
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`tensor` is None for the params struct and for scalars."""
+
+    c_type: str
+    name: str
+    tensor: Tensor | None = None
+
+    def __str__(self) -> str:
+        return f"{self.c_type}{'' if self.c_type.endswith('*') else ' '}{self.name}"
+
+
+PART_PARAMETERS = (Parameter("int32_t", "part"), Parameter("int32_t", "parts"))
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A kernel, or a layer where `layer` is set."""
+
+    project: Project
+    variant: Variant
+    layer: Layer | None = None
+
+    @property
+    def operator(self) -> Operator:
+        return self.variant.operator
+
+    @property
+    def dtype(self) -> DType:
+        return self.variant.dtype
+
+    @property
+    def index(self) -> IndexFormat | None:
+        return self.variant.index
+
+    @cached_property
+    def symbol(self) -> str:
+        if self.layer:
+            return f"{self.project.prefix}_{self.layer.name}"
+        layout = self.variant.layout.suffix(self.operator.rank)
+        index = self.index.suffix if self.index else ""
+        return f"{self.project.prefix}_{self.operator.name}_{self.dtype.suffix}_{layout}{index}"
+
+    @property
+    def part_symbol(self) -> str | None:
+        """The entry point that computes one part of a call, where the project has those."""
+        wanted = self.project.parts
+        if wanted is None:
+            wanted = self.project.target.multicore
+        return f"{self.symbol}_part" if wanted else None
+
+    @property
+    def params(self) -> Params:
+        return Params(self.project.prefix, self.operator.geometry, self.operator.rank)
+
+    @cached_property
+    def data_parameters(self) -> tuple[Parameter, ...]:
+        """Inputs, then a kernel's scalars, then outputs."""
+        scalars = () if self.layer else self.operator.scalars
+        return (
+            *map(self._tensor_parameter, self.operator.inputs),
+            *(Parameter(scalar_type(scalar, self.dtype), scalar.name) for scalar in scalars),
+            *map(self._tensor_parameter, self.operator.outputs),
+        )
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        params = () if self.layer else (Parameter(f"const {self.params.c_type} *", "params"),)
+        return params + self.data_parameters
+
+    @property
+    def part_parameters(self) -> tuple[Parameter, ...]:
+        return self.parameters + PART_PARAMETERS
+
+    @cached_property
+    def scalars(self) -> dict[str, str]:
+        """Each scalar in C: its name in a kernel, and its value in a layer."""
+        if self.layer:
+            return {name: literal(value) for name, value in self.layer.scalars.items()}
+        return {scalar.name: scalar.name for scalar in self.operator.scalars}
+
+    def limits(self, bound: str) -> bool:
+        """Whether `bound`, such as "activation_min", exists and can change a value."""
+        if bound not in self.scalars:
+            return False
+        widest = self.dtype.lowest if bound.endswith("_min") else self.dtype.highest
+        return self.layer is None or self.layer.scalars[bound] != widest
+
+    def element_bytes(self, plane: Plane) -> int:
+        """The largest element among the tensors that have `plane`'s shape."""
+        tensors = [tensor for tensor in self.operator.tensors if tensor.plane == plane]
+        return max((self.variant.dtype_of(tensor).bytes for tensor in tensors), default=1)
+
+    @property
+    def largest_bytes(self) -> int:
+        """The size of a layer's largest tensor."""
+        assert self.layer
+        count = self.layer.geometry.count
+        return max(count(plane) * self.element_bytes(plane) for plane in get_args(Plane))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """A layer's macros, each with a tensor's number of elements."""
+        if self.layer is None:
+            return {}
+        geometry = self.layer.geometry
+        names = {t.c_name: t.plane for t in self.operator.inputs + self.operator.outputs}
+        return {
+            f"{self.symbol}_{name}_count".upper(): geometry.count(plane)
+            for name, plane in names.items()
+        }
+
+    @cached_property
+    def shape(self) -> Shape:
+        if self.layer:
+            return fixed_shape(self.layer.geometry, self.variant.layout)
+        return run_time_shape(self.operator.geometry, self.operator.rank, self.variant.layout)
+
+    @cached_property
+    def schedules(self) -> tuple[Schedule, ...]:
+        return choose_schedules(self.project, self.variant, self.shape)
+
+    def _tensor_parameter(self, tensor: Tensor) -> Parameter:
+        c_type = f"{element_type(self.variant.dtype_of(tensor))} *"
+        return Parameter(c_type if tensor.is_output else f"const {c_type}", tensor.c_name, tensor)

@@ -1,0 +1,37 @@
+"""How many elements one step of a loop handles."""
+
+from dataclasses import dataclass
+
+from opgen.schema.targets import Target
+from opgen.schema.types import DType
+
+POSITION_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """`indexed` lanes carry a position beside each value, and so are 32 bits wide."""
+
+    dtype: DType
+    indexed: bool
+    count: int = 1
+
+    @property
+    def is_vector(self) -> bool:
+        return self.count > 1
+
+    @property
+    def name(self) -> str:
+        return f"vec_{self.dtype.suffix}{'_indexed' if self.indexed else ''}"
+
+    @property
+    def element_bytes(self) -> int:
+        """The scratch that one lane's value and position take."""
+        return self.dtype.bytes + (POSITION_BYTES if self.indexed else 0)
+
+
+def widest_lanes(target: Target, dtype: DType, indexed: bool) -> Lanes:
+    vectors = target.vectors
+    if vectors is None or dtype.name not in (vectors.index_dtypes if indexed else vectors.dtypes):
+        return Lanes(dtype, indexed)
+    return Lanes(dtype, indexed, vectors.bytes // (POSITION_BYTES if indexed else dtype.bytes))

@@ -1,0 +1,81 @@
+"""Refuses a prefix or layer name that would collide with another name in the C."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from opgen.plan.function import Function
+from opgen.plan.params import Params
+from opgen.schema.operators import GEOMETRY_ARGUMENTS
+from opgen.schema.project import Project
+from opgen.status import Status
+
+# <prefix>.h is on the include path, where it would hide a system header of that name.
+_SYSTEM_HEADERS = re.compile(
+    r"std\w+|assert|ctype|errno|fenv|float|inttypes|limits|locale|math|setjmp|signal|strings?|"
+    r"time|wchar|features|endian|alloca|malloc|mm_malloc|unistd|newlib|picolibc|\w+intrin|"
+    r"arm_\w+|riscv_vector"
+)
+# What C, C++ and the headers that the library includes define, with an underscore inside.
+_SYSTEM_NAMES = re.compile(
+    r"\w+_t|u?int\w*_(min|max|c|width)|(size|ptrdiff|wchar|wint|sig_atomic|rand)_(min|max)|"
+    r"exit_(success|failure)|(static|const|dynamic|reinterpret)_cast|static_assert|thread_local|"
+    r"co_(await|return|yield)|(and|or|xor|not)_eq|posix_memalign|aligned_alloc|quick_exit|"
+    r"(str|rand)\w*_[rl]|explicit_bzero"
+)
+_SHARED = ("h", "status", "status_string", "shape", "shape_h", *(s.name for s in Status))
+_PER_STRUCT = ("", "_params", "_output_size", "_measure", "_measure_window")
+
+
+def check_names(project: Project, functions: list[Function]) -> None:
+    """Case is ignored, as macros are upper case and some file systems ignore it."""
+    prefix = project.prefix
+    prefix_line = project.document.line(("prefix",)) if project.document else None
+    if prefix.startswith("_"):
+        raise project.error(prefix_line, f"prefix {prefix!r}: C reserves names that start with _")
+    if _SYSTEM_HEADERS.fullmatch(prefix.lower()):
+        raise project.error(prefix_line, f"prefix {prefix!r} collides with the header <{prefix}.h>")
+
+    private = _template_words(project.catalog.template_dirs)
+    owners = dict.fromkeys((name.lower() for name in _shared_names(project)), "a generated name")
+    if clash := next((name for name in owners if name in private), None):
+        cause = f"prefix {prefix!r} gives {clash}, which collides with a generated name"
+        raise project.error(prefix_line, cause)
+    for function in functions:
+        layer = function.layer
+        owner = f"layer {layer.name!r}" if layer else f"kernel {function.symbol}"
+        line = layer.line if layer else None
+        for name in _own_names(function):
+            key = name.lower()
+            if key in private or _SYSTEM_NAMES.fullmatch(key):
+                cause = f"{owner} gives {name}, which collides with a name that the C uses"
+                raise project.error(line, cause)
+            if key in owners:
+                repeated = owners[key].startswith(f"{owner} ")
+                kind = "is a repeated name: it collides" if repeated else "collides"
+                raise project.error(line, f"{owner} {kind} with {owners[key]} ({name})")
+            owners[key] = f"{owner} on line {line}" if line else owner
+
+
+def _shared_names(project: Project) -> Iterator[str]:
+    """All that any project may have, so that adding a kernel never breaks a layer's name."""
+    yield from (f"{project.prefix}_{name}" for name in _SHARED)
+    for kind in GEOMETRY_ARGUMENTS:
+        for rank in (1, 2, 3):
+            yield from (Params(project.prefix, kind, rank).stem + end for end in _PER_STRUCT)
+
+
+def _own_names(function: Function) -> Iterable[str]:
+    return (function.symbol, *filter(None, [function.part_symbol]), *function.counts)
+
+
+@cache
+def _template_words(folders: tuple[Path, ...]) -> frozenset[str]:
+    """The identifiers that the C of the templates uses for itself."""
+    words: set[str] = set()
+    for path in (path for folder in folders for path in folder.rglob("*.j2")):
+        text = path.read_text(encoding="utf-8", errors="replace")
+        code = re.sub(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|/\*.*?\*/", " ", text, flags=re.DOTALL)
+        words.update(re.findall(r"\b[a-z]\w*_\w+", code.lower()))
+    return frozenset(words)
