@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n auto --durations=8
+
+.PHONY: run test test-full lint generated
+
+# The main job: generate, compile, check, and show the speed.
+run: $(VENV)/.installed
+	$(BIN)/opgen generate
+	$(BIN)/opgen test --target native
+	$(BIN)/opgen bench --target native
+
+test: $(VENV)/.installed
+	$(PYTEST) --ignore=tests/full
+
+# The tests that need big tools. It installs them, with apt and pip.
+test-full: $(VENV)/.installed-full
+	tools/install-packages.sh
+	$(PYTEST) tests/full
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Rewrites what the repository keeps of opgen's own output.
+generated: $(VENV)/.installed
+	$(BIN)/opgen generate
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# torch goes first and alone, so that no other package picks its version.
+$(VENV)/.installed-full: $(VENV)/.installed
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable ".[full]"
+	touch $@

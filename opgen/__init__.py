@@ -1,0 +1,17 @@
+"""Generates exact, fast, small C kernels for max pooling and its family."""
+
+from opgen import reference
+from opgen.api import generate, load
+from opgen.errors import ArgumentError, BuildError, FileError, InputError, OpgenError, ToolError
+
+__all__ = [
+    "ArgumentError",
+    "BuildError",
+    "FileError",
+    "InputError",
+    "OpgenError",
+    "ToolError",
+    "generate",
+    "load",
+    "reference",
+]

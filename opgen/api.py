@@ -1,0 +1,43 @@
+"""`opgen.generate` and `opgen.load`."""
+
+import os
+from pathlib import Path
+
+from opgen.emit import output
+from opgen.emit.render import render_library
+from opgen.plan.library import plan_library
+from opgen.runtime.binding import Kernels
+from opgen.runtime.shared_library import require_runnable
+from opgen.schema.catalog import NATIVE, builtin_catalog
+from opgen.schema.project import Project, ProjectPath, read_project
+
+
+def generate(
+    project: ProjectPath = None,
+    output_dir: str | os.PathLike[str] = "generated",
+    *,
+    target: str | None = None,
+    check: bool = False,
+) -> output.Changes:
+    """Writes the project's C library to `output_dir`, and returns what changed.
+
+    Without `project` it takes ./opgen.yaml, or else the built-in project. With `check` it writes
+    nothing, and the result's `stale` tells whether the folder is out of date.
+    """
+    files = render_library(plan_library(read_project(project, target)))
+    return (output.compare if check else output.write)(files, Path(output_dir))
+
+
+def load(project: ProjectPath = None, *, target: str | None = None) -> Kernels:
+    """Every operator as a function on NumPy arrays, compiled on first use and then cached.
+
+    A `project` adds its layers and its packs' operators. `target` is the project's by default,
+    and "native" without one.
+    """
+    if project is None:
+        catalog = builtin_catalog()
+        loaded = Project(catalog, catalog.target(target or NATIVE))
+    else:
+        loaded = read_project(project, target)
+    require_runnable(loaded.target)
+    return Kernels(loaded)

@@ -1,0 +1,34 @@
+"""The `opgen` command. Exit status: 0 success, 1 a check failed, 2 bad input or a missing tool."""
+
+from typing import Any
+
+import click
+
+from opgen.cli.generate import generate_command, init_command
+from opgen.cli.listing import list_command
+from opgen.cli.test import test_command
+from opgen.errors import OpgenError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OpgenError as error:
+            click.echo(f"error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="opgen")
+def main() -> None:
+    """Generate exact, fast, small C kernels for max pooling, and check and measure them.
+
+    Exit status: 0 success, 1 a check failed, 2 bad input or a missing tool.
+    """
+
+
+main.add_command(init_command)
+main.add_command(list_command)
+main.add_command(generate_command)
+main.add_command(test_command)

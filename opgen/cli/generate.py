@@ -1,0 +1,67 @@
+"""`opgen init` and `opgen generate`."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from opgen.api import generate
+from opgen.cli.common import json_option, print_json, project_argument, target_option
+from opgen.emit.output import write_whole
+from opgen.errors import FileError
+from opgen.resources import STARTER_PROJECT
+from opgen.schema.project import DEFAULT_PROJECT
+
+
+@click.command("init")
+@click.argument("project", default=DEFAULT_PROJECT, type=click.Path(path_type=Path))
+@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+def init_command(project: Path, force: bool) -> None:
+    """Write a commented project file to start from (default: opgen.yaml)."""
+    if os.path.lexists(project) and not force:
+        raise FileError(project, None, "already exists; add --force to overwrite it")
+    write_whole(project, STARTER_PROJECT.read_bytes())
+    click.echo(f"Wrote {project}. Edit it, then run `opgen generate`.")
+
+
+@click.command("generate")
+@project_argument
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    default="generated",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="The folder of the library.",
+)
+@target_option
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if DIR is stale.")
+@json_option
+def generate_command(
+    project: Path | None, output: Path, target: str | None, check: bool, as_json: bool
+) -> None:
+    """Write a project's C library.
+
+    PROJECT is ./opgen.yaml by default, or else the built-in project. Files that opgen did not
+    write are never overwritten or removed.
+    """
+    changes = generate(project, output, target=target, check=check)
+    if as_json:
+        print_json({"stale": changes.stale, **asdict(changes)})
+    elif check:
+        for name in changes.written + changes.removed:
+            click.echo(f"stale: {output / name}")
+        click.echo(
+            f"{output} is {'stale; run `opgen generate`' if changes.stale else 'up to date'}"
+        )
+    else:
+        for name in changes.kept:
+            click.echo(f"kept {output / name}: it is no longer wanted, but was edited", err=True)
+        click.echo(
+            f"{output}: {len(changes.written)} written, {len(changes.unchanged)} unchanged, "
+            f"{len(changes.removed)} removed"
+        )
+    if check and changes.stale:
+        raise SystemExit(1)

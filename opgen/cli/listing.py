@@ -1,0 +1,73 @@
+"""`opgen list`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opgen import host
+from opgen.cli.common import json_option, print_json, print_table, project_argument
+from opgen.schema.catalog import NATIVE, Catalog
+from opgen.schema.project import read_project
+from opgen.schema.types import Layout
+
+
+@click.command("list")
+@project_argument
+@json_option
+def list_command(project: Path | None, as_json: bool) -> None:
+    """Show operators, types, layouts and targets, and which targets run here.
+
+    Those of PROJECT's packs are included. PROJECT is ./opgen.yaml by default.
+    """
+    facts = _facts(read_project(project).catalog)
+    if as_json:
+        print_json(facts)
+        return
+    operators = [
+        [item["name"], " ".join(item["dtypes"]), " ".join(item["index_formats"])]
+        for item in facts["operators"]
+    ]
+    print_table("Operators", ["name", "types", "index formats"], operators)
+    layouts = [[name, " ".join(spellings)] for name, spellings in facts["layouts"].items()]
+    print_table("Layouts", ["name", "also spelled"], layouts)
+    targets = [
+        [item["name"], item["summary"], " ".join(item["flags"]), item["how"]]
+        for item in facts["targets"]
+    ]
+    print_table("Targets", ["name", "summary", "flags", "runs here"], targets)
+
+
+def _facts(catalog: Catalog) -> dict[str, Any]:
+    native = catalog.target(NATIVE)
+    best = native.model_copy(
+        update={"name": NATIVE, "summary": f"The best for this machine: {native.name}."}
+    )
+    targets = []
+    for target in (best, *catalog.targets.values()):
+        obstacle = host.obstacle(target)
+        targets.append(
+            {
+                "name": target.name,
+                "summary": target.summary,
+                "flags": target.flags,
+                "runnable": obstacle is None,
+                "how": f"no: {obstacle}" if obstacle else "yes",
+            }
+        )
+    return {
+        "operators": [
+            {
+                "name": operator.name,
+                "signature": operator.signature.text,
+                "summary": operator.summary,
+                "dtypes": [dtype.name for dtype in operator.dtypes],
+                "index_formats": [index.name for index in operator.index_formats],
+            }
+            for operator in catalog.operators.values()
+        ],
+        "dtypes": {dtype.name: dtype.suffix for dtype in catalog.dtypes.values()},
+        "layouts": {each.value: [each.suffix(rank) for rank in (1, 2, 3)] for each in Layout},
+        "targets": targets,
+        "native": native.name,
+    }

@@ -1,0 +1,1 @@
+"""Runs C on edge and random cases, and compares its bits with the reference's."""

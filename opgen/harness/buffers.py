@@ -1,0 +1,59 @@
+"""A case's tensors as memory: poisoned, guarded, and aligned only to their elements."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from opgen.harness.cases import Case
+from opgen.reference.windows import Array
+from opgen.runtime.memory import in_logical_order, in_memory_order, memory_axes
+from opgen.schema.operators import Tensor
+
+ALIGNMENT = 64
+_GUARD_BYTES = 128
+_POISON = 0x5B
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """`image` goes at a multiple of ALIGNMENT. The tensor is `length` bytes of it, from `start`."""
+
+    tensor: Tensor
+    image: bytes
+    start: int
+    length: int
+    is_null: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+
+def make_buffers(case: Case) -> list[Buffer]:
+    """One for each tensor that C takes, in its order."""
+    variant, operator = case.function.variant, case.function.operator
+    buffers = []
+    for number, tensor in enumerate(operator.inputs + operator.outputs):
+        dtype = variant.dtype_of(tensor)
+        shift = case.number * (2 * number + 1) % 8 * dtype.bytes
+        count = case.geometry.count(tensor.plane)
+        if tensor.is_output:
+            filler, content = bytes([_POISON]) * dtype.bytes, bytes([_POISON]) * count * dtype.bytes
+        else:
+            # A kernel that reads past an input, and uses what it finds, picks this.
+            filler = np.array(dtype.highest, dtype.numpy).tobytes()
+            ordered = in_memory_order(case.inputs[tensor.name], variant.layout, operator.rank)
+            content = ordered.tobytes()
+        before, after = (filler * (n // dtype.bytes) for n in (_GUARD_BYTES + shift, _GUARD_BYTES))
+        image = before + content + after
+        buffers.append(Buffer(tensor, image, len(before), len(content), tensor.name in case.null))
+    return buffers
+
+
+def read_tensor(case: Case, buffer: Buffer, image: bytes) -> Array:
+    """The buffer's tensor in `image`, in N, C, spatial order."""
+    variant, rank = case.function.variant, case.geometry.rank
+    shape = case.geometry.shape(buffer.tensor.plane)
+    flat = np.frombuffer(image[buffer.start : buffer.end], variant.dtype_of(buffer.tensor).numpy)
+    ordered = flat.reshape([shape[axis] for axis in memory_axes(variant.layout, rank, len(shape))])
+    return in_logical_order(ordered, variant.layout, rank)

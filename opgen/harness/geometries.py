@@ -1,0 +1,129 @@
+"""The shapes and windows that a kernel is tested on."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgen.errors import ArgumentError
+from opgen.geometry import INT32_MAX, Geometry, window_geometry
+from opgen.schema.arguments import Variant, resolve_geometry
+
+_MAX_ELEMENTS = 24_000
+_MAX_TAPS = 1_000
+
+
+class Window(NamedTuple):
+    size: int
+    kernel: int
+    stride: int
+    before: int = 0
+    after: int = 0
+    dilation: int = 1
+
+
+class Draft(NamedTuple):
+    """A geometry that an operator may still refuse."""
+
+    rule: str
+    batch: int
+    channels: int
+    windows: Sequence[Window]
+    ceil_mode: bool = False
+
+
+# Each is tried along every axis, in both rounding modes.
+_AXIS_EDGES = {
+    "a single element": [Window(1, 1, 1), Window(1, 2, 1, 1, 1)],
+    "a window as large as the input": [Window(7, 7, 7)],
+    "rounding of the output size": [Window(5, 2, 2), Window(6, 1, 2), Window(2, 3, 2, 0, 1)],
+    "padding": [Window(9, 3, 2, 1, 1), Window(4, 5, 1, 4, 4), Window(6, 3, 2, 0, 2)],
+    "dilation": [Window(11, 3, 2, 0, 0, 3), Window(5, 3, 1, 2, 2, 2)],
+    "a window with no element": [Window(1, 2, 1, 1, 1, 2), Window(2, 2, 1, 3, 3, 4)],
+    "a stride beyond the window": [Window(14, 2, 5)],
+    "the 32-bit limits": [
+        Window(3, 2**30, 2**30, 2**29, 2**29),
+        Window(3, 2, INT32_MAX),
+        Window(3, 2, 2**30, 0, 2**30, 2**30),
+    ],
+}
+_COMMON = [(2, 2, 0), (3, 2, 0), (3, 2, 1), (3, 1, 1), (3, 3, 0), (4, 4, 0), (2, 1, 0), (5, 1, 2)]
+_TAILS = (3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 65)
+
+
+def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
+    rank = variant.operator.rank
+    plain = Window(3, 2, 1)
+    drafts = [Draft("an empty batch", 0, 2, [plain] * rank)]
+    for rule, windows in _AXIS_EDGES.items():
+        for window in windows:
+            for axis in range(rank):
+                axes = [window if number == axis else plain for number in range(rank)]
+                drafts += [Draft(rule, 2, 3, axes, ceil_mode) for ceil_mode in (False, True)]
+    for number, tail in enumerate(_TAILS):
+        for kernel, stride, pad in (_COMMON[0], _COMMON[1 + number % (len(_COMMON) - 1)]):
+            small = Window(kernel + stride, kernel, stride, pad, pad)
+            wide = small._replace(size=(tail - 1) * stride + kernel - 2 * pad)
+            drafts.append(Draft("channel tails", 1, tail, [small] * rank))
+            drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
+    geometries = [(draft.rule, _resolve(variant, draft, None)) for draft in drafts]
+    return [(rule, geometry) for rule, geometry in geometries if geometry]
+
+
+def random_geometry(variant: Variant, rng: np.random.Generator) -> Geometry:
+    rank = variant.operator.rank
+    while True:
+        windows = [_random_window(rng, wide=axis == rank - 1) for axis in range(rank)]
+        if rng.random() < 0.5:
+            windows = [windows[-1]._replace(size=window.size) for window in windows]
+        channels = _pick(rng, [1, 1, 2, 3, 6, *_TAILS, int(rng.integers(1, 80))])
+        draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
+        if geometry := _resolve(variant, draft, rng):
+            return geometry
+
+
+def _random_window(rng: np.random.Generator, wide: bool) -> Window:
+    size = int(rng.integers(1, _pick(rng, [8, 20, 48, 150] if wide else [5, 10, 30])))
+    style = rng.random()
+    if style < 0.45:
+        kernel, stride, pad = _pick(rng, _COMMON)
+        return Window(size, kernel, stride, pad, pad)
+    if style < 0.6:
+        kernel = int(rng.integers(4, 28))
+        return Window(size, kernel, _pick(rng, [1, 1, 1, 2]), kernel // 2, kernel // 2)
+    kernel, dilation = int(rng.integers(1, 8)), _pick(rng, [1, 1, 1, 2, 3])
+    before, after = rng.integers(0, dilation * (kernel - 1) + 1, 2).tolist()
+    return Window(size, kernel, int(rng.integers(1, 6)), before, after, dilation)
+
+
+def _resolve(variant: Variant, draft: Draft, rng: np.random.Generator | None) -> Geometry | None:
+    """The nearest geometry that the operator's arguments can express, unless it is too large."""
+    operator = variant.operator
+    sizes, kernels, strides, before, after, dilations = zip(*draft.windows, strict=True)
+    shape = (draft.batch, draft.channels, *sizes)
+    arguments: dict[str, Any] = {
+        "kernel_size": kernels,
+        "stride": strides,
+        "padding": list(zip(before, after, strict=True)),
+        "dilation": dilations,
+        "ceil_mode": draft.ceil_mode,
+    }
+    try:
+        pooled = window_geometry(shape, operator.rank, **arguments).sizes("pooled")
+        arguments = {key: arguments[key] for key in operator.geometry_arguments if key in arguments}
+        if operator.geometry == "adaptive":
+            free = rng is not None and rng.random() < 0.5
+            arguments["output_size"] = rng.integers(1, 9, len(sizes)) if rng and free else pooled
+        elif operator.geometry == "unpool":
+            shape, arguments["output_size"] = (*shape[:2], *pooled), sizes
+        geometry = resolve_geometry(variant, shape, arguments)
+    except ArgumentError:
+        return None
+    taps = math.prod(min(axis.kernel, axis.size) for axis in geometry.axes)
+    elements = max(geometry.count("full"), geometry.count("pooled"))
+    return geometry if elements <= _MAX_ELEMENTS and taps <= _MAX_TAPS else None
+
+
+def _pick(rng: np.random.Generator, choices: Sequence[Any]) -> Any:
+    return choices[int(rng.integers(len(choices)))]

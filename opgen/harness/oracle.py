@@ -1,0 +1,75 @@
+"""What an operator's reference says about a case."""
+
+import importlib
+import runpy
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opgen.errors import FileError
+from opgen.harness.cases import Case
+from opgen.reference.windows import Array
+from opgen.runtime.calls import python_signature
+from opgen.schema.operators import Operator
+
+
+def python_arguments(case: Case) -> dict[str, Any]:
+    """The keywords that make the same call in Python, of a binding or a reference."""
+    variant, geometry = case.function.variant, case.geometry
+    known: dict[str, Any] = {
+        tensor.name: np.zeros(geometry.shape(tensor.plane), variant.dtype.numpy)
+        for tensor in variant.operator.tensors
+        if tensor.holds == "shape"
+    }
+    known |= {**geometry.arguments(), **case.scalars, **case.inputs}
+    known["index"] = variant.index and variant.index.name
+    return {name: known[name] for name in python_signature(variant.operator).parameters}
+
+
+def expected_outputs(case: Case, inputs: Mapping[str, Array] | None = None) -> dict[str, Array]:
+    """The reference's outputs, for the case's inputs or for these in their place."""
+    variant, operator = case.function.variant, case.function.operator
+    reference = _reference(operator)
+    with _pack_faults(operator):
+        result = reference(**(python_arguments(case) | dict(inputs or {})))
+        results = result if isinstance(result, tuple) else (result,)
+        outputs = dict(zip(operator.outputs, results, strict=True))
+        for tensor, array in outputs.items():
+            wanted = variant.dtype_of(tensor).numpy, case.geometry.shape(tensor.plane)
+            if (array.dtype, array.shape) != wanted:
+                raise TypeError(f"{tensor.name} is {array.dtype, array.shape}, not {wanted}")
+    return {tensor.name: array for tensor, array in outputs.items()}
+
+
+@cache
+def _reference(operator: Operator) -> Callable[..., Any]:
+    """`file.py:function` in the operator's pack, or `module:function`."""
+    module, _, name = operator.reference.rpartition(":")
+    with _pack_faults(operator):
+        if module.endswith(".py"):
+            names = runpy.run_path(str(operator.pack / module))
+        else:
+            names = vars(importlib.import_module(module))
+        if name not in names:
+            raise NameError(f"{module} has no function {name}")
+    return names[name]  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _pack_faults(operator: Operator) -> Iterator[None]:
+    """A reference can raise anything. Names the line of it, or else the line that names it."""
+    try:
+        yield
+    except Exception as error:
+        cause = f"the reference of {operator.name} failed: {type(error).__name__}: {error}"
+        if isinstance(error, SyntaxError) and error.filename:
+            raise FileError(error.filename, error.lineno, cause) from error
+        own_file = str(operator.pack / operator.reference.rpartition(":")[0])
+        for frame in reversed(traceback.extract_tb(error.__traceback__)):
+            if frame.filename == own_file:
+                raise FileError(own_file, frame.lineno, cause) from error
+        raise operator.document.error(("reference",), cause) from error

@@ -1,0 +1,124 @@
+"""The contents of test tensors, and the values of scalars."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from opgen.geometry import Geometry
+from opgen.reference.indices import encode
+from opgen.reference.windows import Array, each_tap
+from opgen.schema.arguments import Scalars, Variant, resolve_scalars
+from opgen.schema.types import DType, IndexFormat
+
+Shape = tuple[int, ...]
+Pattern = Callable[[np.random.Generator, DType, Shape], Array]
+
+
+def _any_bits(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+    return rng.integers(0, 2**dtype.bits, shape, f"u{dtype.bytes}").view(dtype.numpy)
+
+
+def _ordinary(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+    if dtype.is_float:
+        return rng.standard_normal(shape).astype(dtype.numpy)
+    return _any_bits(rng, dtype, shape)
+
+
+def _ties(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+    return rng.integers(-1, 2, shape).astype(dtype.numpy)
+
+
+def _from_bits(*choose: Callable[[DType], list[int]], share: float = 1.0) -> Pattern:
+    """Ordinary values, with a share replaced by these bit patterns: a float's, an integer's."""
+
+    def pattern(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+        choices = np.array(choose[not dtype.is_float](dtype), f"u{dtype.bytes}")
+        special = rng.choice(choices, shape).view(dtype.numpy)
+        return np.where(rng.random(shape) < share, special, _ordinary(rng, dtype, shape))
+
+    return pattern
+
+
+def _signed(dtype: DType, *magnitudes: int) -> list[int]:
+    return [*magnitudes, *(bits | dtype.sign_mask for bits in magnitudes)]
+
+
+def _nans(dtype: DType) -> list[int]:
+    return _signed(dtype, dtype.infinity_bits + 1, dtype.sign_mask - 1)
+
+
+def _float_extremes(dtype: DType) -> list[int]:
+    return _signed(dtype, 0, 1, dtype.infinity_bits - 1, dtype.infinity_bits)
+
+
+def _integer_extremes(dtype: DType) -> list[int]:
+    return _signed(dtype, 0, 1, dtype.sign_mask - 2, dtype.sign_mask - 1)
+
+
+def _lowest(dtype: DType) -> list[int]:
+    if dtype.kind == "unsigned":
+        return [0]
+    return [dtype.sign_mask | (dtype.infinity_bits if dtype.is_float else 0)]
+
+
+_PATTERNS: dict[str, Pattern] = {
+    "ordinary values": _ordinary,
+    "ties": _ties,
+    "type extremes": _from_bits(_float_extremes, _integer_extremes, share=0.6),
+    "the lowest value": _from_bits(_lowest, _lowest, share=0.97),
+}
+_FLOAT_PATTERNS: dict[str, Pattern] = _PATTERNS | {
+    "NaN": _from_bits(_nans, share=0.15),
+    "signed zeros": _from_bits(lambda dtype: _signed(dtype, 0), share=0.9),
+    "subnormals": _from_bits(lambda dtype: _signed(dtype, 0, 1, 2, 3, 77)),
+    "any bits": _any_bits,
+}
+
+
+def patterns(dtype: DType) -> dict[str, Pattern]:
+    return _FLOAT_PATTERNS if dtype.is_float else _PATTERNS
+
+
+def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:
+    """Mostly taps of each output's own window, as a forward gives; else any valid index."""
+    shape, plane = geometry.shape("pooled"), int(np.prod(geometry.sizes("full")))
+    positions = np.full((geometry.batch * geometry.channels, np.prod(shape[-geometry.rank :])), -1)
+    seen = np.zeros(positions.shape[1])
+    for taps in each_tap(geometry):
+        seen += taps != -1
+        positions = np.where(
+            (taps != -1) & (rng.random(positions.shape) * seen < 1), taps, positions
+        )
+    if rng.random() < 0.3:
+        strays = rng.integers(-1, plane if index.within == "plane" else 0, positions.shape)
+        positions = np.where(rng.random(positions.shape) < rng.random() ** 3, strays, positions)
+    return encode(positions.reshape(shape), geometry, index.name)
+
+
+def bad_indices(geometry: Geometry, index: IndexFormat) -> list[int]:
+    """Indices that no plane has, some of which look valid once cut to 32 bits."""
+    if index.within == "window":
+        taps = int(np.prod([axis.kernel for axis in geometry.axes]))
+        return [taps, index.empty - 1] if taps < index.empty else []
+    plane = int(np.prod(geometry.sizes("full")))
+    wrapped = [2**32, -(2**32), 2**32 - 1] if index.element.bits > 32 else []
+    return [plane, -2, int(index.element.highest), int(index.element.lowest), *wrapped]
+
+
+def random_scalars(rng: np.random.Generator, variant: Variant) -> Scalars:
+    dtype = variant.dtype
+    given: dict[str, object] = {}
+    for scalar in variant.operator.scalars:
+        choices = {
+            "bool": bool(rng.integers(2)),
+            "int": int(rng.integers(1, 8)),
+            "float": float(rng.standard_normal()),
+            "Scalar": _ordinary(rng, dtype, (1,)).item(),
+        }
+        omitted = scalar.type.endswith("?") and rng.random() < 0.4
+        given[scalar.name] = None if omitted else choices[scalar.type.rstrip("?")]
+    for name in variant.operator.ranges:
+        bounds = [given[f"{name}_min"], given[f"{name}_max"]]
+        if None not in bounds:
+            given[f"{name}_min"], given[f"{name}_max"] = sorted(bounds)  # type: ignore[type-var]
+    return resolve_scalars(variant, given)

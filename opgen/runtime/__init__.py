@@ -1,0 +1,1 @@
+"""Compiles generated C for this machine, and calls it through cffi."""

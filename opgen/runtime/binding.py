@@ -1,0 +1,146 @@
+"""Operators and layers as Python functions on NumPy arrays."""
+
+import marshal
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opgen.errors import ArgumentError, unknown
+from opgen.plan.function import Function
+from opgen.plan.library import plan_library
+from opgen.runtime.calls import (
+    Call,
+    PreparedCall,
+    check_tensor,
+    python_signature,
+    require_array,
+    resolve_call,
+)
+from opgen.runtime.memory import Array
+from opgen.runtime.shared_library import SharedLibrary, load_shared
+from opgen.schema.arguments import Variant
+from opgen.schema.operators import Operator
+from opgen.schema.project import Layer, Project
+
+_REMEMBERED_CALLS = 512
+
+
+class Kernels:
+    """Every operator, and a project's layers, as attributes. Each compiles on its first call."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._compiled: dict[Variant | Layer, tuple[SharedLibrary, Function]] = {}
+        self._functions: dict[str, Callable[..., Any]] = {
+            name: _OperatorBinding(self, operator)
+            for name, operator in project.catalog.operators.items()
+        }
+        self.layers = {layer.name: _LayerBinding(self, layer) for layer in project.layers}
+        self._functions = {**self.layers, **self._functions}
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        functions = vars(self).get("_functions", {})
+        if name not in functions:
+            raise AttributeError(unknown("operator or layer", name, functions))
+        setattr(self, name, functions[name])
+        return self._functions[name]
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._functions})
+
+    def compiled(self, wanted: Variant | Layer) -> tuple[SharedLibrary, Function]:
+        """One kernel or layer, in a library of its own."""
+        if wanted not in self._compiled:
+            kernels, layers = ((), (wanted,)) if isinstance(wanted, Layer) else ((wanted,), ())
+            library = plan_library(replace(self.project, kernels=kernels, layers=layers))
+            self._compiled[wanted] = load_shared(library), library.functions[0]
+        return self._compiled[wanted]
+
+
+class _OperatorBinding:
+    def __init__(self, kernels: Kernels, operator: Operator) -> None:
+        self.__name__ = operator.name
+        self.__doc__ = f"{operator.signature.text}\n\n{operator.summary}"
+        self.__signature__ = python_signature(operator)
+        self._kernels = kernels
+        self._operator = operator
+        names = list(self.__signature__.parameters)
+        self._inputs = [(names.index(tensor.name), tensor.name) for tensor in operator.inputs]
+        self._prepared: dict[Hashable, PreparedCall] = {}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        key = _call_key(args, kwargs)
+        prepared = self._prepared.get(key)
+        if prepared is None:
+            prepared = self._prepare(args, kwargs)
+            if len(self._prepared) >= _REMEMBERED_CALLS:
+                self._prepared.clear()
+            if key is not None:
+                self._prepared[key] = prepared
+        return prepared([args[i] if i < len(args) else kwargs[name] for i, name in self._inputs])
+
+    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> PreparedCall:
+        try:
+            bound = self.__signature__.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}(): {error}") from None
+        bound.apply_defaults()
+        call = resolve_call(self._operator, bound.arguments)
+        return PreparedCall(*self._kernels.compiled(call.variant), call)
+
+
+def _call_key(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
+    """Equal for calls that pass the same checks, or None if that is not quick to tell."""
+    tensors = []
+    plain: list[Any] = []
+    for value in (*args, *kwargs.values()):
+        if type(value) is np.ndarray:
+            tensors.append((len(plain), value.shape, value.strides, value.dtype))
+        elif _is_plain(value):
+            plain.append(value)
+        else:
+            return None
+    # Unlike equality, marshal tells 1 from 1.0 and True, and takes lists.
+    return tuple(tensors), tuple(kwargs), marshal.dumps(plain, 0)
+
+
+def _is_plain(value: object) -> bool:
+    if type(value) is list or type(value) is tuple:
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (int, bool, float, str)
+
+
+class _LayerBinding:
+    """Takes the tensors that the layer's C reads, in the same order."""
+
+    def __init__(self, kernels: Kernels, layer: Layer) -> None:
+        self.__name__ = layer.name
+        self._kernels = kernels
+        self._layer = layer
+        self._prepared: PreparedCall | None = None
+        self._expected = [
+            (layer.geometry.shape(tensor.plane), layer.variant.dtype_of(tensor).numpy)
+            for tensor in layer.variant.operator.inputs
+        ]
+
+    def __call__(self, *inputs: Array) -> Any:
+        if [
+            (a.shape, a.dtype) if type(a) is np.ndarray else None for a in inputs
+        ] != self._expected:
+            self._check(inputs)
+        if self._prepared is None:
+            call = Call(self._layer.variant, self._layer.geometry, self._layer.scalars)
+            self._prepared = PreparedCall(*self._kernels.compiled(self._layer), call)
+        return self._prepared(inputs)
+
+    def _check(self, inputs: tuple[Array, ...]) -> None:
+        layer = self._layer
+        tensors = layer.variant.operator.inputs
+        if len(inputs) != len(tensors):
+            names = ", ".join(tensor.c_name for tensor in tensors)
+            raise ArgumentError(f"layer {layer.name} takes ({names}), not {len(inputs)} arguments")
+        for tensor, array in zip(tensors, inputs, strict=True):
+            require_array(tensor.c_name, array)
+            check_tensor(layer.variant, layer.geometry, tensor, array)

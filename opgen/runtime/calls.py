@@ -1,0 +1,140 @@
+"""Checks a Python call against its operator, and prepares it for C."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from opgen.errors import ArgumentError
+from opgen.geometry import Geometry
+from opgen.plan.function import Function
+from opgen.runtime.memory import Array, layout_of, logical_axes, memory_axes
+from opgen.runtime.shared_library import SharedLibrary
+from opgen.schema.arguments import (
+    Scalars,
+    Variant,
+    choose_dtype,
+    choose_index,
+    resolve_geometry,
+    resolve_scalars,
+)
+from opgen.schema.operators import Operator, Tensor
+from opgen.status import Status
+
+
+@dataclass(frozen=True)
+class Call:
+    variant: Variant
+    geometry: Geometry
+    scalars: Scalars
+
+
+@cache
+def python_signature(operator: Operator) -> inspect.Signature:
+    """ATen's arguments, and `index` where the operator makes indices."""
+    kind = inspect.Parameter
+    parameters = [
+        kind(argument.name, kind.POSITIONAL_OR_KEYWORD, default=argument.default)
+        for argument in operator.signature.arguments
+    ]
+    if any(tensor.holds == "indices" for tensor in operator.outputs):
+        parameters.append(kind("index", kind.KEYWORD_ONLY, default=operator.index_formats[0].name))
+    return inspect.Signature(parameters)
+
+
+def resolve_call(operator: Operator, arguments: Mapping[str, Any]) -> Call:
+    """What a call with these arguments computes, once every tensor is found to fit."""
+    given = [tensor for tensor in operator.tensors if not tensor.is_output]
+    for tensor in given:
+        require_array(tensor.name, arguments[tensor.name])
+    source = arguments["self"]
+    variant = Variant(
+        operator,
+        choose_dtype(operator, source.dtype.name),
+        layout_of(source, operator.rank),
+        choose_index(operator, _index_name(operator, arguments)),
+    )
+    if operator.geometry == "adaptive" and "output_size" not in arguments:
+        pooled = next(arguments[tensor.name] for tensor in given if tensor.plane == "pooled")
+        arguments = {**arguments, "output_size": pooled.shape[-operator.rank :]}
+    geometry = resolve_geometry(variant, source.shape, arguments)
+    for tensor in given:
+        check_tensor(variant, geometry, tensor, arguments[tensor.name])
+    return Call(variant, geometry, resolve_scalars(variant, arguments))
+
+
+def require_array(name: str, value: object) -> None:
+    if not isinstance(value, np.ndarray):
+        raise ArgumentError(f"{name} must be a NumPy array, not {type(value).__name__}", name)
+
+
+def check_tensor(variant: Variant, geometry: Geometry, tensor: Tensor, array: Array) -> None:
+    dtype, shape = variant.dtype_of(tensor), geometry.shape(tensor.plane)
+    if array.dtype.name != dtype.name:
+        raise ArgumentError(f"{tensor.name} must be {dtype.name}, not {array.dtype}", tensor.name)
+    if array.shape != shape:
+        cause = f"{tensor.name} must have shape {shape}, not {array.shape}"
+        raise ArgumentError(cause, tensor.name, Status.BAD_SHAPE)
+
+
+def _index_name(operator: Operator, arguments: Mapping[str, Any]) -> str | None:
+    """Indices that go in tell their format by their type."""
+    for tensor in operator.inputs:
+        if tensor.holds == "indices":
+            formats = {index.element.name: index.name for index in operator.index_formats}
+            dtype = arguments[tensor.name].dtype
+            if dtype.name not in formats:
+                cause = f"{tensor.name} must be {' or '.join(formats)}, not {dtype}"
+                raise ArgumentError(cause, tensor.name)
+            return formats[dtype.name]
+    return arguments.get("index")
+
+
+class PreparedCall:
+    """A checked call, to repeat on any inputs of the same shapes and types."""
+
+    def __init__(self, shared: SharedLibrary, function: Function, call: Call) -> None:
+        variant, geometry, operator = call.variant, call.geometry, call.variant.operator
+        ndim = len(geometry.shape("full"))
+        self._name = operator.name
+        self._function = shared.function(function.symbol)
+        self._from_buffer: Any = shared.ffi.from_buffer
+        self._to_memory = memory_axes(variant.layout, operator.rank, ndim)
+        self._to_logical = logical_axes(variant.layout, operator.rank, ndim)
+        self._params: list[Any] = []
+        self._scalars = [] if function.layer else list(call.scalars.values())
+        if not function.layer:
+            values = function.params.values(geometry)
+            self._params.append(shared.ffi.new(f"{function.params.c_type} *", values))
+        self._inputs: list[tuple[Any, np.dtype[Any]]] = []
+        self._outputs: list[tuple[Any, np.dtype[Any], tuple[int, ...]]] = []
+        for parameter in function.data_parameters:
+            if tensor := parameter.tensor:
+                c_array = shared.ffi.typeof(parameter.c_type.replace("*", "[]"))
+                dtype = variant.dtype_of(tensor).numpy
+                if tensor.is_output:
+                    shape = tuple(geometry.shape(tensor.plane)[axis] for axis in self._to_memory)
+                    self._outputs.append((c_array, dtype, shape))
+                else:
+                    self._inputs.append((c_array, dtype))
+
+    def __call__(self, inputs: Sequence[Array]) -> Any:
+        arguments = self._params.copy()
+        for array, (c_array, dtype) in zip(inputs, self._inputs, strict=True):
+            dense = np.ascontiguousarray(array.transpose(self._to_memory), dtype)
+            arguments.append(
+                self._from_buffer(c_array, dense if dense.flags.aligned else dense.copy())
+            )
+        arguments += self._scalars
+        results = []
+        for c_array, dtype, shape in self._outputs:
+            result = np.empty(shape, dtype)
+            arguments.append(self._from_buffer(c_array, result))
+            results.append(result.transpose(self._to_logical))
+        if code := self._function(*arguments):
+            status = Status(code)
+            raise ArgumentError(f"{self._name}: {status.message}", status=status)
+        return results[0] if len(results) == 1 else tuple(results)

@@ -1,0 +1,56 @@
+"""A generated library, compiled and loaded into this process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cffi
+
+from opgen import host
+from opgen.emit.render import Files, render_declarations, render_library
+from opgen.errors import ToolError
+from opgen.plan.library import Library
+from opgen.runtime.cache import cached_build
+from opgen.runtime.compiler import Progress, find_compiler, library_flags
+from opgen.schema.project import Project
+from opgen.schema.targets import Target
+
+_NAME = "kernels.so"
+
+
+@dataclass(frozen=True)
+class SharedLibrary:
+    path: Path
+    ffi: cffi.FFI
+    symbols: Any
+
+    def function(self, symbol: str) -> Any:
+        return getattr(self.symbols, symbol)
+
+
+def require_runnable(target: Target) -> None:
+    if obstacle := host.obstacle(target):
+        raise ToolError(f"target {target.name} cannot run here: {obstacle}")
+
+
+def build_shared(project: Project, files: Files, progress: Progress | None = None) -> Path:
+    compiler = find_compiler()
+    flags = [*library_flags(project), "-fPIC"]
+
+    def build(folder: Path) -> None:
+        sources = [path for path in files if path.startswith("src/") and path.endswith(".c")]
+        objects = compiler.compile_each(sources, flags, folder, progress)
+        compiler.run(["-shared", *objects, "-o", _NAME], folder)
+
+    return cached_build(_NAME, files, [compiler.identity, flags], build)
+
+
+def load_shared(library: Library, progress: Progress | None = None) -> SharedLibrary:
+    require_runnable(library.project.target)
+    path = build_shared(library.project, render_library(library), progress)
+    ffi = cffi.FFI()
+    ffi.cdef(render_declarations(library))
+    try:
+        return SharedLibrary(path, ffi, ffi.dlopen(str(path)))
+    except OSError as error:
+        raise ToolError(f"cannot load {path}; delete it to have it built again: {error}") from None

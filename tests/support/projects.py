@@ -1,0 +1,38 @@
+"""Small projects, and the command line, for tests."""
+
+from pathlib import Path
+
+import yaml
+from click.testing import CliRunner
+
+from opgen.cli import main
+from opgen.harness.cases import Suite
+from opgen.harness.check import check
+from opgen.harness.report import Report
+from opgen.harness.runners import choose_runner
+from opgen.plan.library import plan_library
+from opgen.schema.project import read_project
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def write_project(folder, **keys):
+    path = folder / "opgen.yaml"
+    path.write_text(yaml.safe_dump(keys, sort_keys=False))
+    return path
+
+
+def library_of(folder, **keys):
+    return plan_library(read_project(write_project(folder, **keys)))
+
+
+def run_cli(*arguments):
+    """An unexpected exception fails the test, where a user would see a traceback."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def assert_matches_reference(library, cases=20, seed=0, runner=None):
+    runner = runner or choose_runner(library)
+    results = [check(f, Suite(f, seed, cases), runner) for f in library.functions]
+    report = Report(library.project.target.name, seed, ["opgen", "test"], results)
+    assert report.ok, report.text()
