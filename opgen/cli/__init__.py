@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from opgen.cli.bench import bench_command
 from opgen.cli.generate import generate_command, init_command
 from opgen.cli.listing import list_command
 from opgen.cli.test import test_command
@@ -32,3 +33,4 @@ main.add_command(init_command)
 main.add_command(list_command)
 main.add_command(generate_command)
 main.add_command(test_command)
+main.add_command(bench_command)

@@ -33,7 +33,7 @@ def max_pool_with_indices(
 ) -> tuple[Array, Array]:
     _check("self", self, _ALL)
     geometry = window_geometry(self.shape, rank, kernel_size, stride, padding, dilation, ceil_mode)
-    values, positions = _select(self, geometry)
+    values, positions = select(self, geometry)
     return values, encode(positions, geometry, index)
 
 
@@ -98,7 +98,7 @@ def max_pool_backward(
 ) -> Array:
     _check("self", self, _FLOATS)
     geometry = window_geometry(self.shape, rank, kernel_size, stride, padding, dilation, ceil_mode)
-    return _add_gradients(grad_output, self, _select(self, geometry)[1], geometry)
+    return _add_gradients(grad_output, self, select(self, geometry)[1], geometry)
 
 
 def adaptive_max_pool(
@@ -106,7 +106,7 @@ def adaptive_max_pool(
 ) -> tuple[Array, Array]:
     _check("self", self, _ALL)
     geometry = adaptive_geometry(self.shape, rank, output_size)
-    values, positions = _select(self, geometry)
+    values, positions = select(self, geometry)
     return values, encode(positions, geometry, index)
 
 
@@ -141,7 +141,7 @@ def max_unpool(
     return output
 
 
-def _select(tensor: Array, geometry: Geometry) -> tuple[Array, Array]:
+def select(tensor: Array, geometry: Geometry) -> tuple[Array, Array]:
     """Each window's best element and its position: the last NaN, or else the first maximum."""
     source = planes(tensor, geometry, "full")
     lowest = -np.inf if tensor.dtype.name in _FLOATS else np.iinfo(tensor.dtype).min

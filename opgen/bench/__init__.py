@@ -1,0 +1,1 @@
+"""Measures layers, after checking their results."""

@@ -1,0 +1,32 @@
+"""The memory floor: the time to read a layer's inputs once and write its outputs once."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import cffi
+
+from opgen.emit.render import render
+from opgen.reference.windows import Array
+from opgen.runtime.shared_library import build_shared
+from opgen.schema.catalog import NATIVE, builtin_catalog
+from opgen.schema.project import Project
+
+
+def floor_call(inputs: Sequence[Array], outputs: Sequence[Array]) -> Callable[[], object]:
+    """The caller keeps the arrays alive. The outputs are overwritten."""
+    ffi, library = _library()
+    arrays = [*inputs, *outputs]
+    tensors = ffi.new("char *[]", [ffi.cast("char *", array.ctypes.data) for array in arrays])
+    sizes = ffi.new("size_t[]", [array.nbytes for array in arrays])
+    return partial(library.touch_memory, tensors, sizes, len(inputs), len(arrays))
+
+
+@cache
+def _library() -> tuple[cffi.FFI, Any]:
+    catalog = builtin_catalog()
+    project = Project(catalog, catalog.target(NATIVE))
+    path = build_shared(project, {"src/floor.c": render(project, "bench/floor.c.j2")})
+    ffi = cffi.FFI()
+    ffi.cdef("uint64_t touch_memory(char *const *, const size_t *, size_t, size_t);")
+    return ffi, ffi.dlopen(str(path))

@@ -1,0 +1,60 @@
+"""One layer's inputs, and a way to compute it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opgen.harness import values
+from opgen.harness.buffers import ALIGNMENT
+from opgen.harness.cases import Case
+from opgen.plan.function import Function
+from opgen.reference.indices import encode
+from opgen.reference.pooling import select
+from opgen.reference.windows import Array
+from opgen.runtime.memory import in_logical_order, in_memory_order
+from opgen.schema.types import Layout
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`run` is what is timed. `results` turns what it returns into N, C, spatial arrays."""
+
+    run: Callable[[], object]
+    results: Callable[[object], Sequence[Array]]
+
+
+def layer_case(function: Function) -> Case:
+    """Random ordinary values, and the indices that pooling such values gives."""
+    assert function.layer
+    variant, geometry = function.variant, function.layer.geometry
+    rng = np.random.default_rng(0)
+    ordinary = values.patterns(variant.dtype)["ordinary values"]
+    inputs = {}
+    for tensor in variant.operator.inputs:
+        if variant.index and tensor.holds == "indices":
+            positions = select(ordinary(rng, variant.dtype, geometry.shape("full")), geometry)[1]
+            array = encode(positions, geometry, variant.index.name)
+        else:
+            array = ordinary(rng, variant.dtype, geometry.shape(tensor.plane))
+        inputs[tensor.name] = aligned(array, variant.layout, geometry.rank)
+    return Case(function, "benchmark", geometry, function.layer.scalars, inputs)
+
+
+def aligned(array: Array, layout: Layout, rank: int) -> Array:
+    """A copy in `layout`, on a cache line as runtimes put it, with slack for overreads."""
+    ordered = in_memory_order(array, layout, rank)
+    room = np.zeros(array.nbytes + 3 * ALIGNMENT, np.uint8)
+    memory = room[-room.ctypes.data % ALIGNMENT :][: array.nbytes]
+    copy = memory.view(array.dtype).reshape(ordered.shape)
+    copy[...] = ordered
+    return in_logical_order(copy, layout, rank)
+
+
+def empty_outputs(case: Case) -> list[Array]:
+    variant, geometry = case.function.variant, case.geometry
+    blanks = (
+        np.zeros(geometry.shape(tensor.plane), variant.dtype_of(tensor).numpy)
+        for tensor in variant.operator.outputs
+    )
+    return [aligned(blank, variant.layout, geometry.rank) for blank in blanks]

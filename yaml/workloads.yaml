@@ -1,0 +1,35 @@
+# The layers that `opgen bench` measures when a project has none. Shapes are N, C, spatial.
+
+# These fit a microcontroller's RAM.
+mcu:
+  lenet-pool1:    {shape: [1, 6, 24, 24], kernel_size: 2, stride: 2}
+  lenet-pool2:    {shape: [1, 16, 8, 8], kernel_size: 2, stride: 2}
+  cifar10-pool1:  {shape: [1, 32, 32, 32], kernel_size: 3, stride: 2, ceil_mode: true}
+  resnet-stem-96: {shape: [1, 32, 48, 48], kernel_size: 3, stride: 2, padding: 1}
+  tiny-yolo-pool: {shape: [1, 16, 64, 64], kernel_size: 2, stride: 2}
+  yolo-sppf:      {shape: [1, 64, 10, 10], kernel_size: 5, stride: 1, padding: 2}
+  gesture-pool:   {shape: [1, 8, 128, 3], kernel_size: 3, stride: 3}
+  rgb-downsample: {shape: [1, 3, 96, 96], kernel_size: 2, stride: 2}
+  ecg-1d:         {shape: [1, 32, 256], kernel_size: 4, stride: 4}
+  global-max:     {shape: [1, 64, 7, 7], kernel_size: 7, stride: 7}
+
+# These come from phone and server models.
+host:
+  resnet-stem:    {shape: [1, 64, 112, 112], kernel_size: 3, stride: 2, padding: 1}
+  vgg-pool1:      {shape: [1, 64, 224, 224], kernel_size: 2, stride: 2}
+  vgg-pool5:      {shape: [1, 512, 14, 14], kernel_size: 2, stride: 2}
+  squeezenet:     {shape: [1, 64, 111, 111], kernel_size: 3, stride: 2, ceil_mode: true}
+  inception-3a:   {shape: [1, 192, 28, 28], kernel_size: 3, stride: 1, padding: 1, ceil_mode: true}
+  yolo-sppf:      {shape: [1, 256, 20, 20], kernel_size: 5, stride: 1, padding: 2}
+  yolo-spp-13:    {shape: [1, 512, 13, 13], kernel_size: 13, stride: 1, padding: 6}
+  lenet-batch:    {shape: [32, 6, 24, 24], kernel_size: 2, stride: 2}
+  audio-1d:       {shape: [1, 128, 2000], kernel_size: 4, stride: 4}
+  c3d-pool2:      {shape: [1, 64, 16, 56, 56], kernel_size: 2, stride: 2}
+
+# What a host does with each of its layers.
+host_work:
+  indices-nchw:  {op: "max_pool{N}d_with_indices", dtype: float32, layout: channels_first}
+  indices-nhwc:  {op: "max_pool{N}d_with_indices", dtype: float32, layout: channels_last}
+  values-nhwc:   {op: "max_pool{N}d", dtype: float32, layout: channels_last}
+  int8-nhwc:     {op: "max_pool{N}d", dtype: int8, layout: channels_last}
+  backward-nchw: {op: "max_pool{N}d_with_indices_backward", dtype: float32, layout: channels_first}
