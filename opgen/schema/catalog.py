@@ -8,6 +8,7 @@ from pathlib import Path
 from opgen import host
 from opgen.errors import InputError, unknown
 from opgen.resources import TEMPLATE_DIR, YAML_DIR
+from opgen.schema.boards import known_boards
 from opgen.schema.document import Document, Location
 from opgen.schema.operators import Operator, read_operators
 from opgen.schema.targets import Target
@@ -60,6 +61,8 @@ class Catalog:
         target = document.parse(Target)
         if target.name in self.targets or target.name == NATIVE:
             raise document.error(("name",), f"there is already a target called {target.name}")
+        if target.board is not None and target.board not in known_boards():
+            raise document.error(("board",), unknown("board", target.board, known_boards()))
         if vectors := target.vectors:
             self._check_template(vectors.template, document, ("vectors", "template"))
             for name in vectors.dtypes + vectors.index_dtypes:

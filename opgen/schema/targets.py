@@ -32,3 +32,4 @@ class Target(FileModel):
     scratch_bytes: int = Field(0, ge=0, description="The stack that a kernel may use for rows.")
     unroll_taps: int = Field(9, ge=0, description="The largest window to write out tap by tap.")
     vectors: Vectors | None = None
+    board: str | None = Field(None, description="The emulated board that runs its code.")

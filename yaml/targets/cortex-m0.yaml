@@ -1,0 +1,7 @@
+name: cortex-m0
+summary: Arm Cortex-M0.
+architecture: armv6m
+flags: [-mcpu=cortex-m0, -mthumb]
+pointer_bits: 32
+native_floats: []
+board: mps2-an385-aligned

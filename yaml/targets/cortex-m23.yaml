@@ -1,0 +1,7 @@
+name: cortex-m23
+summary: Arm Cortex-M23.
+architecture: armv8m.base
+flags: [-mcpu=cortex-m23, -mthumb]
+pointer_bits: 32
+native_floats: []
+board: mps2-an505-aligned

@@ -1,0 +1,7 @@
+name: cortex-m3
+summary: Arm Cortex-M3.
+architecture: armv7m
+flags: [-mcpu=cortex-m3, -mthumb]
+pointer_bits: 32
+native_floats: []
+board: mps2-an385

@@ -1,0 +1,7 @@
+name: cortex-m33
+summary: Arm Cortex-M33, with DSP instructions and an FPU.
+architecture: armv8m.main
+flags: [-mcpu=cortex-m33, -mthumb, -mfloat-abi=hard, -mfpu=fpv5-sp-d16]
+pointer_bits: 32
+native_floats: [float32]
+board: mps2-an505

@@ -1,0 +1,7 @@
+name: cortex-m4
+summary: Arm Cortex-M4, with DSP instructions and an FPU.
+architecture: armv7em
+flags: [-mcpu=cortex-m4, -mthumb, -mfloat-abi=hard, -mfpu=fpv4-sp-d16]
+pointer_bits: 32
+native_floats: [float32]
+board: mps2-an386

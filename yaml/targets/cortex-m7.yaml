@@ -1,0 +1,7 @@
+name: cortex-m7
+summary: Arm Cortex-M7, with DSP instructions and an FPU.
+architecture: armv7em
+flags: [-mcpu=cortex-m7, -mthumb, -mfloat-abi=hard, -mfpu=fpv5-sp-d16]
+pointer_bits: 32
+native_floats: [float32]
+board: mps2-an500

@@ -1,0 +1,8 @@
+name: cortex-m85
+summary: Arm Cortex-M85, with Helium.
+architecture: armv8.1m.main
+# gcc 12 does not know -mcpu=cortex-m85.
+flags: [-march=armv8.1-m.main+mve.fp+fp.dp, -mthumb, -mfloat-abi=hard]
+pointer_bits: 32
+native_floats: [float32, float64]
+board: mps3-an547

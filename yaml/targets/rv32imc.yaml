@@ -1,0 +1,7 @@
+name: rv32imc
+summary: 32-bit RISC-V, with multiplication and compressed instructions.
+architecture: riscv32
+flags: [-march=rv32imc, -mabi=ilp32]
+pointer_bits: 32
+native_floats: []
+board: virt-rv32
