@@ -110,9 +110,7 @@ def window_geometry(
         sizes, _windows(sizes, kernel_size, stride, padding, dilation), strict=True
     ):
         span = gap * (kernel - 1) + 1
-        pooled = (size + before + after - span + (step - 1 if ceil else 0)) // step + 1
-        if ceil and (pooled - 1) * step >= size + before:
-            pooled -= 1
+        pooled = _window_count(size, span, step, before, after, ceil)
         if pooled < 1:
             raise ArgumentError(
                 f"the output is empty: kernel_size spans {span} elements, "
@@ -163,6 +161,27 @@ def unpool_geometry(
     return Geometry("unpool", leading, channels, axes)
 
 
+def symbolic_sizes(kind: Kind, sizes: Sequence[Any], **arguments: Any) -> list[Any]:
+    """The output's spatial sizes for an input's `sizes`, with no test of them: they may be symbols.
+
+    `arguments` are those of the function that makes a geometry of that kind.
+    """
+    rank = len(sizes)
+    if not is_absent(arguments.get("output_size")) or kind == "adaptive":
+        return _per_axis("output_size", arguments["output_size"], rank)
+    window = (arguments[name] for name in ("kernel_size", "stride", "padding", "dilation"))
+    results = []
+    for size, (kernel, step, before, after, gap) in zip(
+        sizes, _windows([1] * rank, *window), strict=True
+    ):
+        span = gap * (kernel - 1) + 1
+        if kind == "window":
+            results.append(_window_count(size, span, step, before, after, arguments["ceil_mode"]))
+        else:
+            results.append((size - 1) * step + span - before - after)
+    return results
+
+
 def is_absent(value: object) -> bool:
     return value is None or (isinstance(value, list | tuple) and not value)
 
@@ -177,6 +196,12 @@ def as_bool(name: str, value: object) -> bool:
     if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
         raise ArgumentError(f"{name} must be true or false, not {reprlib.repr(value)}", name)
     return bool(value)
+
+
+def _window_count(size: int, span: int, stride: int, before: int, after: int, ceil: bool) -> int:
+    # Rounding up adds a window only if that window starts before the input's end.
+    reach = min(after - span + stride - 1, -1) if ceil else after - span
+    return (size + before + reach) // stride + 1
 
 
 def _split_shape(shape: Sequence[int], rank: int) -> tuple[tuple[int, ...], int, list[int]]:

@@ -48,8 +48,12 @@ def build_shared(project: Project, files: Files, progress: Progress | None = Non
 def load_shared(library: Library, progress: Progress | None = None) -> SharedLibrary:
     require_runnable(library.project.target)
     path = build_shared(library.project, render_library(library), progress)
+    return open_shared(path, render_declarations(library))
+
+
+def open_shared(path: Path, declarations: str) -> SharedLibrary:
     ffi = cffi.FFI()
-    ffi.cdef(render_declarations(library))
+    ffi.cdef(declarations)
     try:
         return SharedLibrary(path, ffi, ffi.dlopen(str(path)))
     except OSError as error:

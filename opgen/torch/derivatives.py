@@ -1,0 +1,125 @@
+"""Derivatives of every order, in both directions.
+
+Once its indices are known an operator is linear: pooling gathers, and its backward and unpooling
+scatter. Each is the other's transpose.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+
+from opgen.schema.catalog import builtin_catalog
+from opgen.schema.operators import Operator
+from opgen.torch.schemas import Arguments, as_tuple, bind, call, overload
+
+
+def autograd_kernel(operator: Operator, cpu_kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """The dispatcher's Autograd kernel. `torch.library`'s own does not work under `torch.func`."""
+    op = overload(operator)
+    only_cpu: dict[int, bool] = {}
+
+    def below_autograd(keys: Any, args: tuple[Any, ...]) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            bits = keys.raw_repr()
+            if bits not in only_cpu:
+                first = (keys & torch._C._after_autograd_keyset).highestPriorityTypeId()
+                only_cpu[bits] = first == torch._C.DispatchKey.CPU
+            # A second trip through the dispatcher would cost as much as a small kernel.
+            if only_cpu[bits]:
+                return cpu_kernel(*args)
+            return op.redispatch(keys & torch._C._after_autograd_keyset, *args)
+
+    node = type(f"Opgen{operator.name.title().replace('_', '')}", (_Node,), {})
+
+    def kernel(keys: Any, *args: Any) -> Any:
+        recording = torch.is_grad_enabled()
+        if forward_ad._current_level < 0 and not (recording and torch._C._any_requires_grad(*args)):
+            return below_autograd(keys, args)
+        dual = forward_ad._is_fwd_grad_enabled()
+
+        def run() -> Any:
+            # A node's forward turns these off, but an enclosing transform still needs them.
+            with torch.set_grad_enabled(recording), forward_ad._set_fwd_grad_enabled(dual):
+                return below_autograd(keys, args)
+
+        with enable_single_level_autograd_function():
+            return node.apply(operator, run, *args)  # type: ignore[attr-defined]
+
+    return kernel
+
+
+class _Node(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]
+    @staticmethod
+    def forward(ctx: Any, operator: Operator, run: Callable[[], Any], *args: Any) -> Any:
+        results = run()
+        arguments = bind(operator, args)
+        tensors = {t.name: arguments.pop(t.name) for t in operator.tensors if not t.is_output}
+        for tensor, result in zip(operator.outputs, as_tuple(results), strict=True):
+            if tensor.holds == "indices":
+                tensors[tensor.name] = result
+                ctx.mark_non_differentiable(result)
+        if not _pools(operator):
+            del tensors[_linear_input(operator)]
+        ctx.operator, ctx.arguments, ctx.names = operator, arguments, list(tensors)
+        ctx.save_for_backward(*tensors.values())
+        ctx.save_for_forward(*tensors.values())
+        ctx.set_materialize_grads(False)
+        return results
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Any, *_: Any) -> tuple[Any, ...]:
+        operator, arguments = ctx.operator, _saved(ctx)
+        names = [item.name for item in operator.signature.arguments]
+        wanted = [name for name, need in zip(names, ctx.needs_input_grad[2:], strict=False) if need]
+        gradients = {}
+        for name in wanted if gradient is not None else ():
+            if name != _linear_input(operator):
+                gradients[name] = torch.zeros_like(arguments[name])
+            elif _pools(operator):
+                backward = builtin_catalog().operators[f"{operator.name}_backward"]
+                gradients[name] = call(backward, arguments | {"grad_output": gradient})
+            else:
+                gradients[name] = _gather(operator, gradient, arguments)
+        return (None, None, *map(gradients.get, names))[: len(ctx.needs_input_grad)]
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        operator, arguments = ctx.operator, _saved(ctx)
+        name = _linear_input(operator)
+        tangent = bind(operator, tangents[2:])[name]
+        if tangent is None:
+            return torch.zeros_like(arguments["self"])
+        # Turned on, so that an enclosing forward transform sees this too.
+        with forward_ad._set_fwd_grad_enabled(True):
+            if not _pools(operator):
+                constant = {"self": arguments["self"].detach()} if "self" in arguments else {}
+                return call(operator, arguments | constant | {name: tangent})
+            result = _gather(operator, tangent, arguments)
+        return (result, None) if len(operator.outputs) > 1 else result
+
+
+def _saved(ctx: Any) -> Arguments:
+    return dict(zip(ctx.names, ctx.saved_tensors, strict=True), **ctx.arguments)
+
+
+def _pools(operator: Operator) -> bool:
+    return operator.outputs[0].plane == "pooled"
+
+
+def _linear_input(operator: Operator) -> str:
+    return operator.inputs[0].name
+
+
+def _gather(operator: Operator, full: torch.Tensor, arguments: Arguments) -> torch.Tensor:
+    """The elements of `full` at the call's indices, and 0 for a window with no element."""
+    indices = arguments.get("indices")
+    if indices is None:
+        name = f"{operator.name.removesuffix('_backward')}_with_indices"
+        source = {"self": arguments["self"].detach()}
+        _, indices = call(builtin_catalog().operators[name], arguments | source)
+    flat = indices.flatten(-operator.rank)
+    found = full.flatten(-operator.rank).gather(-1, flat.clamp(min=0))
+    return found.masked_fill(flat < 0, 0).reshape(indices.shape)

@@ -1,0 +1,103 @@
+"""Checks a call, and gives its results their shapes and strides, for real tensors and fake ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from opgen.errors import ArgumentError
+from opgen.geometry import symbolic_sizes
+from opgen.runtime.calls import Call, resolve_call
+from opgen.runtime.memory import memory_axes
+from opgen.schema.arguments import choose_dtype
+from opgen.schema.operators import Operator
+from opgen.schema.types import DType, Layout
+from opgen.torch.schemas import Arguments, bind
+
+
+def check_call(operator: Operator, arguments: Arguments) -> Call:
+    """What a call computes, by the rules of the NumPy binding. Its sizes are numbers."""
+    stand_ins = {
+        name: np.broadcast_to(np.zeros((), dtype.numpy), arguments[name].shape)
+        for name, dtype in _check_types(operator, arguments).items()
+    }
+    call = resolve_call(operator, arguments | stand_ins)
+    layout = layout_of(arguments["self"], operator.rank)
+    return replace(call, variant=replace(call.variant, layout=layout))
+
+
+def layout_of(tensor: torch.Tensor, rank: int) -> Layout:
+    """Ignores the stride of an axis of one element, which a compiler is free to change."""
+    spatial = zip(tensor.shape[-rank:], tensor.stride()[-rank:], strict=True)
+    channels_last = (
+        _is_one(tensor.stride(-rank - 1))
+        and not _is_one(tensor.shape[-rank - 1])
+        and any(not _is_one(size) and not _is_one(stride) for size, stride in spatial)
+    )
+    return Layout.CHANNELS_LAST if channels_last else Layout.CHANNELS_FIRST
+
+
+def dense_strides(shape: Sequence[Any], layout: Layout, rank: int) -> list[Any]:
+    strides, step = [0] * len(shape), 1
+    for axis in reversed(memory_axes(layout, rank, len(shape))):
+        strides[axis] = step
+        step = step * shape[axis]
+    return strides
+
+
+def fake_results(operator: Operator, *args: Any) -> Any:
+    """Checks all that it can without a guard on a dynamic size. The real call checks the rest."""
+    arguments = bind(operator, args)
+    source, rank = arguments["self"], operator.rank
+    given = [arguments[tensor.name] for tensor in operator.tensors if not tensor.is_output]
+    sizes = [
+        *(size for tensor in given for size in tensor.shape),
+        *arguments.get("output_size", ()),
+    ]
+    if all(isinstance(size, int) for size in sizes):
+        check_call(operator, arguments)
+    else:
+        _check_types(operator, arguments)
+        check_rank(operator, source.ndim)
+    layout = layout_of(source, rank)
+    results = []
+    for tensor in operator.outputs:
+        shape = list(source.shape)
+        if tensor.plane != operator.source.plane:
+            window = {name: arguments[name] for name in operator.geometry_arguments}
+            shape[-rank:] = symbolic_sizes(operator.geometry, shape[-rank:], **window)
+        dtype = torch.int64 if tensor.holds == "indices" else source.dtype
+        strides = dense_strides(shape, layout, rank)
+        results.append(source.new_empty_strided(shape, strides, dtype=dtype))
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def check_rank(operator: Operator, ndim: int) -> None:
+    if ndim <= operator.rank:
+        cause = f"{operator.name} needs a shape of at least {operator.rank + 1} axes, not {ndim}"
+        raise ArgumentError(cause, "shape")
+
+
+def _check_types(operator: Operator, arguments: Arguments) -> dict[str, DType]:
+    """The type of each tensor that goes in. Indices are int64, as in ATen."""
+    values = choose_dtype(operator, _type_name(arguments["self"]))
+    dtypes = {}
+    for tensor in operator.tensors:
+        if not tensor.is_output:
+            dtype = operator.index_formats[0].element if tensor.holds == "indices" else values
+            if (name := _type_name(arguments[tensor.name])) != dtype.name:
+                raise ArgumentError(f"{tensor.name} must be {dtype.name}, not {name}", tensor.name)
+            dtypes[tensor.name] = dtype
+    return dtypes
+
+
+def _type_name(tensor: torch.Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def _is_one(number: Any) -> bool:
+    """A symbol is taken not to be 1: a test of it would narrow the shapes that a graph takes."""
+    known = number if isinstance(number, int) else number.node.maybe_as_int()
+    return bool(known == 1)
