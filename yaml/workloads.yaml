@@ -33,3 +33,14 @@ host_work:
   values-nhwc:   {op: "max_pool{N}d", dtype: float32, layout: channels_last}
   int8-nhwc:     {op: "max_pool{N}d", dtype: int8, layout: channels_last}
   backward-nchw: {op: "max_pool{N}d_with_indices_backward", dtype: float32, layout: channels_first}
+
+# What a microcontroller does with each of its layers.
+mcu_work:
+  int8:         {op: "max_pool{N}d", dtype: int8, layout: channels_last}
+  uint8:        {op: "max_pool{N}d", dtype: uint8, layout: channels_last}
+  int16:        {op: "max_pool{N}d", dtype: int16, layout: channels_last}
+  float16:      {op: "max_pool{N}d", dtype: float16, layout: channels_last}
+  float32:      {op: "max_pool{N}d", dtype: float32, layout: channels_last}
+  indices:      {op: "max_pool{N}d_with_indices", dtype: float32, layout: channels_first}
+  indices-int8: {op: "max_pool{N}d_with_indices", dtype: int8, layout: channels_first}
+  backward:     {op: "max_pool{N}d_with_indices_backward", dtype: float32, layout: channels_first}

@@ -13,6 +13,7 @@ from opgen.reference.indices import encode
 from opgen.reference.pooling import select
 from opgen.reference.windows import Array
 from opgen.runtime.memory import in_logical_order, in_memory_order
+from opgen.schema.arguments import Variant
 from opgen.schema.types import Layout
 
 
@@ -24,19 +25,22 @@ class Contender:
     results: Callable[[object], Sequence[Array]]
 
 
-def layer_case(function: Function) -> Case:
-    """Random ordinary values, and the indices that pooling such values gives."""
+def layer_case(
+    function: Function, fill: Callable[[Variant, values.Shape], Array] | None = None
+) -> Case:
+    """Random ordinary values or else `fill`'s, and the indices that pooling such values gives."""
     assert function.layer
     variant, geometry = function.variant, function.layer.geometry
     rng = np.random.default_rng(0)
     ordinary = values.patterns(variant.dtype)["ordinary values"]
+    fill = fill or (lambda _, shape: ordinary(rng, variant.dtype, shape))
     inputs = {}
     for tensor in variant.operator.inputs:
         if variant.index and tensor.holds == "indices":
-            positions = select(ordinary(rng, variant.dtype, geometry.shape("full")), geometry)[1]
+            positions = select(fill(variant, geometry.shape("full")), geometry)[1]
             array = encode(positions, geometry, variant.index.name)
         else:
-            array = ordinary(rng, variant.dtype, geometry.shape(tensor.plane))
+            array = fill(variant, geometry.shape(tensor.plane))
         inputs[tensor.name] = aligned(array, variant.layout, geometry.rank)
     return Case(function, "benchmark", geometry, function.layer.scalars, inputs)
 

@@ -33,6 +33,7 @@ class Workloads(FileModel):
     mcu: dict[str, Workload]
     host: dict[str, Workload]
     host_work: dict[str, Work]
+    mcu_work: dict[str, Work]
 
 
 @cache

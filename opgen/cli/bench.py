@@ -1,12 +1,17 @@
 """`opgen bench`."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import click
 
+from opgen.boards.toolchain import refuse_compiler
+from opgen.cli.bench_board import bench_board
 from opgen.cli.bench_host import bench_host
-from opgen.cli.common import json_option, project_argument, target_option
+from opgen.cli.common import compiler_option, json_option, project_argument, target_option
 from opgen.schema.project import read_project
+from opgen.schema.project_file import Optimize
 
 
 @click.command("bench")
@@ -22,6 +27,10 @@ from opgen.schema.project import read_project
     type=click.IntRange(1),
     help="Turns that each contender gets on a host. The least time counts.",
 )
+@click.option(
+    "--optimize", type=click.Choice(get_args(Optimize)), help="Use this, not the project's."
+)
+@compiler_option
 @json_option
 def bench_command(
     project: Path | None,
@@ -29,12 +38,21 @@ def bench_command(
     work: str | None,
     only: str | None,
     rounds: int,
+    optimize: Optimize | None,
+    compiler: str | None,
     as_json: bool,
 ) -> None:
     """Check each layer's result, then measure it beside its peers.
 
+    A host gives times. A microcontroller's emulated board gives instructions, flash and stack.
     PROJECT is ./opgen.yaml by default. If it has no layers, the standard ones are measured.
     """
     loaded = read_project(project, target)
-    if not bench_host(loaded, work, only, rounds, as_json):
+    loaded = replace(loaded, optimize=optimize or loaded.optimize)
+    if loaded.target.board:
+        ok = bench_board(loaded, work, only, compiler, as_json)
+    else:
+        refuse_compiler(loaded.target, compiler)
+        ok = bench_host(loaded, work, only, rounds, as_json)
+    if not ok:
         raise SystemExit(1)

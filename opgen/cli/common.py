@@ -14,6 +14,7 @@ from rich.progress import Progress as Bars
 from rich.table import Table
 from rich.text import Text
 
+from opgen.boards.toolchain import COMPILERS
 from opgen.runtime.compiler import Progress
 
 _LOG_EVERY_SECONDS = 10
@@ -21,6 +22,11 @@ _LOG_EVERY_SECONDS = 10
 project_argument = click.argument("project", required=False, type=click.Path(path_type=Path))
 target_option = click.option(
     "--target", metavar="TARGET", help="Use this target, not the project's; see `opgen list`."
+)
+compiler_option = click.option(
+    "--compiler",
+    type=click.Choice(COMPILERS),
+    help="The compiler for a microcontroller: gcc by default. For this machine, set CC.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from opgen import host
+from opgen.boards.toolchain import board_obstacle
 from opgen.cli.common import json_option, print_json, print_table, project_argument
 from opgen.schema.catalog import NATIVE, Catalog
 from opgen.schema.project import read_project
@@ -45,14 +46,16 @@ def _facts(catalog: Catalog) -> dict[str, Any]:
     )
     targets = []
     for target in (best, *catalog.targets.values()):
-        obstacle = host.obstacle(target)
+        obstacle = board_obstacle(target) if target.board else host.obstacle(target)
+        where = f", on the emulated board {target.board}" if target.board else ""
         targets.append(
             {
                 "name": target.name,
                 "summary": target.summary,
                 "flags": target.flags,
+                "board": target.board,
                 "runnable": obstacle is None,
-                "how": f"no: {obstacle}" if obstacle else "yes",
+                "how": f"no: {obstacle}" if obstacle else f"yes{where}",
             }
         )
     return {

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
-from opgen.cli.common import json_option, print_json, progress, project_argument, target_option
+from opgen.cli.common import (
+    compiler_option,
+    json_option,
+    print_json,
+    progress,
+    project_argument,
+    target_option,
+)
 from opgen.emit.output import write_whole
 from opgen.errors import InputError, unknown
 from opgen.harness.cases import Suite
@@ -37,6 +44,7 @@ DEFAULT_CASES = 200
 @click.option("--case", "number", metavar="K", type=click.IntRange(0), help="Run only case K.")
 @click.option("--sanitize", is_flag=True, help="Run under the address and undefined sanitizers.")
 @click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Write JUnit XML.")
+@compiler_option
 @json_option
 def test_command(
     project: Path | None,
@@ -47,6 +55,7 @@ def test_command(
     number: int | None,
     sanitize: bool,
     junit: Path | None,
+    compiler: str | None,
     as_json: bool,
 ) -> None:
     """Compile a project's functions, and compare their bits with the reference.
@@ -56,7 +65,7 @@ def test_command(
     """
     library = _select(plan_library(read_project(project, target)), only)
     with progress("compiling") as advance:
-        runner = choose_runner(library, sanitize, advance)
+        runner = choose_runner(library, sanitize, advance, compiler)
     results = []
     with progress("checking") as advance:
         for function in library.functions:
@@ -69,6 +78,7 @@ def test_command(
     name = library.project.target.name
     command = ["opgen", "test", *([str(project)] if project else []), "--target", name]
     command += ["--seed", str(seed), *(["--sanitize"] if sanitize else [])]
+    command += ["--compiler", compiler] if compiler else []
     report = Report(name, seed, command, results)
     if junit:
         write_whole(junit, report.junit())

@@ -116,6 +116,14 @@ class Function:
         count = self.layer.geometry.count
         return max(count(plane) * self.element_bytes(plane) for plane in get_args(Plane))
 
+    @property
+    def tensor_bytes(self) -> int:
+        """The size of all the tensors that a layer takes."""
+        assert self.layer
+        tensors = [parameter.tensor for parameter in self.data_parameters if parameter.tensor]
+        count = self.layer.geometry.count
+        return sum(count(t.plane) * self.variant.dtype_of(t).bytes for t in tensors)
+
     @cached_property
     def counts(self) -> dict[str, int]:
         """A layer's macros, each with a tensor's number of elements."""

@@ -1,0 +1,60 @@
+"""Counts the instructions, flash and stack of functions on an emulated board."""
+
+import struct
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opgen.bench.problem import layer_case
+from opgen.bench.stream import stream_tensor
+from opgen.boards.firmware import TIMER_SHIFT
+from opgen.boards.runner import board_runner
+from opgen.boards.toolchain import Toolchain
+from opgen.harness.buffers import make_buffers
+from opgen.harness.runner import Trial
+from opgen.harness.verdict import judge
+from opgen.plan.function import Function
+from opgen.plan.library import Library
+from opgen.runtime.compiler import Progress
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of one call. Flash and stack are in bytes."""
+
+    instructions: int
+    flash: int
+    stack: int
+
+
+# A function's cost, or what is wrong with its result.
+Measurement = Cost | str
+
+
+def measure_calls(
+    library: Library,
+    toolchain: Toolchain,
+    calls: Sequence[tuple[Function, Function]],
+    progress: Progress | None = None,
+    files: Mapping[str, str] | None = None,
+) -> list[Measurement]:
+    """Each call is a function, and the layer whose shape and input it gets."""
+    runner = board_runner(library, toolchain, files, progress, measured=True)
+    cases = [replace(layer_case(layer, stream_tensor), function=f) for f, layer in calls]
+    trials = [Trial(case, make_buffers(case)) for case in cases]
+    with tempfile.TemporaryDirectory(prefix="opgen-") as folder:
+        records = Path(folder) / "measurements.bin"
+        records.touch()
+        # Without a timer the core counts nanoseconds of emulated time as its instructions.
+        shift = TIMER_SHIFT if toolchain.board.timer else 0
+        options = ["-icount", f"shift={shift},align=off,sleep=off"]
+        options += ["-semihosting-config", f"arg={str(records).replace(',', ',,')}"]
+        outcomes = replace(runner, options=options).run(trials)
+        counts = struct.iter_unpack("<2I", records.read_bytes())
+    measurements: list[Measurement] = []
+    for (case, buffers), outcome in zip(trials, outcomes, strict=True):
+        instructions, stack = (0, 0) if outcome.fault else next(counts)
+        flash = runner.firmware.flash_bytes(case.function.symbol)
+        measurements.append(judge(case, buffers, outcome) or Cost(instructions, flash, stack))
+    return measurements

@@ -1,0 +1,27 @@
+"""The input with which the peers' instructions were counted."""
+
+import math
+
+import numpy as np
+
+from opgen.reference.windows import Array
+from opgen.runtime.memory import in_logical_order, memory_axes
+from opgen.schema.arguments import Variant
+
+MULTIPLIER, INCREMENT = 1664525, 1013904223
+
+
+def stream_words(count: int) -> Array:
+    """x = x * MULTIPLIER + INCREMENT in 32 bits, from 1, stepped before each word."""
+    powers = np.cumprod(np.full(count, MULTIPLIER, np.uint32), dtype=np.uint32)
+    sums = np.cumsum(powers, dtype=np.uint32) - powers + np.uint32(1)
+    return powers + sums * np.uint32(INCREMENT)
+
+
+def stream_tensor(variant: Variant, shape: tuple[int, ...]) -> Array:
+    """In memory order, integers take each word's high bits, and floats a fraction of 2**31."""
+    dtype, rank = variant.dtype, variant.operator.rank
+    words = stream_words(math.prod(shape)).view(np.int32)
+    values = words / 2**31 if dtype.is_float else words >> max(32 - dtype.bits, 0)
+    ordered = [shape[axis] for axis in memory_axes(variant.layout, rank, len(shape))]
+    return in_logical_order(values.astype(dtype.numpy).reshape(ordered), variant.layout, rank)

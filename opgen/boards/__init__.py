@@ -1,0 +1,1 @@
+"""Builds firmware for microcontrollers, and runs it on boards that QEMU emulates."""

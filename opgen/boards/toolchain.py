@@ -1,0 +1,84 @@
+"""Finds the cross compiler and the emulator of a target's board."""
+
+import shutil
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from opgen.errors import InputError, ToolError
+from opgen.runtime.compiler import Compiler
+from opgen.schema.boards import Board, Platform, known_boards
+from opgen.schema.targets import Target
+
+COMPILERS = ("gcc", "clang")
+
+# Debian's clang-19 package has no plain `clang`.
+_CLANG_NAMES = ("clang", *(f"clang-{version}" for version in range(30, 13, -1)))
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """gcc always links, as it knows where the C library for each core is."""
+
+    target: Target
+    board: Board
+    compiler: Compiler
+    linker: Compiler
+    emulator: str
+
+    def binutil(self, name: str) -> Compiler:
+        platform = self.board.platform
+        return Compiler((_find(platform.compiler_package, platform.tool_prefix + name),))
+
+
+def find_toolchain(target: Target, compiler: str | None = None) -> Toolchain:
+    if target.board is None:
+        raise InputError(f"target {target.name} has no board")
+    board = known_boards()[target.board]
+    platform = board.platform
+    program = _find(platform.compiler_package, f"{platform.tool_prefix}gcc")
+    chosen = gcc = Compiler((program, *platform.gcc_flags))
+    headers = _libc_headers(gcc, platform)
+    emulator = _find(platform.emulator_package, platform.emulator)
+    if compiler == "clang":
+        clang = _find("clang-19", *_CLANG_NAMES)
+        chosen = Compiler((clang, *platform.clang_flags, "-isystem", str(headers)))
+    return Toolchain(target, board, chosen, gcc, emulator)
+
+
+def refuse_compiler(target: Target, compiler: str | None) -> None:
+    """For a target that has no board."""
+    if compiler:
+        raise InputError(f"--compiler is for microcontrollers; for {target.name}, set CC")
+
+
+def board_obstacle(target: Target) -> str | None:
+    """What this machine lacks to run `target`'s board, if anything."""
+    try:
+        find_toolchain(target)
+    except ToolError as error:
+        return str(error)
+    return None
+
+
+def _find(package: str, *names: str) -> str:
+    for name in names:
+        if program := shutil.which(name):
+            return str(Path(program).absolute())
+    raise ToolError(f"{names[0]} is not on the PATH (Debian: `apt install {package}`)")
+
+
+@cache
+def _libc_headers(gcc: Compiler, platform: Platform) -> Path:
+    """A cross gcc installs without a C library."""
+    probe = [*gcc.command, "-H", "-fsyntax-only", "-xc", "-"]
+    done = subprocess.run(
+        probe, input="#include <string.h>\n", capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise ToolError(
+            f"{platform.tool_prefix}gcc has no C library "
+            f"(Debian: `apt install {platform.libc_package}`)"
+        )
+    return Path(done.stderr.splitlines()[0].removeprefix(". ")).parent

@@ -1,0 +1,132 @@
+"""`opgen bench` on an emulated board."""
+
+from dataclasses import asdict, replace
+from statistics import geometric_mean
+from typing import Any
+
+import click
+
+from opgen.bench.baseline import Baseline, find_baseline
+from opgen.bench.board import Cost, Measurement, measure_calls
+from opgen.bench.workloads import matching, standard_workloads, workload_layer
+from opgen.boards.toolchain import Toolchain, find_toolchain
+from opgen.cli.common import print_json, print_table, progress
+from opgen.plan.library import plan_library
+from opgen.schema.project import Layer, Project
+
+_CAVEAT = (
+    "These are instructions under QEMU, not cycles: wait states, branch penalties, multi-register "
+    "loads and Helium beats are not modelled. Flash and stack are in bytes."
+)
+_BASELINE = (
+    "The peers' figures are a stated baseline: counted once by this method, not in this run."
+)
+
+Table = dict[str, Any]
+
+
+def bench_board(
+    project: Project, work: str | None, only: str | None, compiler: str | None, as_json: bool
+) -> bool:
+    """Returns whether all of our results were right."""
+    toolchain = find_toolchain(project.target, compiler)
+    setting = f"{project.target.name}, {compiler or 'gcc'}, optimize: {project.optimize}"
+    tables = []
+    for name, (title, layers) in matching("work", work, _tables(project)).items():
+        baseline = find_baseline(project, name)
+        results = _measure(project, toolchain, name, matching("layer", only, layers))
+        tables.append({"work": name, "title": title, **_table(results, baseline)})
+        if not as_json:
+            _print(tables[-1], setting)
+    ok = all(row["ok"] for table in tables for row in table["layers"])
+    notes = [_CAVEAT, *([_BASELINE] if any(table["peer"] for table in tables) else [])]
+    if as_json:
+        facts = {"target": project.target.name, "board": project.target.board}
+        facts |= {"compiler": compiler or "gcc", "optimize": project.optimize}
+        print_json({"ok": ok, **facts, "unit": "instructions", "notes": notes, "tables": tables})
+    else:
+        click.echo("\n".join(notes))
+    return ok
+
+
+def _tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
+    if project.layers:
+        return {"project": ("The project's layers", {each.name: each for each in project.layers})}
+    standard = standard_workloads()
+    return {
+        name: (
+            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}",
+            {n: workload_layer(project, n, each, work) for n, each in standard.mcu.items()},
+        )
+        for name, work in standard.mcu_work.items()
+    }
+
+
+def _measure(
+    project: Project, toolchain: Toolchain, work: str, layers: dict[str, Layer]
+) -> dict[str, dict[str, Measurement]]:
+    """Each layer, and beside a standard one the run-time kernel on its shape."""
+    variants = () if project.layers else tuple({each.variant: 0 for each in layers.values()})
+    library = plan_library(
+        replace(project, kernels=variants, layers=tuple(layers.values()), parts=False)
+    )
+    kernels = {f.variant: f for f in library.functions if not f.layer}
+    calls = {}
+    for name, function in zip(layers, (f for f in library.functions if f.layer), strict=True):
+        calls[name, "layer"] = function, function
+        if kernels:
+            calls[name, "kernel"] = kernels[function.variant], function
+    with progress(work) as advance:
+        measurements = measure_calls(library, toolchain, list(calls.values()), advance)
+    results: dict[str, dict[str, Measurement]] = {name: {} for name in layers}
+    for (name, kind), measurement in zip(calls, measurements, strict=True):
+        results[name][kind] = measurement
+    return results
+
+
+def _table(results: dict[str, dict[str, Measurement]], baseline: Baseline | None) -> Table:
+    """A `speedup` is the peer's instructions over ours; a table's are geometric means."""
+    rows = []
+    for name, kinds in results.items():
+        peer = baseline.instructions[name] if baseline else None
+        wrong = {kind: each for kind, each in kinds.items() if not isinstance(each, Cost)}
+        costs = {
+            kind: asdict(each) | {"speedup": peer / each.instructions if peer else None}
+            for kind, each in kinds.items()
+            if isinstance(each, Cost)
+        }
+        rows.append({"name": name, "ok": not wrong, **costs, "peer": peer, "wrong": wrong})
+    means = {
+        kind: geometric_mean(row[kind]["speedup"] for row in rows)  # type: ignore[index]
+        for kind in ("layer", "kernel")
+        if baseline and all(kind in row for row in rows)
+    }
+    peer_facts = baseline and {"name": baseline.peer, "flash": baseline.flash}
+    return {"peer": peer_facts, "layers": rows, "speedup": means}
+
+
+def _print(table: Table, setting: str) -> None:
+    layers, peer = table["layers"], table["peer"]
+    kinds = ["layer"] if table["work"] == "project" else ["layer", "kernel"]
+    headings = ["", *([f">{peer['name']}"] if peer else [])]
+    rows = [[row["name"], *([_number(row["peer"])] if peer else [])] for row in layers]
+    means = ["geometric mean", ""]
+    for kind in kinds:
+        columns = {"instructions": f"{kind} instr." if len(kinds) > 1 else "instructions"}
+        columns |= {"speedup": "ratio"} if peer else {}
+        for key, heading in (columns | {"flash": "flash", "stack": "stack"}).items():
+            headings.append(f">{heading}")
+            means.append(_number(table["speedup"].get(kind)) if key == "speedup" else "")
+            for cells, row in zip(rows, layers, strict=True):
+                cells.append(_number(row.get(kind, {}).get(key)))
+    title = f"{table['title']}\n{setting}"
+    print_table(title, headings, [*rows, means] if peer else rows)
+    if peer and peer["flash"]:
+        click.echo(f"{peer['name']}'s function takes {peer['flash']:,} bytes of flash.\n")
+    for row in layers:
+        for kind, problem in row["wrong"].items():
+            click.echo(f"{row['name']}: the {kind} is not measured: {problem}")
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.2f}"

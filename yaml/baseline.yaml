@@ -1,0 +1,111 @@
+# The peers' figures on the `mcu` layers of workloads.yaml: a stated baseline, which opgen does not
+# measure again. They were counted on the same emulated boards and input, with every result checked.
+#
+# instructions: one call, with the shape passed at run time, in the order of `layers`.
+#   CMSIS-NN (commit 99f736a6) is at its best of -Os, -O2, -O3 and -Ofast, with gcc 12.2; for int8,
+#   int16 and float32 on cortex-m4 and cortex-m55, with the better of that and clang 19.
+#   ExecuTorch's portable kernels (commit cff6f4dd32) are at -O2, with gcc 12.2. Their backward
+#   neither clears its output nor checks its indices.
+# flash: the bytes that linking the one function for the one type adds to an empty image, with
+#   unused sections dropped and library code included. `size` is at -Os, `speed` at -O2 or above.
+
+layers: [lenet-pool1, lenet-pool2, cifar10-pool1, resnet-stem-96, tiny-yolo-pool, yolo-sppf,
+         gesture-pool, rgb-downsample, ecg-1d, global-max]
+
+work:
+  int8:
+    peer: CMSIS-NN
+    targets:
+      cortex-m0:
+        instructions: [138663, 43109, 2888860, 6593251, 2735629, 5038361, 138933, 806486, 326656, 128330]
+        flash: {size: 1102, speed: 1238}
+      cortex-m4:
+        instructions: [51490, 11090, 617786, 1407650, 692778, 993602, 35974, 512660, 76440, 24828]
+        flash: {size: 1046, speed: 1138}
+      cortex-m55:
+        instructions: [16612, 2030, 64984, 147536, 119602, 70844, 9889, 259090, 8233, 1790]
+        flash: {size: 636, speed: 694}
+      rv32imc:
+        instructions: [69419, 19625, 1252028, 2856219, 1237021, 2130805, 62099, 439190, 145249, 54001]
+        flash: {size: 1000, speed: 1960}
+  int16:
+    peer: CMSIS-NN
+    targets:
+      cortex-m0:
+        instructions: [261684, 70597, 4808879, 10975132, 4494030, 8425653, 219244, 1878183, 547539, 214229]
+        flash: {size: 958, speed: 1054}
+      cortex-m4:
+        instructions: [51812, 10756, 584607, 1332143, 671948, 927508, 35672, 574972, 72430, 23204]
+        flash: {size: 958, speed: 1070}
+      cortex-m55:
+        instructions: [21508, 3072, 101140, 229596, 185156, 118362, 11440, 336148, 14075, 2881]
+        flash: {size: 882, speed: 918}
+      rv32imc:
+        instructions: [96974, 25591, 1664791, 3798292, 1618980, 2875829, 78954, 791842, 192692, 72916]
+        flash: {size: 872, speed: 1632}
+  float32:
+    peer: CMSIS-NN
+    targets:
+      cortex-m0:
+        instructions: [281710, 81809, 4455359, 10134513, 5213014, 6769290, 193127, 2321246, 618845, 157295]
+        flash: {size: 1622, speed: 1834}
+      cortex-m4:
+        instructions: [68376, 19312, 1003228, 2280132, 1220876, 1472794, 45300, 589404, 133728, 33272]
+        flash: {size: 978, speed: 1074}
+      cortex-m55:
+        instructions: [22740, 4444, 191856, 435144, 267504, 264430, 11190, 234528, 26806, 5955]
+        flash: {size: 1198, speed: 1466}
+      rv32imc:
+        instructions: [181016, 52532, 2827164, 6430380, 3341209, 4242981, 122784, 1494483, 398457, 97281]
+        flash: {size: 1632, speed: 1904}
+  float16:
+    peer: CMSIS-NN
+    targets:
+      cortex-m55:
+        instructions: [15249, 2921, 113053, 255909, 171285, 146495, 7593, 236901, 16680, 3224]
+        flash: {size: 1214, speed: 1470}
+  indices:
+    peer: ExecuTorch
+    targets:
+      cortex-m0:
+        instructions: [662098, 203434, 11985300, 27160904, 12416932, 20309001, 540902, 5231017, 1455214, 479698]
+        flash: {size: 6378}
+      cortex-m4:
+        instructions: [403547, 124987, 6850045, 15477007, 7553435, 11245667, 314751, 3180963, 875323, 257055]
+        flash: {size: 5710}
+      cortex-m55:
+        instructions: [395441, 122413, 6587279, 14874785, 7403469, 10691829, 301681, 3118059, 846573, 240625]
+        flash: {size: 5746}
+      rv32imc:
+        instructions: [561318, 171466, 10188200, 23111067, 10552463, 17143856, 453699, 4446753, 1236940, 408177]
+        flash: {size: 6416}
+  backward:
+    peer: ExecuTorch
+    targets:
+      cortex-m0:
+        instructions: [69755, 24415, 711837, 1588407, 1251133, 657000, 40139, 525965, 158487, 12659]
+        flash: {size: 5894}
+      cortex-m4:
+        instructions: [14872, 5854, 130156, 286542, 252702, 105262, 9894, 106327, 32686, 3886]
+        flash: {size: 4942}
+      cortex-m55:
+        instructions: [15230, 6182, 132740, 290406, 255270, 108518, 11574, 107042, 32870, 4262]
+        flash: {size: 4978}
+      rv32imc:
+        instructions: [56189, 18041, 584215, 1314471, 1037689, 536567, 25081, 437723, 131033, 7001]
+        flash: {size: 6432}
+  indices-int8:
+    peer: ExecuTorch
+    targets:
+      cortex-m0:
+        instructions: [548690, 170606, 9177438, 20720444, 10257652, 15095830, 422058, 4319986, 1171450, 337454]
+        flash: {size: 5854}
+      cortex-m4:
+        instructions: [425725, 131478, 7248530, 16378564, 7977480, 11939041, 329534, 3360206, 922727, 271781]
+        flash: {size: 5678}
+      cortex-m55:
+        instructions: [396643, 123026, 6652286, 15017392, 7422468, 10899117, 305346, 3125783, 857299, 246129]
+        flash: {size: 5730}
+      rv32imc:
+        instructions: [443605, 136227, 7592447, 17182667, 8328139, 12516495, 339211, 3509478, 969447, 286431]
+        flash: {size: 6080}
