@@ -6,18 +6,12 @@ from typing import Any
 import torch
 
 from opgen.errors import ArgumentError
+from opgen.schema.aten import functional_schema, out_names, out_schema
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.operators import Operator
 from opgen.torch.cpu import CpuKernel
 from opgen.torch.derivatives import autograd_kernel
-from opgen.torch.schemas import (
-    NAMESPACE,
-    as_tuple,
-    functional_schema,
-    out_names,
-    out_schema,
-    overload,
-)
+from opgen.torch.schemas import NAMESPACE, as_tuple, overload
 from opgen.torch.shapes import check_rank, fake_results
 
 
@@ -25,13 +19,13 @@ def define_operators() -> torch.library.Library:
     library = torch.library.Library(NAMESPACE, "FRAGMENT")
     for operator in builtin_catalog().operators.values():
         name, cpu_kernel = operator.name, CpuKernel(operator)
-        library.define(functional_schema(operator), tags=[torch.Tag.pt2_compliant_tag])
+        library.define(functional_schema(operator.signature), tags=[torch.Tag.pt2_compliant_tag])
         library.impl(name, cpu_kernel, "CPU")
         library.impl(name, autograd_kernel(operator, cpu_kernel), "Autograd", with_keyset=True)
         op = overload(operator)
         torch.library.register_fake(op, partial(fake_results, operator), lib=library)
         torch.library.register_vmap(op, partial(_batched, operator), lib=library)
-        library.define(out_schema(operator), tags=[torch.Tag.out])
+        library.define(out_schema(operator.signature), tags=[torch.Tag.out])
         library.impl(f"{name}.out", partial(_into, operator), "CompositeImplicitAutograd")
     return library
 
@@ -50,7 +44,9 @@ def _batched(operator: Operator, info: Any, in_dims: tuple[Any, ...], *args: Any
 
 def _into(operator: Operator, *args: Any, **outputs: torch.Tensor) -> Any:
     """The `.out` variant. A runtime such as ExecuTorch has its own kernel behind this schema."""
-    results = dict(zip(out_names(operator), as_tuple(overload(operator)(*args)), strict=True))
+    results = dict(
+        zip(out_names(operator.signature), as_tuple(overload(operator)(*args)), strict=True)
+    )
     for name, result in results.items():
         if outputs[name].dtype != result.dtype:
             raise ArgumentError(f"{name} must be {result.dtype}, not {outputs[name].dtype}", name)
