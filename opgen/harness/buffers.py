@@ -35,10 +35,11 @@ def make_buffers(case: Case) -> list[Buffer]:
     buffers = []
     for number, tensor in enumerate(operator.inputs + operator.outputs):
         dtype = variant.dtype_of(tensor)
-        shift = case.number * (2 * number + 1) % 8 * dtype.bytes
+        shift = case.number * (2 * number + 1) % 8 * max(dtype.bytes, case.supports.alignment)
         count = case.geometry.count(tensor.plane)
         if tensor.is_output:
-            filler, content = bytes([_POISON]) * dtype.bytes, bytes([_POISON]) * count * dtype.bytes
+            filler = bytes([_POISON]) * dtype.bytes
+            content = bytes(count * dtype.bytes) if case.cleared else filler * count
         else:
             # A kernel that reads past an input, and uses what it finds, picks this.
             filler = np.array(dtype.highest, dtype.numpy).tobytes()
@@ -50,8 +51,16 @@ def make_buffers(case: Case) -> list[Buffer]:
     return buffers
 
 
-def read_tensor(case: Case, buffer: Buffer, image: bytes) -> Array:
-    """The buffer's tensor in `image`, in N, C, spatial order."""
+def aligned_copy(buffer: Buffer) -> Array:
+    """The buffer's image, as bytes that a call can change."""
+    room = np.empty(len(buffer.image) + ALIGNMENT, np.uint8)
+    memory = room[-room.ctypes.data % ALIGNMENT :][: len(buffer.image)]
+    memory[:] = np.frombuffer(buffer.image, np.uint8)
+    return memory
+
+
+def read_tensor(case: Case, buffer: Buffer, image: bytes | Array) -> Array:
+    """A view of the buffer's tensor in `image`, in N, C, spatial order."""
     variant, rank = case.function.variant, case.geometry.rank
     shape = case.geometry.shape(buffer.tensor.plane)
     flat = np.frombuffer(image[buffer.start : buffer.end], variant.dtype_of(buffer.tensor).numpy)

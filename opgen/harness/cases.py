@@ -10,14 +10,21 @@ import numpy as np
 
 from opgen.geometry import INT32_MAX, Geometry
 from opgen.harness import values
-from opgen.harness.geometries import edge_geometries, random_geometry
+from opgen.harness.geometries import count_reads, edge_geometries, random_geometry
+from opgen.harness.traits import geometry_traits, lacking, missing_features
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
 from opgen.schema.arguments import Scalars
+from opgen.schema.implementation import Supports
 from opgen.status import Status
 
 # A large layer gets fewer cases, so that the reference reads about this many elements.
 _LAYER_BUDGET = 30_000_000
+# How often a case is drawn again, in search of one that the implementation supports.
+_MOST_DRAWS = 40
+
+# Generated kernels have this very object; someone else's never do, whatever they declare.
+GENERATED = Supports.everything()
 
 # A field of the params, a value for its last axis, and the status that it must give.
 _BAD_FIELDS = (
@@ -44,6 +51,7 @@ class Case:
 
     `bad_params` replace the geometry's own fields, and `null` names the tensors passed as NULL.
     With `parts` above 1, the call goes through the _part entry point, last part first.
+    Outputs start as zeros if `cleared`, and else as poison.
     """
 
     function: Function
@@ -56,6 +64,16 @@ class Case:
     null: tuple[str, ...] = ()
     parts: int = 1
     number: int = 0
+    cleared: bool = False
+    supports: Supports = GENERATED
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.supports is not GENERATED
+
+    @property
+    def reads(self) -> int:
+        return count_reads(self.geometry)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -64,17 +82,19 @@ class Case:
 
 @dataclass(frozen=True)
 class Suite:
-    """Refusals, then enumerated edges, then `random_cases` seeded random ones."""
+    """Refusals, then enumerated edges, then `random_cases` seeded random ones.
+
+    The random ones keep to what the implementation `supports`, so that it gets as many as any.
+    """
 
     function: Function
     seed: int
     random_cases: int
+    supports: Supports = GENERATED
 
     def __len__(self) -> int:
         if layer := self.function.layer:
-            taps = np.prod([min(axis.kernel, axis.size) for axis in layer.geometry.axes])
-            work = layer.geometry.count("full") + layer.geometry.count("pooled") * int(taps)
-            wanted = min(self.random_cases, _LAYER_BUDGET // max(work, 1))
+            wanted = min(self.random_cases, _LAYER_BUDGET // max(count_reads(layer.geometry), 1))
             return len(self._refusals) + max(wanted, len(values.patterns(self.function.dtype)))
         return len(self._refusals) + len(self._edges) + self.random_cases
 
@@ -91,8 +111,23 @@ class Suite:
         elif edge < len(self._edges):
             rule, geometry = self._edges[edge]
         else:
-            rule, geometry = None, random_geometry(self.function.variant, rng)
-        return replace(self._fill(rng, geometry, edge, rule), number=number)
+            rule, geometry = None, self._random_geometry(rng)
+        return replace(self._supported_fill(rng, geometry, edge, rule), number=number)
+
+    def _random_geometry(self, rng: np.random.Generator) -> Geometry:
+        return random_geometry(self.function.variant, rng, self._takes)
+
+    def _takes(self, geometry: Geometry) -> bool:
+        missing = missing_features(self.supports)
+        return not missing or geometry_traits(geometry).isdisjoint(missing)
+
+    def _supported_fill(
+        self, rng: np.random.Generator, geometry: Geometry, turn: int, rule: str | None
+    ) -> Case:
+        for later in range(_MOST_DRAWS if self._takes(geometry) else 1):
+            if not lacking(case := self._fill(rng, geometry, turn + later, rule)):
+                break
+        return case
 
     def _rng(self, number: int) -> np.random.Generator:
         name = self.function.symbol.removeprefix(self.function.project.prefix)
@@ -103,7 +138,9 @@ class Suite:
     ) -> Case:
         function, variant = self.function, self.function.variant
         patterns = list(values.patterns(variant.dtype).items())
-        name, pattern = patterns[(turn if function.layer else rng.integers(99)) % len(patterns)]
+        name, pattern = patterns[
+            turn % len(patterns) if function.layer else rng.integers(len(patterns))
+        ]
         inputs = {
             tensor.name: values.random_indices(rng, geometry, variant.index)
             if variant.index and tensor.holds == "indices"
@@ -111,9 +148,21 @@ class Suite:
             for tensor in variant.operator.inputs
         }
         scalars = function.layer.scalars if function.layer else values.random_scalars(rng, variant)
-        parts = int(rng.choice([1, 1, 2, 3, 7])) if function.part_symbol else 1
-        null = () if geometry.batch else tuple(t.name for t in variant.operator.tensors)
-        return Case(function, rule or name, geometry, scalars, inputs, null=null, parts=parts)
+        split = function.part_symbol and self.supports.parts
+        empty = not geometry.batch and self.supports.null_pointers
+        return Case(
+            function,
+            rule or name,
+            geometry,
+            scalars,
+            inputs,
+            null=tuple(tensor.name for tensor in variant.operator.tensors) if empty else (),
+            parts=(1, 1, 2, 3, 7)[rng.integers(5)] if split else 1,
+            # A missing clear would otherwise hide every other fault of someone else's kernel.
+            cleared=self.supports is not GENERATED
+            and (rng.random() < 0.2 or not self.supports.uncleared_outputs),
+            supports=self.supports,
+        )
 
     @cached_property
     def _edges(self) -> list[tuple[str, Geometry]]:
@@ -122,10 +171,10 @@ class Suite:
     @cached_property
     def _refusals(self) -> list[Case]:
         layer = self.function.layer
-        geometry = layer.geometry if layer else dict(self._edges)["channel tails"]
+        geometry = layer.geometry if layer else dict(self._edges)["ordinary values"]
         if not geometry.batch:
             return []
-        valid = self._fill(self._rng(0), geometry, 0, None)
+        valid = self._supported_fill(self._rng(0), geometry, 0, None)
         cases = [*_null_pointers(valid), *_bad_indices(valid)]
         return cases if layer else [*cases, *_bad_params(valid), *_bad_ranges(valid)]
 

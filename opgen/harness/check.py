@@ -1,47 +1,85 @@
 """Runs a function's cases, and collects what failed."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from opgen.harness.buffers import make_buffers
 from opgen.harness.cases import Case
 from opgen.harness.runner import Runner, Trial
-from opgen.harness.verdict import judge
+from opgen.harness.traits import lacking
+from opgen.harness.verdict import Mismatch, judge
 from opgen.plan.function import Function
+from opgen.status import Status
 
 _BATCH_BYTES = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Failure:
+    """Failures of one `kind` may have one cause; those of different kinds are kept apart."""
+
     case: Case
     problem: str
+    kind: str
+    mismatch: Mismatch | None = None
 
 
 @dataclass(frozen=True)
 class Result:
+    """`abandoned` cases never ran, because too many before them hung."""
+
     function: Function
     passed: int
     failures: tuple[Failure, ...]
     seconds: float
+    passed_rules: Counter[str] = field(default_factory=Counter)
+    unsupported_rules: Counter[str] = field(default_factory=Counter)
+    computed: int = 0  # the passed cases that had results to compare
+    abandoned: int = 0
+
+    @property
+    def unsupported(self) -> int:
+        return self.unsupported_rules.total()
 
 
 def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
     started = time.perf_counter()
-    passed = 0
+    passed: Counter[str] = Counter()
+    unsupported: Counter[str] = Counter()
     failures = []
-    for trials in _batches(cases):
-        for trial, outcome in zip(trials, runner.run(trials), strict=True):
-            if problem := judge(trial.case, trial.buffers, outcome):
-                failures.append(Failure(trial.case, problem))
+    computed = abandoned = 0
+    for trials in _batches(_supported(cases, unsupported)):
+        if abandoned:
+            abandoned += len(trials)
+            continue
+        for (case, buffers), outcome in zip(trials, runner.run(trials), strict=True):
+            if outcome.abandoned:
+                abandoned += 1
+            elif outcome.declines(case):
+                unsupported[case.rule] += 1
+            elif problem := judge(case, buffers, outcome):
+                failures.append(Failure(case, *problem))
             else:
-                passed += 1
-    return Result(function, passed, tuple(failures), time.perf_counter() - started)
+                passed[case.rule] += 1
+                computed += case.status == Status.OK and case.geometry.batch > 0
+    seconds = time.perf_counter() - started
+    return Result(
+        function, passed.total(), tuple(failures), seconds, passed, unsupported, computed, abandoned
+    )
+
+
+def _supported(cases: Iterable[Case], unsupported: Counter[str]) -> Iterator[Case]:
+    for case in cases:
+        if rule := lacking(case):
+            unsupported[rule] += 1
+        else:
+            yield case
 
 
 def _batches(cases: Iterable[Case]) -> Iterator[list[Trial]]:
-    """Many at a time, as starting an emulator costs more than a case does."""
+    """Many at a time, as starting a process or an emulator costs more than a case does."""
     batch: list[Trial] = []
     size = 0
     for case in cases:

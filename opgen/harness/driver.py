@@ -7,20 +7,24 @@ import io
 import struct
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from opgen.emit.render import render, render_library
-from opgen.harness.runner import Trial
-from opgen.harness.verdict import Outcome
+from opgen.harness.runner import Trial, describe_end, run_past_faults, with_output
+from opgen.harness.verdict import HUNG, Outcome
 from opgen.plan.library import Library
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Compiler, Progress, library_flags
 
 SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1")
 
-_TIMEOUT_SECONDS = 120
+_TIMEOUT_SECONDS = 15
+_SECONDS_PER_READ = 2e-6
+_MOST_HANGS = 2
 
 
 def build_driver(
@@ -43,24 +47,25 @@ def build_driver(
 
 @dataclass(frozen=True)
 class DriverRunner:
-    """`command` starts the program. A trial that ends it fails, and the rest run in a new one."""
+    """`command` starts the program. A trial that ends it fails, and the rest run in a new one.
+
+    A trial hangs when nothing is answered for `timeout_seconds`, and longer for large tensors.
+    """
 
     library: Library
     command: Sequence[str]
     timeout_seconds: float = _TIMEOUT_SECONDS
 
     def run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        while len(outcomes) < len(trials):
-            outcomes += self._run_until_fault(trials[len(outcomes) :])
-        return outcomes
+        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS)
 
     def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
         with tempfile.TemporaryDirectory(prefix="opgen-") as name:
             folder = Path(name)
             (folder / "requests.bin").write_bytes(b"".join(map(self._encode, trials)))
             (folder / "responses.bin").touch()
-            fault = self._execute(folder)
+            reads = max(trial.case.reads for trial in trials)
+            fault = self._execute(folder, self.timeout_seconds + reads * _SECONDS_PER_READ)
             responses = io.BytesIO((folder / "responses.bin").read_bytes())
         outcomes: list[Outcome] = []
         for trial in trials:
@@ -71,24 +76,28 @@ class DriverRunner:
             outcomes.append(Outcome(int.from_bytes(status, "little"), images))
         return outcomes
 
-    def _execute(self, folder: Path) -> str:
+    def _execute(self, folder: Path, patience: float) -> str:
         """Runs the program, and says how it ended, in case that was too early."""
-        try:
-            done = subprocess.run(
-                self.command,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-                errors="replace",
-                timeout=self.timeout_seconds,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return f"hung: no result within {self.timeout_seconds:g} seconds"
-        report = "\n".join(done.stdout.strip().splitlines()[:12])
-        return f"crashed with exit status {done.returncode}\n{report}".strip()
+        log_path, responses = folder / "output.txt", folder / "responses.bin"
+        with (
+            log_path.open("w+b") as log,
+            subprocess.Popen(
+                self.command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            ) as process,
+        ):
+            try:
+                answered, since = 0, time.monotonic()
+                while process.poll() is None and time.monotonic() - since < patience:
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(0.25)
+                    if (size := responses.stat().st_size) > answered:
+                        answered, since = size, time.monotonic()
+                hung = f"{HUNG}: no result within {patience:.2g} seconds"
+                fault = hung if process.returncode is None else describe_end(process.returncode)
+            finally:
+                process.kill()
+            log.seek(0)
+            return with_output(fault, log.read(1 << 16))
 
     def _encode(self, trial: Trial) -> bytes:
         """Little-endian, in the order in which templates/driver/serve.j2 reads."""

@@ -1,7 +1,7 @@
 """The shapes and windows that a kernel is tested on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,10 @@ from opgen.errors import ArgumentError
 from opgen.geometry import INT32_MAX, Geometry, window_geometry
 from opgen.schema.arguments import Variant, resolve_geometry
 
-_MAX_ELEMENTS = 24_000
-_MAX_TAPS = 1_000
+# These bound the time that the reference takes for one case.
+_MAX_ELEMENTS = 40_000
+_MAX_TAPS = 2_000
+_MAX_READS = 4_000_000
 
 
 class Window(NamedTuple):
@@ -37,9 +39,14 @@ class Draft(NamedTuple):
 _AXIS_EDGES = {
     "a single element": [Window(1, 1, 1), Window(1, 2, 1, 1, 1)],
     "a window as large as the input": [Window(7, 7, 7)],
-    "rounding of the output size": [Window(5, 2, 2), Window(6, 1, 2), Window(2, 3, 2, 0, 1)],
+    "rounding of the output size": [
+        Window(5, 2, 2),
+        Window(6, 1, 2),
+        Window(5, 2, 2, 1, 1),
+        Window(2, 3, 2, 0, 1),
+    ],
     "padding": [Window(9, 3, 2, 1, 1), Window(4, 5, 1, 4, 4), Window(6, 3, 2, 0, 2)],
-    "dilation": [Window(11, 3, 2, 0, 0, 3), Window(5, 3, 1, 2, 2, 2)],
+    "dilation": [Window(11, 3, 2, 0, 0, 3), Window(5, 3, 1, 2, 2, 2), Window(8, 3, 1, 1, 1, 2)],
     "a window with no element": [Window(1, 2, 1, 1, 1, 2), Window(2, 2, 1, 3, 3, 4)],
     "a stride beyond the window": [Window(14, 2, 5)],
     "the 32-bit limits": [
@@ -50,12 +57,16 @@ _AXIS_EDGES = {
 }
 _COMMON = [(2, 2, 0), (3, 2, 0), (3, 2, 1), (3, 1, 1), (3, 3, 0), (4, 4, 0), (2, 1, 0), (5, 1, 2)]
 _TAILS = (3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 65)
+_MANY_CHANNELS = (129, 259, 520, 1030)
+_LARGE_KERNELS = (9, 16, 25, 33, 40)
+_LONG_AXIS = {1: 6000, 2: 700, 3: 300}
 
 
 def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
     rank = variant.operator.rank
     plain = Window(3, 2, 1)
     drafts = [Draft("an empty batch", 0, 2, [plain] * rank)]
+    drafts.append(Draft("ordinary values", 1, 9, [Window(5, 3, 2)] * rank))
     for rule, windows in _AXIS_EDGES.items():
         for window in windows:
             for axis in range(rank):
@@ -67,20 +78,61 @@ def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
             wide = small._replace(size=(tail - 1) * stride + kernel - 2 * pad)
             drafts.append(Draft("channel tails", 1, tail, [small] * rank))
             drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
+    drafts += _large_drafts(rank)
     geometries = [(draft.rule, _resolve(variant, draft, None)) for draft in drafts]
     return [(rule, geometry) for rule, geometry in geometries if geometry]
 
 
-def random_geometry(variant: Variant, rng: np.random.Generator) -> Geometry:
+def _large_drafts(rank: int) -> Iterator[Draft]:
+    """Past the tiles and row buffers of a schedule, one way at a time."""
+    for axis in range(rank):
+        for channels, (kernel, stride, pad) in zip((1, 2, 9, 3), _COMMON, strict=False):
+            short = Window(4, kernel, stride, pad, pad)
+            axes = [short] * rank
+            axes[axis] = short._replace(size=_LONG_AXIS[rank] // min(channels, 2) + axis + 1)
+            yield Draft("a long axis", 1, channels, axes)
+    for channels, (kernel, stride, pad) in zip(_MANY_CHANNELS, _COMMON[::-1], strict=False):
+        window = Window(5 if rank < 3 else 3, min(kernel, 3), stride, min(pad, 1), min(pad, 1))
+        yield Draft("many channels", 1, channels, [window] * rank)
+    for number, kernel in enumerate(_LARGE_KERNELS):
+        pad = kernel // 2 if number % 2 == 0 and kernel < 30 else 0
+        large, small = Window(kernel + 11, kernel, 1, pad, pad), Window(4, 3, 1, 1, 1)
+        yield Draft("a large window", 1, (9, 2, 1, 9, 1)[number], [small, large, large][-rank:])
+        axes = [small] * rank
+        axes[number % rank] = Window(3 * kernel + 50, kernel, 1, kernel // 2, kernel // 2)
+        yield Draft("a large window", 1, (1, 9, 17, 2, 3)[number], axes)
+
+
+def random_geometry(
+    variant: Variant, rng: np.random.Generator, wanted: Callable[[Geometry], bool] = bool
+) -> Geometry:
     rank = variant.operator.rank
     while True:
         windows = [_random_window(rng, wide=axis == rank - 1) for axis in range(rank)]
+        channels = _pick(rng, [1, 1, 2, 3, 6, *_TAILS, int(rng.integers(1, 80))])
+        style = rng.random()
+        if style < 0.2:
+            axis, size = int(rng.integers(rank)), int(rng.integers(100, _LONG_AXIS[rank]))
+            windows[axis] = windows[axis]._replace(size=size)
+            channels = _pick(rng, [1, 1, 2, 3, channels])
+        elif style < 0.3:
+            channels = int(rng.integers(80, 600))
         if rng.random() < 0.5:
             windows = [windows[-1]._replace(size=window.size) for window in windows]
-        channels = _pick(rng, [1, 1, 2, 3, 6, *_TAILS, int(rng.integers(1, 80))])
         draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
-        if geometry := _resolve(variant, draft, rng):
+        if (geometry := _resolve(variant, draft, rng)) and wanted(geometry):
             return geometry
+
+
+def count_reads(geometry: Geometry) -> int:
+    """About how many elements a call touches."""
+    return geometry.count("full") + geometry.count("pooled") * _taps(geometry)
+
+
+def _taps(geometry: Geometry) -> int:
+    if geometry.kind == "adaptive":
+        return math.prod(-(-axis.size // axis.pooled) for axis in geometry.axes)
+    return math.prod(min(axis.kernel, axis.size) for axis in geometry.axes)
 
 
 def _random_window(rng: np.random.Generator, wide: bool) -> Window:
@@ -90,10 +142,13 @@ def _random_window(rng: np.random.Generator, wide: bool) -> Window:
         kernel, stride, pad = _pick(rng, _COMMON)
         return Window(size, kernel, stride, pad, pad)
     if style < 0.6:
-        kernel = int(rng.integers(4, 28))
-        return Window(size, kernel, _pick(rng, [1, 1, 1, 2]), kernel // 2, kernel // 2)
+        kernel = int(rng.integers(4, _pick(rng, [12, 42])))
+        pad = _pick(rng, [kernel // 2, kernel // 2, 0])
+        return Window(size + kernel - 2 * pad, kernel, _pick(rng, [1, 1, 1, 2]), pad, pad)
     kernel, dilation = int(rng.integers(1, 8)), _pick(rng, [1, 1, 1, 2, 3])
     before, after = rng.integers(0, dilation * (kernel - 1) + 1, 2).tolist()
+    if rng.random() < 0.5:  # as PyTorch allows
+        before = after = min(before, kernel // 2)
     return Window(size, kernel, int(rng.integers(1, 6)), before, after, dilation)
 
 
@@ -120,9 +175,9 @@ def _resolve(variant: Variant, draft: Draft, rng: np.random.Generator | None) ->
         geometry = resolve_geometry(variant, shape, arguments)
     except ArgumentError:
         return None
-    taps = math.prod(min(axis.kernel, axis.size) for axis in geometry.axes)
     elements = max(geometry.count("full"), geometry.count("pooled"))
-    return geometry if elements <= _MAX_ELEMENTS and taps <= _MAX_TAPS else None
+    small = elements <= _MAX_ELEMENTS and _taps(geometry) <= _MAX_TAPS
+    return geometry if small and count_reads(geometry) <= _MAX_READS else None
 
 
 def _pick(rng: np.random.Generator, choices: Sequence[Any]) -> Any:

@@ -1,11 +1,15 @@
 """What the harness needs from anything that runs cases."""
 
-from collections.abc import Sequence
+import signal
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from opgen.harness.buffers import Buffer
 from opgen.harness.cases import Case
-from opgen.harness.verdict import Outcome
+from opgen.harness.verdict import HUNG, Outcome
+
+_SHOWN_LINES = 12
+_SHOWN_CHARACTERS = 2000
 
 
 class Trial(NamedTuple):
@@ -16,3 +20,31 @@ class Trial(NamedTuple):
 class Runner(Protocol):
     def run(self, trials: Sequence[Trial]) -> Sequence[Outcome]:
         """One outcome for each trial, in order."""
+
+
+def run_past_faults(
+    trials: Sequence[Trial],
+    run_until_fault: Callable[[Sequence[Trial]], list[Outcome]],
+    most_hangs: int,
+) -> list[Outcome]:
+    """Starts again after each trial that ends its process, until hangs have cost too much time."""
+    outcomes: list[Outcome] = []
+    hangs = 0
+    while len(outcomes) < len(trials) and hangs < most_hangs:
+        outcomes += run_until_fault(trials[len(outcomes) :])
+        hangs += (outcomes[-1].fault or "").startswith(HUNG)
+    return outcomes + [Outcome(abandoned=True)] * (len(trials) - len(outcomes))
+
+
+def describe_end(exit_code: int) -> str:
+    """`exit_code` is negative for a signal, as in subprocess."""
+    if exit_code >= 0:
+        return f"crashed with exit status {exit_code}"
+    name = next((s.name for s in signal.Signals if s == -exit_code), f"signal {-exit_code}")
+    return f"crashed with {name}"
+
+
+def with_output(fault: str, output: bytes) -> str:
+    """The fault, and below it the start of what the process printed."""
+    lines = output[:_SHOWN_CHARACTERS].decode(errors="replace").strip().splitlines()
+    return "\n".join([fault, *lines[:_SHOWN_LINES]])

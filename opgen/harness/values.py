@@ -6,12 +6,16 @@ import numpy as np
 
 from opgen.geometry import Geometry
 from opgen.reference.indices import encode
-from opgen.reference.windows import Array, each_tap
+from opgen.reference.windows import Array, flat_positions
 from opgen.schema.arguments import Scalars, Variant, resolve_scalars
 from opgen.schema.types import DType, IndexFormat
 
 Shape = tuple[int, ...]
 Pattern = Callable[[np.random.Generator, DType, Shape], Array]
+
+
+def bits_of(array: Array) -> Array:
+    return array.view(f"u{array.itemsize}")
 
 
 def _any_bits(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
@@ -28,12 +32,25 @@ def _ties(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
     return rng.integers(-1, 2, shape).astype(dtype.numpy)
 
 
+def _negative(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+    """Below a maximum that starts at zero, and below padding that is read as zero."""
+    return (bits_of(_ordinary(rng, dtype, shape)) | dtype.sign_mask).view(dtype.numpy)
+
+
+def _slope(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
+    """Puts each maximum on its window's rim, where even a large window shows a missed tap."""
+    steps = [np.arange(size)[:: int(rng.choice([-1, 1]))] + rng.integers(3) for size in shape[::-1]]
+    total = sum(np.ix_(*steps[::-1]), np.zeros((), np.int64))
+    # An 8-bit slope wraps, and so starts again.
+    return np.asarray(total - int(rng.integers(100))).astype(dtype.numpy)
+
+
 def _from_bits(*choose: Callable[[DType], list[int]], share: float = 1.0) -> Pattern:
     """Ordinary values, with a share replaced by these bit patterns: a float's, an integer's."""
 
     def pattern(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
         choices = np.array(choose[not dtype.is_float](dtype), f"u{dtype.bytes}")
-        special = rng.choice(choices, shape).view(dtype.numpy)
+        special = choices[rng.integers(len(choices), size=shape)].view(dtype.numpy)
         return np.where(rng.random(shape) < share, special, _ordinary(rng, dtype, shape))
 
     return pattern
@@ -64,6 +81,8 @@ def _lowest(dtype: DType) -> list[int]:
 _PATTERNS: dict[str, Pattern] = {
     "ordinary values": _ordinary,
     "ties": _ties,
+    "negative values": _negative,
+    "a slope": _slope,
     "type extremes": _from_bits(_float_extremes, _integer_extremes, share=0.6),
     "the lowest value": _from_bits(_lowest, _lowest, share=0.97),
 }
@@ -82,17 +101,18 @@ def patterns(dtype: DType) -> dict[str, Pattern]:
 def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:
     """Mostly taps of each output's own window, as a forward gives; else any valid index."""
     shape, plane = geometry.shape("pooled"), int(np.prod(geometry.sizes("full")))
-    positions = np.full((geometry.batch * geometry.channels, np.prod(shape[-geometry.rank :])), -1)
-    seen = np.zeros(positions.shape[1])
-    for taps in each_tap(geometry):
-        seen += taps != -1
-        positions = np.where(
-            (taps != -1) & (rng.random(positions.shape) * seen < 1), taps, positions
-        )
+    coordinates = []
+    for number, axis in enumerate(geometry.axes):
+        windows = [geometry.taps(number, output) for output in range(axis.pooled)]
+        along = (2, -1, *[1] * (geometry.rank - 1 - number))
+        first, count = np.reshape([[w.start for w in windows], list(map(len, windows))], along)
+        chosen = first + (rng.random(shape) * count).astype(np.int64) * axis.dilation
+        coordinates.append(np.where(count > 0, chosen, -1))
+    positions = flat_positions(geometry, tuple(coordinates))
     if rng.random() < 0.3:
         strays = rng.integers(-1, plane if index.within == "plane" else 0, positions.shape)
         positions = np.where(rng.random(positions.shape) < rng.random() ** 3, strays, positions)
-    return encode(positions.reshape(shape), geometry, index.name)
+    return encode(positions, geometry, index.name)
 
 
 def bad_indices(geometry: Geometry, index: IndexFormat) -> list[int]:

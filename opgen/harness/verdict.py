@@ -2,79 +2,132 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from opgen.harness.buffers import Buffer, read_tensor
 from opgen.harness.cases import Case
 from opgen.harness.oracle import expected_outputs
+from opgen.harness.values import bits_of
 from opgen.reference.windows import Array
+from opgen.schema.operators import Tensor
 from opgen.schema.types import DType
 from opgen.status import Status
+
+HUNG = "hung"
+# What an adapter returns for a case that its kernel does not claim to handle.
+UNSUPPORTED = 100
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The status and each buffer's image after a call, or the `fault` that ended it."""
+    """The status and each buffer's image after a call, or the `fault` that ended it.
+
+    `reason` is a refusal in the implementation's own words. An `abandoned` call was never made.
+    """
 
     status: int = 0
     images: Sequence[bytes] = ()
     fault: str | None = None
+    reason: str | None = None
+    abandoned: bool = False
+
+    def declines(self, case: Case) -> bool:
+        return self.status == UNSUPPORTED and case.is_foreign
 
 
-def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> str | None:
+class Mismatch(NamedTuple):
+    """An output, and the first of its elements that is `wrong`."""
+
+    tensor: Tensor
+    at: tuple[int, ...]
+    actual: Array
+    expected: Array
+    wrong: Array
+
+
+class Problem(NamedTuple):
+    text: str
+    kind: str
+    mismatch: Mismatch | None = None
+
+
+def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Problem | None:
     """What is wrong, if anything."""
     if outcome.fault:
-        return outcome.fault
-    if outcome.status != case.status:
-        return f"returned {_status_name(outcome.status)}, not {case.status.name}"
+        return Problem(outcome.fault, "hang" if outcome.fault.startswith(HUNG) else "fault")
+    if text := _wrong_status(case, outcome):
+        return Problem(text, "status")
+    if text := _wrong_writes(case, buffers, outcome):
+        return Problem(text, "write")
+    if case.status != Status.OK:
+        return None
+    outputs = expected_outputs(case)
+    for buffer, image in zip(buffers, outcome.images, strict=True):
+        if (tensor := buffer.tensor).is_output:
+            actual, expected = read_tensor(case, buffer, image), outputs[tensor.name]
+            wrong = wrong_elements(case, tensor.name, actual, expected)
+            if wrong.any():
+                at = tuple(np.argwhere(wrong)[0].tolist())
+                text = (
+                    f"{tensor.name}{list(at)} is {actual[at]!s}, not {expected[at]!s} "
+                    f"({wrong.sum()} of {wrong.size} elements differ)"
+                )
+                return Problem(text, "value", Mismatch(tensor, at, actual, expected, wrong))
+    return None
+
+
+def _wrong_status(case: Case, outcome: Outcome) -> str | None:
+    if case.supports.status_codes and not outcome.reason:
+        if outcome.status != case.status:
+            return f"returned {_status_name(outcome.status)}, not {case.status.name}"
+    elif case.status == Status.OK and outcome.status:
+        return f"refused a valid call: {outcome.reason or f'it returned {outcome.status}'}"
+    elif case.status != Status.OK and not outcome.status:
+        return f"accepted a call in which {case.status.message}"
+    return None
+
+
+def _wrong_writes(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> str | None:
     # A bad index is found only on the way, when the output is already partly written.
-    may_write = case.status in (Status.OK, Status.BAD_INDEX)
+    may_write = case.status in (Status.OK, Status.BAD_INDEX) or not case.supports.status_codes
     for buffer, image in zip(buffers, outcome.images, strict=True):
         name, old = buffer.tensor.c_name, buffer.image
         if image[: buffer.start] != old[: buffer.start] or image[buffer.end :] != old[buffer.end :]:
             return f"wrote outside {name}"
         if image != old and not (may_write and buffer.tensor.is_output):
             return f"wrote to {name}" + (" although it refused" if buffer.tensor.is_output else "")
-    if case.status != Status.OK:
-        return None
-    expected = expected_outputs(case)
-    for buffer, image in zip(buffers, outcome.images, strict=True):
-        if (tensor := buffer.tensor).is_output:
-            actual = read_tensor(case, buffer, image)
-            wrong = wrong_elements(case, tensor.name, actual, expected[tensor.name])
-            if wrong.any():
-                at = tuple(np.argwhere(wrong)[0].tolist())
-                return (
-                    f"{tensor.name}{list(at)} is {actual[at]}, not {expected[tensor.name][at]} "
-                    f"({wrong.sum()} of {wrong.size} elements differ)"
-                )
     return None
 
 
 def wrong_elements(case: Case, name: str, actual: Array, expected: Array) -> Array:
     """Where the bits differ, beyond one NaN for another and a zero's sign where that is free."""
-    wrong: Array = _bits(actual) != _bits(expected)
+    wrong: Array = bits_of(actual) != bits_of(expected)
     dtype = case.function.dtype
     if wrong.any() and dtype.is_float and expected.dtype == dtype.numpy:
         wrong &= ~(_is_nan(actual, dtype) & _is_nan(expected, dtype))
-        if wrong.any() and case.function.operator.zero_ties == "either":
-            # A zero may stand if it is the maximum once the zeros of the other sign are gone.
-            source = case.inputs["self"]
-            for zero in (0, dtype.sign_mask):
-                lowered = source.copy()
-                lowered[_bits(source) == zero ^ dtype.sign_mask] = dtype.lowest
-                other = expected_outputs(case, {"self": lowered})[name]
-                wrong &= ~((_bits(actual) == zero) & (_bits(other) == zero))
+        if wrong.any():
+            wrong &= bits_of(actual) != bits_of(other_zeros(case, name, expected))
     return wrong
 
 
-def _bits(array: Array) -> Array:
-    return array.view(f"u{array.itemsize}")
+def other_zeros(case: Case, name: str, expected: Array) -> Array:
+    """`expected`, with the other zero wherever either may stand."""
+    dtype, other = case.function.dtype, expected.copy()
+    if dtype.is_float and case.function.operator.zero_ties == "either":
+        # A zero may stand if it is the maximum once the zeros of the other sign are gone.
+        source = case.inputs["self"]
+        for zero in (0, dtype.sign_mask):
+            lowered = source.copy()
+            lowered[bits_of(source) == zero ^ dtype.sign_mask] = dtype.lowest
+            without = expected_outputs(case, {"self": lowered})[name]
+            bits_of(other)[(bits_of(without) == zero) & (bits_of(expected) != zero)] = zero
+    return other
 
 
 def _is_nan(array: Array, dtype: DType) -> Array:
-    return (_bits(array) & (dtype.sign_mask - 1)) > dtype.infinity_bits
+    return (bits_of(array) & (dtype.sign_mask - 1)) > dtype.infinity_bits
 
 
 def _status_name(code: int) -> str:

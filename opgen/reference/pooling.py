@@ -148,11 +148,11 @@ def select(tensor: Array, geometry: Geometry) -> tuple[Array, Array]:
     best = planes(np.full(geometry.shape("pooled"), lowest, tensor.dtype), geometry, "pooled")
     where = np.full(best.shape, -1, np.int64)
     for positions in each_tap(geometry):
-        value = source[:, positions]
+        value = source.take(positions, axis=1)
         with np.errstate(invalid="ignore"):
             wins = (positions != -1) & ((where == -1) | (value > best) | (value != value))
-        best = np.where(wins, value, best)
-        where = np.where(wins, positions, where)
+        np.putmask(best, wins, value)
+        np.copyto(where, positions, where=wins)
     return best.reshape(geometry.shape("pooled")), where.reshape(geometry.shape("pooled"))
 
 

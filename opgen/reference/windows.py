@@ -1,6 +1,7 @@
 """Walks every window of a geometry at once. Packs' references can use it too."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ Array = NDArray[Any]
 
 def planes(tensor: Array, geometry: Geometry, plane: Plane) -> Array:
     """The tensor with one row for each (n, c) plane."""
-    return tensor.reshape(geometry.batch * geometry.channels, np.prod(geometry.sizes(plane)))
+    return tensor.reshape(geometry.batch * geometry.channels, math.prod(geometry.sizes(plane)))
 
 
 def each_tap(geometry: Geometry) -> Iterator[Array]:
@@ -22,9 +23,13 @@ def each_tap(geometry: Geometry) -> Iterator[Array]:
 
     Each step gives, for every output of a plane, the flat position that it reads next, or -1.
     """
-    tables = [_coordinates(geometry, number) for number in range(geometry.rank)]
-    for columns in itertools.product(*(table.T for table in tables)):
-        yield flat_positions(geometry, np.ix_(*columns)).ravel()
+    sizes = geometry.sizes("pooled")
+    *outer, last = (_coordinates(geometry, number).T for number in range(geometry.rank))
+    # The taps of one row of the window are worked out together, along a leading axis.
+    row = last.reshape(len(last), *[1] * len(outer), last.shape[1])
+    for columns in itertools.product(*outer):
+        coordinates = (*np.ix_(*columns, [0])[:-1], row)
+        yield from flat_positions(geometry, coordinates).reshape(len(last), math.prod(sizes))
 
 
 def flat_positions(geometry: Geometry, coordinates: tuple[Array, ...]) -> Array:
@@ -39,7 +44,6 @@ def flat_positions(geometry: Geometry, coordinates: tuple[Array, ...]) -> Array:
 def _coordinates(geometry: Geometry, number: int) -> Array:
     """One row of input coordinates for each output coordinate, filled up with -1."""
     taps = [geometry.taps(number, output) for output in range(geometry.axes[number].pooled)]
-    table = np.full((len(taps), max(map(len, taps))), -1, np.int64)
-    for row, window in zip(table, taps, strict=True):
-        row[: len(window)] = window
-    return table
+    first, count = np.array([(window.start, len(window)) for window in taps]).T[:, :, None]
+    steps = np.arange(count.max())
+    return np.where(steps < count, first + steps * geometry.axes[number].dilation, -1)

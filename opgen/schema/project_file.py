@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, WithJsonSchema
 
 from opgen.schema.document import FileModel, Model
+from opgen.schema.fields import Texts, Word, Words, lower, one_or_list
 
 MAX_NAME_LENGTH = 100
 
@@ -21,33 +22,14 @@ def _identifier(name: str) -> str:
     return name
 
 
-def _lower(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [value]
-
-
 def _none_as_empty(value: object) -> object:
     return [] if value is None else value
 
 
-def _one_or_list(item: dict[str, Any]) -> dict[str, Any]:
-    return {"anyOf": [item, {"type": "array", "items": item}]}
-
-
-_INTS = _one_or_list({"type": "integer", "minimum": 1})
-_PADS = _one_or_list(_one_or_list({"type": "integer", "minimum": 0}))
+_INTS = one_or_list({"type": "integer", "minimum": 1})
+_PADS = one_or_list(one_or_list({"type": "integer", "minimum": 0}))
 
 Identifier = Annotated[str, AfterValidator(_identifier)]
-Word = Annotated[str, BeforeValidator(_lower)]
-Words = Annotated[
-    tuple[Word, ...],
-    Field(min_length=1),
-    BeforeValidator(_listed),
-    WithJsonSchema(_one_or_list({"type": "string"})),
-]
 Optimize = Literal["speed", "size"]
 
 # opgen.geometry checks these, so that files and Python calls follow one rule.
@@ -84,12 +66,10 @@ class LayerEntry(Model):
 class ProjectFile(FileModel):
     prefix: Identifier = Field("opgen", description="Of every symbol, macro and file name.")
     target: Word = Field("portable", description="`opgen list` shows the targets.")
-    optimize: Annotated[Optimize, BeforeValidator(_lower)] = "speed"
+    optimize: Annotated[Optimize, BeforeValidator(lower)] = "speed"
     parts: StrictBool | None = Field(
         None, description="Whether to add the _part entry points for threads."
     )
-    packs: Annotated[
-        tuple[str, ...], BeforeValidator(_listed), WithJsonSchema(_one_or_list({"type": "string"}))
-    ] = Field((), description="Folders of further operators and targets. They run code.")
+    packs: Texts = Field((), description="Folders of further operators and targets. They run code.")
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()

@@ -1,0 +1,109 @@
+"""Makes calls in a forked process, so that a crash or a hang is one failed case."""
+
+import faulthandler
+import mmap
+import os
+import resource
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection, Pipe
+from typing import NoReturn
+
+from opgen.harness.runner import Trial, describe_end, run_past_faults, with_output
+from opgen.harness.verdict import HUNG, Outcome
+
+_MOST_HANGS = 10
+_NOTE_BYTES = 256
+# A call that waits uses no CPU time, so the clock limits it too, with room for a busy machine.
+_CLOCK_FACTOR = 5
+_LEAST_CLOCK_SECONDS = 3
+
+
+class Worker:
+    """A call may take `seconds` of CPU time, and `seconds_per_read` more for each element read."""
+
+    def __init__(
+        self, call: Callable[[Trial], Outcome], seconds: float, seconds_per_read: float
+    ) -> None:
+        self._call = call
+        self._seconds = seconds
+        self._seconds_per_read = seconds_per_read
+        self._has_hung = False
+        self._note = mmap.mmap(-1, _NOTE_BYTES)
+
+    def run(self, trials: Sequence[Trial]) -> list[Outcome]:
+        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS)
+
+    def note(self, meaning: str) -> None:
+        """Says what a crash would mean, from now until the end of the call."""
+        self._note[:] = meaning.encode()[:_NOTE_BYTES].ljust(_NOTE_BYTES)
+
+    def _limit(self, trial: Trial) -> float:
+        # Once one call has hung the run has failed, and a quick answer matters more.
+        base = self._seconds / 10 if self._has_hung else self._seconds
+        return base + trial.case.reads * self._seconds_per_read
+
+    def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
+        receiver, sender = Pipe(duplex=False)
+        with tempfile.TemporaryFile(buffering=0) as log, receiver:
+            with sender:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                if (child := os.fork()) == 0:
+                    receiver.close()
+                    self._serve(trials, sender, log.fileno())
+            outcomes: list[Outcome] = []
+            try:
+                for trial in trials:
+                    patience = max(self._limit(trial) * _CLOCK_FACTOR, _LEAST_CLOCK_SECONDS)
+                    if not receiver.poll(patience):
+                        break
+                    outcomes.append(receiver.recv())
+                waited = True
+            except (EOFError, OSError):
+                waited = False
+            finally:
+                os.kill(child, signal.SIGKILL)
+                exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            if len(outcomes) == len(trials):
+                return outcomes
+            if waited or exit_code == -signal.SIGPROF:
+                limit = patience if waited else self._limit(trial)
+                fault = f"{HUNG}: no result within {limit:.2g} seconds"
+                self._has_hung = True
+            else:
+                fault = describe_end(exit_code)
+                if meaning := self._note[:].decode(errors="replace").strip():
+                    fault = f"{fault}: {meaning}"
+            log.seek(0)
+            return [*outcomes, Outcome(fault=with_output(fault, log.read(1 << 16)))]
+
+    def _serve(self, trials: Sequence[Trial], sender: Connection, log: int) -> NoReturn:
+        try:
+            _detach(log)
+            for trial in trials:
+                self.note("")
+                os.ftruncate(log, 0)
+                os.lseek(log, 0, os.SEEK_SET)
+                signal.setitimer(signal.ITIMER_PROF, self._limit(trial))
+                outcome = self._call(trial)
+                signal.setitimer(signal.ITIMER_PROF, 0)
+                sender.send(outcome)
+        except BaseException as error:
+            print(f"{type(error).__name__}: {error}", flush=True)
+        finally:
+            os._exit(1)
+
+
+def _detach(log: int) -> None:
+    """Leaves behind the parent's output, its handling of crashes, and its threads."""
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    sys.stdout = sys.stderr = os.fdopen(1, "w", buffering=1, errors="replace", closefd=False)
+    faulthandler.disable()
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
