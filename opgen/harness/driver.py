@@ -17,6 +17,7 @@ from opgen.emit.render import render, render_library
 from opgen.harness.runner import Trial, describe_end, run_past_faults, with_output
 from opgen.harness.verdict import HUNG, Outcome
 from opgen.plan.library import Library
+from opgen.runtime.blame import blaming_packs
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Compiler, Progress, library_flags
 
@@ -42,7 +43,8 @@ def build_driver(
         objects = compiler.compile_each(sources, all_flags, folder, progress)
         compiler.run([*all_flags, *objects, "-o", "driver"], folder)
 
-    return cached_build("driver", files, [compiler.identity, all_flags], build)
+    with blaming_packs(library, files):
+        return cached_build("driver", files, [compiler.identity, all_flags], build)
 
 
 @dataclass(frozen=True)

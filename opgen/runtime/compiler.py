@@ -83,4 +83,6 @@ def find_compiler(variable: str = "CC", names: Sequence[str] = ("cc", "gcc", "cl
 def library_flags(project: Project) -> list[str]:
     """How opgen itself compiles a generated library, from its folder."""
     level = "-O2" if project.optimize == "speed" else "-Os"
-    return ["-std=c99", level, *project.target.flags, "-Iinclude"]
+    # Older compilers would leave a pack's missing primitive for the loader to find.
+    undeclared = "-Werror=implicit-function-declaration"
+    return ["-std=c99", level, undeclared, *project.target.flags, "-Iinclude"]

@@ -10,6 +10,7 @@ from opgen import host
 from opgen.emit.render import Files, render_declarations, render_library
 from opgen.errors import ToolError
 from opgen.plan.library import Library
+from opgen.runtime.blame import blaming_packs
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Progress, find_compiler, library_flags
 from opgen.schema.project import Project
@@ -47,7 +48,9 @@ def build_shared(project: Project, files: Files, progress: Progress | None = Non
 
 def load_shared(library: Library, progress: Progress | None = None) -> SharedLibrary:
     require_runnable(library.project.target)
-    path = build_shared(library.project, render_library(library), progress)
+    files = render_library(library)
+    with blaming_packs(library, files):
+        path = build_shared(library.project, files, progress)
     return open_shared(path, render_declarations(library))
 
 

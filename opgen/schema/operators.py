@@ -123,6 +123,8 @@ def read_operators(
                 raise document.error((key, number), unknown(key[:-1], name, known))
     if bool(facts.index_formats) != any(t.holds == "indices" for t in facts.tensors.values()):
         raise document.error(("tensors",), "index_formats goes with a tensor that holds indices")
+    if not all(facts.reference.rpartition(":")):
+        raise document.error(("reference",), "reference: expected 'file.py:function'")
     operators = []
     for rank in facts.ranks:
         try:

@@ -59,9 +59,7 @@ def _random_layer(rng, catalog, fixed, max_elements):
     operator, dtype = catalog.operators[fixed["op"]], catalog.dtypes[fixed["dtype"]]
     while True:
         try:
-            entry = (
-                fixed | _random_geometry(rng, operator) | _random_activation(rng, operator, dtype)
-            )
+            entry = fixed | _random_geometry(rng, operator) | _random_scalars(rng, operator, dtype)
             geometry = resolve_layer(
                 catalog, catalog.target("portable"), LayerEntry(**entry)
             ).geometry
@@ -110,8 +108,10 @@ def _random_axis(rng, wide):
     return size, kernel, rng.randint(1, 5), before, after, dilation
 
 
-def _random_activation(rng, operator, dtype):
+def _random_scalars(rng, operator, dtype):
     if "activation" not in operator.ranges:
-        return {}
+        choices = {"bool": [False, True], "int?": [None, None, 3, -2]}
+        arguments = {each.name: rng.choice(choices[each.type]) for each in operator.scalars}
+        return {"arguments": arguments} if arguments else {}
     low, high = sorted(rng.randint(dtype.lowest, dtype.highest) for _ in range(2))
     return {"activation": [rng.choice([low, dtype.lowest]), rng.choice([high, dtype.highest])]}
