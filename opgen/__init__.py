@@ -1,6 +1,6 @@
 """Generates exact, fast, small C kernels for max pooling and its family."""
 
-from opgen import reference
+from opgen import executorch, reference
 from opgen.api import generate, load
 from opgen.errors import ArgumentError, BuildError, FileError, InputError, OpgenError, ToolError
 
@@ -11,6 +11,7 @@ __all__ = [
     "InputError",
     "OpgenError",
     "ToolError",
+    "executorch",
     "generate",
     "load",
     "reference",

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from opgen.emit import output
+from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_library
 from opgen.plan.library import plan_library
 from opgen.runtime.binding import Kernels
@@ -24,7 +25,10 @@ def generate(
     Without `project` it takes ./opgen.yaml, or else the built-in project. With `check` it writes
     nothing, and the result's `stale` tells whether the folder is out of date.
     """
-    files = render_library(plan_library(read_project(project, target)))
+    library = plan_library(read_project(project, target))
+    files = render_library(library)
+    if library.project.executorch:
+        files |= render_glue(library)
     return (output.compare if check else output.write)(files, Path(output_dir))
 
 

@@ -15,13 +15,7 @@ _C_TEMPLATES = (".c.j2", ".h.j2", ".cpp.j2")
 def render_library(library: Library) -> Files:
     project = library.project
     prefix = project.prefix
-    files = {
-        f"include/{prefix}.h": render(project, "library/header.h.j2", library=library),
-        f"src/{prefix}_status.c": render(project, "library/status.c.j2"),
-        f"src/{prefix}_shape.h": render(project, "library/shape.h.j2", library=library),
-    }
-    for params in library.structs:
-        files[f"src/{params.stem}.c"] = render(project, "library/measure.c.j2", params=params)
+    files = render_shared(library)
     for dtype in library.dtypes:
         text = render(project, "library/element.h.j2", dtype=dtype)
         files[f"src/{prefix}_{dtype.suffix}.h"] = text
@@ -36,6 +30,20 @@ def render_library(library: Library) -> Files:
     sources = sorted(path for path in files if path.endswith(".c"))
     files["CMakeLists.txt"] = render(project, "library/CMakeLists.txt.j2", sources=sources)
     return dict(sorted(files.items()))
+
+
+def render_shared(library: Library) -> Files:
+    """The header, and the checks of the params: all but the functions and what they inline."""
+    project = library.project
+    prefix = project.prefix
+    files = {
+        f"include/{prefix}.h": render(project, "library/header.h.j2", library=library),
+        f"src/{prefix}_status.c": render(project, "library/status.c.j2"),
+        f"src/{prefix}_shape.h": render(project, "library/shape.h.j2", library=library),
+    }
+    for params in library.structs:
+        files[f"src/{params.stem}.c"] = render(project, "library/measure.c.j2", params=params)
+    return files
 
 
 def render_declarations(library: Library) -> str:

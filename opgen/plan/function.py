@@ -71,13 +71,16 @@ class Function:
     def params(self) -> Params:
         return Params(self.project.prefix, self.operator.geometry, self.operator.rank)
 
+    @property
+    def scalar_parameters(self) -> tuple[Parameter, ...]:
+        return tuple(Parameter(scalar_type(s, self.dtype), s.name) for s in self.operator.scalars)
+
     @cached_property
     def data_parameters(self) -> tuple[Parameter, ...]:
         """Inputs, then a kernel's scalars, then outputs."""
-        scalars = () if self.layer else self.operator.scalars
         return (
             *map(self._tensor_parameter, self.operator.inputs),
-            *(Parameter(scalar_type(scalar, self.dtype), scalar.name) for scalar in scalars),
+            *(() if self.layer else self.scalar_parameters),
             *map(self._tensor_parameter, self.operator.outputs),
         )
 

@@ -79,17 +79,15 @@ def resolve_geometry(
 
 
 def resolve_scalars(variant: Variant, arguments: Mapping[str, Any]) -> Scalars:
-    """Each scalar's value as C takes it. None is a range's widest bound, and elsewhere 0."""
+    """Each scalar's value as C takes it."""
     operator, dtype = variant.operator, variant.dtype
-    widest = {f"{name}_min": dtype.lowest for name in operator.ranges}
-    widest |= {f"{name}_max": dtype.highest for name in operator.ranges}
     scalars = {}
     for scalar in operator.scalars:
         value = arguments.get(scalar.name, scalar.default)
         if value is REQUIRED:
             raise ArgumentError(f"{operator.name} needs {scalar.name}", scalar.name)
         if value is None and scalar.type.endswith("?"):
-            value = widest.get(scalar.name, 0)
+            value = absent_scalar(variant, scalar.name)
         scalars[scalar.name] = _scalar_value(scalar, value, dtype)
     for name in operator.ranges:
         low, high = scalars[f"{name}_min"], scalars[f"{name}_max"]
@@ -97,6 +95,14 @@ def resolve_scalars(variant: Variant, arguments: Mapping[str, Any]) -> Scalars:
             cause = f"{name}_min ({low}) is above {name}_max ({high})"
             raise ArgumentError(cause, name, Status.BAD_RANGE)
     return scalars
+
+
+def absent_scalar(variant: Variant, name: str) -> int | float:
+    """What None stands for: a range's widest bound, and elsewhere 0."""
+    ranges, dtype = variant.operator.ranges, variant.dtype
+    widest = {f"{stem}_min": dtype.lowest for stem in ranges}
+    widest |= {f"{stem}_max": dtype.highest for stem in ranges}
+    return widest.get(name, 0)
 
 
 def _scalar_value(scalar: Argument, value: object, dtype: DType) -> int | float | bool:

@@ -48,6 +48,7 @@ class Project:
     prefix: str = "opgen"
     optimize: Optimize = "speed"
     parts: bool | None = None
+    executorch: bool = False
     document: Document | None = None
 
     def error(self, line: int | None, cause: str) -> InputError:
@@ -89,6 +90,7 @@ def read_project(path: ProjectPath = None, target: str | None = None) -> Project
         prefix=file.prefix,
         optimize=file.optimize,
         parts=file.parts,
+        executorch=file.executorch,
         document=document,
     )
 

@@ -70,6 +70,7 @@ class ProjectFile(FileModel):
     parts: StrictBool | None = Field(
         None, description="Whether to add the _part entry points for threads."
     )
+    executorch: StrictBool = Field(False, description="Whether to add the glue for ExecuTorch.")
     packs: Texts = Field((), description="Folders of further operators and targets. They run code.")
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()

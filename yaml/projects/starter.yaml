@@ -3,6 +3,7 @@ version: 1
 prefix: opgen       # of every symbol, macro and file name
 target: portable    # `opgen list` shows the others
 optimize: speed     # or size
+executorch: false   # true adds the C++ glue for an ExecuTorch runtime
 
 # Kernels take their shape and window as arguments, at run time.
 kernels:
