@@ -67,6 +67,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         below=terms.below,
         equal=terms.equal,
         least=terms.least,
+        most=terms.most,
         round_up=terms.round_up,
     )
     return environment

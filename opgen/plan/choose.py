@@ -10,9 +10,13 @@ from opgen.plan.direct import direct
 from opgen.plan.lanes import Lanes, widest_lanes
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
+from opgen.plan.sliding import sliding_schedules
+from opgen.plan.spans import span_schedule
+from opgen.plan.strips import strip_schedules
 from opgen.plan.terms import Condition, at_most
 from opgen.schema.arguments import Variant
 from opgen.schema.project import Project
+from opgen.schema.targets import Target
 
 
 def choose_schedules(project: Project, variant: Variant, shape: Shape) -> tuple[Schedule, ...]:
@@ -34,12 +38,31 @@ def _candidates(project: Project, variant: Variant, shape: Shape) -> Iterator[Sc
     lanes = widest_lanes(target, variant.dtype, indexed)
     unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
     fits = _positions_fit_lanes(project, variant, shape) if indexed else True
+    if lanes.is_vector and target.scratch_bytes and project.optimize == "speed":
+        yield from _with_scratch(target, variant, shape, lanes, fits)
+        if shape.channels == 1 and not isinstance(shape.images, int):
+            # A kernel leaves only rare windows to scalar code.
+            unroll_taps = 0
     if lanes.is_vector and shape.channels != 1:
         yield direct("pool_channels", fits, shape, lanes, unroll_taps)
         if fits is not False:
             # What is left is too rare to deserve code of its own.
             unroll_taps = 0
     yield direct("pool_elements", True, shape, Lanes(variant.dtype, indexed), unroll_taps)
+
+
+def _with_scratch(
+    target: Target, variant: Variant, shape: Shape, lanes: Lanes, fits: Condition
+) -> Iterator[Schedule]:
+    """The schedules of CPUs with wide vectors, and kilobytes of stack to spare."""
+    assert target.vectors
+    routes = variant.operator.schedule == "route"
+    if shape.kind == "window" and not routes:
+        yield from sliding_schedules(shape, lanes, target, fits)
+    if shape.channels == 1:
+        if shape.kind == "window":
+            yield from strip_schedules(shape, lanes, (1, *target.vectors.strides), routes, fits)
+        yield span_schedule(shape, lanes, fits)
 
 
 def _positions_fit_lanes(project: Project, variant: Variant, shape: Shape) -> Condition:

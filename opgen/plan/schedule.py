@@ -1,11 +1,11 @@
 """One way to loop over a function's tensors."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 from opgen.plan.lanes import Lanes
 from opgen.plan.shape import Shape
-from opgen.plan.terms import Condition
+from opgen.plan.terms import Condition, all_of
 
 
 @dataclass(frozen=True)
@@ -19,3 +19,6 @@ class Schedule:
     when: Condition
     shape: Shape
     lanes: Lanes
+
+    def only_if(self, *conditions: Condition) -> Self:
+        return replace(self, when=all_of(self.when, *conditions))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from opgen.geometry import Geometry, Kind, Plane
-from opgen.plan.terms import Condition, Expr, Term, all_of, equal
+from opgen.plan.terms import Condition, Expr, Term, all_of, at_most, equal
 from opgen.schema.types import Layout
 
 _AXIS_NAMES = ("depth", "height", "width")
@@ -117,6 +117,14 @@ class Shape:
         return self.axes[-1]
 
     @property
+    def height(self) -> AxisShape | None:
+        return self.axes[-2] if len(self.axes) > 1 else None
+
+    @property
+    def depth(self) -> AxisShape | None:
+        return self.axes[-3] if len(self.axes) > 2 else None
+
+    @property
     def plane(self) -> Term:
         return self.axes[0].size * self.axes[0].pitch
 
@@ -132,12 +140,21 @@ class Shape:
     def may_be_empty(self) -> bool:
         return self.kind != "adaptive" and any(axis.may_be_empty for axis in self.axes)
 
+    @property
+    def occupied(self) -> Condition:
+        """Whether every window is sure to have an element."""
+        return all_of(*(at_most(a.dilation, a.size) for a in self.axes if a.may_be_empty))
+
     def count(self, plane: Plane) -> Term:
         return self.images * (self.plane if plane == "full" else self.pooled_plane) * self.channels
 
     @property
     def pooled_pixel(self) -> Term:
         return sum(axis.output * axis.pooled_pitch for axis in self.axes)
+
+    @property
+    def pooled_row(self) -> Term:
+        return sum(axis.output * axis.pooled_pitch for axis in self.axes[:-1])
 
     @property
     def last_row(self) -> Term:

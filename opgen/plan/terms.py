@@ -86,6 +86,12 @@ def least(left: Term, right: Term) -> Term:
     return left if left == right else Expr(f"min_size({left}, {right})")
 
 
+def most(left: Term, right: Term) -> Term:
+    if isinstance(left, int) and isinstance(right, int):
+        return max(left, right)
+    return left if right in (0, left) else Expr(f"max_size({left}, {right})")
+
+
 def round_up(value: Term, multiple: int) -> Term:
     if multiple == 1 or isinstance(value, int):
         return (value + (multiple - 1)) // multiple * multiple
