@@ -21,6 +21,16 @@ class Lanes:
         return self.count > 1
 
     @property
+    def widened(self) -> bool:
+        """Whether a lane is wider than its element."""
+        return self.indexed and self.dtype.bytes < POSITION_BYTES
+
+    @property
+    def as_float(self) -> bool:
+        """Whether lanes hold float32. Plain 16-bit floats are compared as ordered integers."""
+        return self.dtype.is_float and (self.indexed or self.dtype.bits == 32)
+
+    @property
     def name(self) -> str:
         return f"vec_{self.dtype.suffix}{'_indexed' if self.indexed else ''}"
 

@@ -15,6 +15,24 @@ class Vectors(Model):
     strides: tuple[int, ...] = Field((), description="The strides above 1 that it can load.")
 
 
+class CrossCompiler(Model):
+    programs: tuple[str, ...] = Field(min_length=1, description="The first on the PATH is used.")
+    flags: tuple[str, ...] = ()
+    packages: tuple[str, ...] = Field(
+        min_length=1, description="The Debian packages of the compiler, linker and C library."
+    )
+
+
+class Emulator(Model):
+    """How to build a Linux program for the target on another CPU, and run it there."""
+
+    command: tuple[str, ...] = Field(min_length=1, description="The program's path is added.")
+    package: str = Field(description="The Debian package of that command.")
+    compilers: dict[str, CrossCompiler] = Field(
+        min_length=1, description="By their names for `--compiler`. The first is the default."
+    )
+
+
 class Target(FileModel):
     name: str = Field(pattern=r"^[a-z][a-z0-9_.+-]*$")
     summary: str
@@ -32,4 +50,5 @@ class Target(FileModel):
     scratch_bytes: int = Field(0, ge=0, description="The stack that a kernel may use for rows.")
     unroll_taps: int = Field(9, ge=0, description="The largest window to write out tap by tap.")
     vectors: Vectors | None = None
+    emulator: Emulator | None = None
     board: str | None = Field(None, description="The emulated board that runs its code.")

@@ -1,0 +1,15 @@
+name: x86-avx512
+summary: x86-64 with AVX-512 F, BW, DQ and VL.
+architecture: x86_64
+cpu_features: [AVX512F, AVX512BW, AVX512DQ, AVX512VL]
+flags: [-mavx512f, -mavx512bw, -mavx512dq, -mavx512vl]
+required_macros: [__AVX512F__, __AVX512BW__, __AVX512DQ__, __AVX512VL__]
+multicore: true
+scratch_bytes: 24576
+unroll_taps: 27
+vectors:
+  template: vectors/avx512.h.j2
+  bytes: 64
+  dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
+  index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
+  strides: [2, 3, 4]
