@@ -1,13 +1,12 @@
 """Finds the cross compiler and the emulator of a target's board."""
 
-import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from opgen.errors import InputError, ToolError
-from opgen.runtime.compiler import Compiler
+from opgen.runtime.compiler import Compiler, find_program
 from opgen.schema.boards import Board, Platform, known_boards
 from opgen.schema.targets import Target
 
@@ -29,7 +28,7 @@ class Toolchain:
 
     def binutil(self, name: str) -> Compiler:
         platform = self.board.platform
-        return Compiler((_find(platform.compiler_package, platform.tool_prefix + name),))
+        return Compiler((find_program(platform.compiler_package, platform.tool_prefix + name),))
 
 
 def find_toolchain(target: Target, compiler: str | None = None) -> Toolchain:
@@ -37,20 +36,20 @@ def find_toolchain(target: Target, compiler: str | None = None) -> Toolchain:
         raise InputError(f"target {target.name} has no board")
     board = known_boards()[target.board]
     platform = board.platform
-    program = _find(platform.compiler_package, f"{platform.tool_prefix}gcc")
+    program = find_program(platform.compiler_package, f"{platform.tool_prefix}gcc")
     chosen = gcc = Compiler((program, *platform.gcc_flags))
     headers = _libc_headers(gcc, platform)
-    emulator = _find(platform.emulator_package, platform.emulator)
+    emulator = find_program(platform.emulator_package, platform.emulator)
     if compiler == "clang":
-        clang = _find("clang-19", *_CLANG_NAMES)
+        clang = find_program("clang-19", *_CLANG_NAMES)
         chosen = Compiler((clang, *platform.clang_flags, "-isystem", str(headers)))
     return Toolchain(target, board, chosen, gcc, emulator)
 
 
 def refuse_compiler(target: Target, compiler: str | None) -> None:
-    """For a target that has no board."""
+    """For a target that runs on this machine's own CPU."""
     if compiler:
-        raise InputError(f"--compiler is for microcontrollers; for {target.name}, set CC")
+        raise InputError(f"--compiler is for emulated targets; for {target.name}, set CC")
 
 
 def board_obstacle(target: Target) -> str | None:
@@ -60,13 +59,6 @@ def board_obstacle(target: Target) -> str | None:
     except ToolError as error:
         return str(error)
     return None
-
-
-def _find(package: str, *names: str) -> str:
-    for name in names:
-        if program := shutil.which(name):
-            return str(Path(program).absolute())
-    raise ToolError(f"{names[0]} is not on the PATH (Debian: `apt install {package}`)")
 
 
 @cache

@@ -26,7 +26,7 @@ target_option = click.option(
 compiler_option = click.option(
     "--compiler",
     type=click.Choice(COMPILERS),
-    help="The compiler for a microcontroller: gcc by default. For this machine, set CC.",
+    help="The compiler for an emulated target: gcc, where that serves. For this machine, set CC.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 

@@ -8,8 +8,10 @@ import click
 from opgen import host
 from opgen.boards.toolchain import board_obstacle
 from opgen.cli.common import json_option, print_json, print_table, project_argument
+from opgen.harness.emulator import emulation_obstacle
 from opgen.schema.catalog import NATIVE, Catalog
 from opgen.schema.project import read_project
+from opgen.schema.targets import Target
 from opgen.schema.types import Layout
 
 
@@ -39,6 +41,15 @@ def list_command(project: Path | None, as_json: bool) -> None:
     print_table("Targets", ["name", "summary", "flags", "runs here"], targets)
 
 
+def _where_it_runs(target: Target) -> tuple[str | None, str]:
+    """What prevents it, if anything, and the end of the answer if nothing does."""
+    if target.board:
+        return board_obstacle(target), f", on the emulated board {target.board}"
+    if target.emulator and not host.runs(target):
+        return emulation_obstacle(target), f", under {target.emulator.command[0]} (test only)"
+    return host.obstacle(target), ""
+
+
 def _facts(catalog: Catalog) -> dict[str, Any]:
     native = catalog.target(NATIVE)
     best = native.model_copy(
@@ -46,8 +57,7 @@ def _facts(catalog: Catalog) -> dict[str, Any]:
     )
     targets = []
     for target in (best, *catalog.targets.values()):
-        obstacle = board_obstacle(target) if target.board else host.obstacle(target)
-        where = f", on the emulated board {target.board}" if target.board else ""
+        obstacle, where = _where_it_runs(target)
         targets.append(
             {
                 "name": target.name,

@@ -29,13 +29,15 @@ _MOST_HANGS = 2
 
 
 def build_driver(
-    library: Library, compiler: Compiler, flags: Sequence[str], progress: Progress | None = None
+    library: Library,
+    compiler: Compiler,
+    flags: Sequence[str],
+    progress: Progress | None = None,
+    template: str = "driver/hosted.c.j2",
 ) -> Path:
     """The program for an operating system with a C library."""
     project = library.project
-    files = render_library(library) | {
-        "driver.c": render(project, "driver/hosted.c.j2", library=library)
-    }
+    files = render_library(library) | {"driver.c": render(project, template, library=library)}
     all_flags = [*library_flags(project), *flags]
 
     def build(folder: Path) -> None:

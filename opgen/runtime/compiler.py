@@ -80,6 +80,14 @@ def find_compiler(variable: str = "CC", names: Sequence[str] = ("cc", "gcc", "cl
     )
 
 
+def find_program(package: str, *names: str) -> str:
+    """The first of `names` on the PATH. `package` is what Debian needs for it."""
+    for name in names:
+        if program := shutil.which(name):
+            return str(Path(program).absolute())
+    raise ToolError(f"{names[0]} is not on the PATH (Debian: `apt install {package}`)")
+
+
 def library_flags(project: Project) -> list[str]:
     """How opgen itself compiles a generated library, from its folder."""
     level = "-O2" if project.optimize == "speed" else "-Os"

@@ -31,7 +31,9 @@ class SharedLibrary:
 
 def require_runnable(target: Target) -> None:
     if obstacle := host.obstacle(target):
-        raise ToolError(f"target {target.name} cannot run here: {obstacle}")
+        emulated = target.emulator or target.board
+        hint = "; `opgen test` can check it under an emulator" if emulated else ""
+        raise ToolError(f"target {target.name} cannot run here: {obstacle}{hint}")
 
 
 def build_shared(project: Project, files: Files, progress: Progress | None = None) -> Path:

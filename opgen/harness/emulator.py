@@ -1,0 +1,75 @@
+"""Runs cases as another CPU's Linux program, as the target's `emulator` says."""
+
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+
+from opgen.errors import InputError, ToolError
+from opgen.harness.driver import DriverRunner, build_driver
+from opgen.plan.library import Library
+from opgen.runtime.compiler import Compiler, Progress, find_program
+from opgen.schema.targets import Target
+
+_EMPTY_PROGRAM = "#include <stdlib.h>\nint main(void) { return EXIT_SUCCESS; }\n"
+
+
+@dataclass(frozen=True)
+class Emulation:
+    """`command`, with a program's path added, runs what `compiler` builds."""
+
+    compiler: Compiler
+    command: tuple[str, ...]
+
+
+def find_emulation(target: Target, compiler: str | None = None) -> Emulation:
+    emulator = target.emulator
+    if emulator is None:
+        raise InputError(f"target {target.name} has no emulator")
+    cross = emulator.compilers.get(compiler or next(iter(emulator.compilers)))
+    if cross is None:
+        raise InputError(f"{target.name} builds with {' or '.join(emulator.compilers)} only")
+    name, *options = emulator.command
+    command = (find_program(emulator.package, name), *options)
+    packages = " ".join(cross.packages)
+    chosen = Compiler((find_program(packages, *cross.programs), *cross.flags))
+    if problem := _link_problem(chosen, target.flags):
+        raise ToolError(
+            f"{chosen.command[0]} cannot build a program for {target.name} "
+            f"(Debian: `apt install {packages}`): {problem}"
+        )
+    return Emulation(chosen, command)
+
+
+def emulation_obstacle(target: Target) -> str | None:
+    """What this machine lacks to emulate `target`, if anything."""
+    try:
+        find_emulation(target)
+    except ToolError as error:
+        return str(error)
+    return None
+
+
+def emulated_runner(
+    library: Library, emulation: Emulation, progress: Progress | None = None
+) -> DriverRunner:
+    program = build_driver(library, emulation.compiler, (), progress, "driver/guarded.c.j2")
+    return DriverRunner(library, [*emulation.command, str(program)])
+
+
+@cache
+def _link_problem(compiler: Compiler, flags: tuple[str, ...]) -> str | None:
+    """A cross compiler installs without a linker or a C library."""
+    with tempfile.TemporaryDirectory(prefix="opgen-") as folder:
+        done = subprocess.run(
+            [*compiler.command, *flags, "-xc", "-"],
+            cwd=folder,
+            input=_EMPTY_PROGRAM,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+    if done.returncode == 0:
+        return None
+    return done.stderr.strip().partition("\n")[0] or f"exit status {done.returncode}"
