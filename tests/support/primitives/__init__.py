@@ -1,0 +1,56 @@
+"""A C program that checks every vector primitive of a target against the scalar operations."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+from opgen.emit.render import render
+from opgen.plan.lanes import widest_lanes
+from opgen.runtime.cache import cached_build
+from opgen.runtime.compiler import library_flags
+from opgen.schema.catalog import builtin_catalog
+from opgen.schema.project import Project
+
+
+def lane_formats(target):
+    dtypes = builtin_catalog().dtypes.values()
+    formats = (widest_lanes(target, d, indexed) for d in dtypes for indexed in (False, True))
+    return [lanes for lanes in formats if lanes.is_vector]
+
+
+def build_checks(target, compiler, flags):
+    """The program prints the name of each format that passes, and exits with 1 at a mismatch."""
+    catalog = builtin_catalog()
+    catalog = replace(catalog, template_dirs=(*catalog.template_dirs, Path(__file__).parent))
+    project = Project(catalog, target)
+    formats = lane_formats(target)
+    no_library = SimpleNamespace(structs=[], functions=[SimpleNamespace(part_symbol=None)])
+    files = {
+        "main.c": render(project, "main.c.j2", formats=formats),
+        "opgen.h": "#include <stdint.h>\n",
+        "opgen_shape.h": render(project, "library/shape.h.j2", library=no_library),
+    }
+    for lanes in formats:
+        dtype = lanes.dtype
+        context = {"lanes": lanes, "dtype": dtype}
+        files[f"opgen_{dtype.suffix}.h"] = render(project, "library/element.h.j2", dtype=dtype)
+        files[f"opgen_{lanes.name}.h"] = render(project, target.vectors.template, **context)
+        files[f"{lanes.name}.c"] = render(project, "check.c.j2", edges=_edges(dtype), **context)
+    all_flags = [*library_flags(project), *flags]
+
+    def build(folder):
+        sources = [path for path in files if path.endswith(".c")]
+        objects = compiler.compile_each(sources, all_flags, folder)
+        compiler.run([*all_flags, *objects, "-o", "checks"], folder)
+
+    return cached_build("checks", files, [compiler.identity, all_flags], build)
+
+
+def _edges(dtype):
+    """As bits: zeros, subnormals, the largest numbers, infinities and NaNs, or their like."""
+    magnitudes = [0, 1, dtype.sign_mask - 1]
+    if dtype.is_float:
+        normal = dtype.sign_mask >> dtype.exponent_bits
+        infinity = dtype.infinity_bits
+        magnitudes += [normal - 1, normal, infinity - 1, infinity, infinity + 1]
+    return [magnitude | sign for magnitude in magnitudes for sign in (0, dtype.sign_mask)]
