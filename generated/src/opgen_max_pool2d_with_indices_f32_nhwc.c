@@ -3,6 +3,91 @@
 #include "opgen_f32.h"
 #include "opgen_shape.h"
 
+/* Pools `count` windows of 2 by 2 taps. */
+static inline void pool_elements_2x2(const float *input, float *output, int64_t *indices,
+        size_t corner, size_t count, size_t channels, size_t h_step, size_t h_move, size_t advance,
+        size_t shift)
+
+{
+    size_t out = 0;
+    size_t at = 0;
+    do {
+        for (size_t c = 0; c < channels; ++c) {
+            const float *const taps = input + (at + c);
+            float best = taps[0];
+            size_t where = 0;
+            element_take(&best, &where, taps[channels], 1);
+            element_take(&best, &where, taps[h_step], h_move);
+            element_take(&best, &where, taps[h_step + channels], h_move + 1);
+            where += corner;
+            output[out + c] = best;
+            indices[out + c] = (int64_t)(ptrdiff_t)where;
+        }
+        at += advance;
+        out += channels;
+        corner += shift;
+    } while (--count != 0);
+}
+
+/* Pools `count` windows of 3 by 3 taps. */
+static inline void pool_elements_3x3(const float *input, float *output, int64_t *indices,
+        size_t corner, size_t count, size_t channels, size_t h_step, size_t h_move, size_t advance,
+        size_t shift)
+
+{
+    size_t out = 0;
+    size_t at = 0;
+    do {
+        for (size_t c = 0; c < channels; ++c) {
+            const float *const taps = input + (at + c);
+            float best = taps[0];
+            size_t where = 0;
+            element_take(&best, &where, taps[channels], 1);
+            element_take(&best, &where, taps[2 * channels], 2);
+            element_take(&best, &where, taps[h_step], h_move);
+            element_take(&best, &where, taps[h_step + channels], h_move + 1);
+            element_take(&best, &where, taps[h_step + 2 * channels], h_move + 2);
+            element_take(&best, &where, taps[2 * h_step], 2 * h_move);
+            element_take(&best, &where, taps[2 * h_step + channels], 2 * h_move + 1);
+            element_take(&best, &where, taps[2 * h_step + 2 * channels], 2 * h_move + 2);
+            where += corner;
+            output[out + c] = best;
+            indices[out + c] = (int64_t)(ptrdiff_t)where;
+        }
+        at += advance;
+        out += channels;
+        corner += shift;
+    } while (--count != 0);
+}
+
+/* Pools `count` windows of h_taps by w_taps taps. */
+static inline void pool_elements_any(const float *input, float *output, int64_t *indices,
+        size_t corner, size_t count, size_t channels, size_t h_taps, size_t h_step, size_t h_move,
+        size_t w_taps, size_t w_step, size_t w_move, size_t advance, size_t shift)
+
+{
+    size_t out = 0;
+    size_t at = 0;
+    do {
+        for (size_t c = 0; c < channels; ++c) {
+            float best = element_lowest();
+            size_t where = 0;
+            for (size_t h = 0; h != h_taps; ++h) {
+                for (size_t w = 0; w != w_taps; ++w) {
+                    const float *const taps = input + (at + c + h * h_step + w * w_step);
+                    element_take(&best, &where, taps[0], h * h_move + w * w_move);
+                }
+            }
+            where += corner;
+            output[out + c] = best;
+            indices[out + c] = (int64_t)(ptrdiff_t)where;
+        }
+        at += advance;
+        out += channels;
+        corner += shift;
+    } while (--count != 0);
+}
+
 /* Pools one element at a time. */
 static void pool_elements(const shape2d_t *shape, const float *input, float *output,
         int64_t *indices)
@@ -19,76 +104,37 @@ static void pool_elements(const shape2d_t *shape, const float *input, float *out
             const size_t h_begin = window_begin(oh * height.stride, height.before, height.dilation);
             const size_t h_end = min_size(oh * height.stride + height.span - height.before,
                     height.size);
+            const size_t h_taps = count_taps(h_begin, h_end, height.dilation);
             const size_t whole_end = min_size(whole_count, width.pooled);
             for (size_t ow = 0; ow < width.pooled;) {
-                if (height.kernel == 2 && height.dilation == 1 && width.kernel == 2 &&
-                        width.dilation == 1 && h_end - h_begin == 2 &&
-                        width.before <= ow * width.stride && ow < whole_end) {
-                    size_t corner = h_begin * width.size + ow * width.stride - width.before;
-                    for (; ow < whole_end; ++ow, corner += width.stride, out += channels) {
-                        for (size_t c = 0; c < channels; ++c) {
-                            const float *const taps = input + (source + corner * channels + c);
-                            float best = taps[0];
-                            size_t where = 0;
-                            element_take(&best, &where, taps[channels], 1);
-                            element_take(&best, &where, taps[width.size * channels], width.size);
-                            element_take(&best, &where, taps[(width.size + 1) * channels],
-                                    width.size + 1);
-                            where += corner;
-                            output[out + c] = best;
-                            indices[out + c] = (int64_t)(ptrdiff_t)where;
-                        }
-                    }
-                } else if (height.kernel == 3 && height.dilation == 1 && width.kernel == 3 &&
-                        width.dilation == 1 && h_end - h_begin == 3 &&
-                        width.before <= ow * width.stride && ow < whole_end) {
-                    size_t corner = h_begin * width.size + ow * width.stride - width.before;
-                    for (; ow < whole_end; ++ow, corner += width.stride, out += channels) {
-                        for (size_t c = 0; c < channels; ++c) {
-                            const float *const taps = input + (source + corner * channels + c);
-                            float best = taps[0];
-                            size_t where = 0;
-                            element_take(&best, &where, taps[channels], 1);
-                            element_take(&best, &where, taps[2 * channels], 2);
-                            element_take(&best, &where, taps[width.size * channels], width.size);
-                            element_take(&best, &where, taps[(width.size + 1) * channels],
-                                    width.size + 1);
-                            element_take(&best, &where, taps[(width.size + 2) * channels],
-                                    width.size + 2);
-                            element_take(&best, &where, taps[2 * width.size * channels],
-                                    2 * width.size);
-                            element_take(&best, &where, taps[(2 * width.size + 1) * channels],
-                                    2 * width.size + 1);
-                            element_take(&best, &where, taps[(2 * width.size + 2) * channels],
-                                    2 * width.size + 2);
-                            where += corner;
-                            output[out + c] = best;
-                            indices[out + c] = (int64_t)(ptrdiff_t)where;
-                        }
-                    }
+                const size_t w_begin = window_begin(ow * width.stride, width.before,
+                        width.dilation);
+                const size_t w_end = min_size(ow * width.stride + width.span - width.before,
+                        width.size);
+                const size_t w_taps = count_taps(w_begin, w_end, width.dilation);
+                const bool occupied = h_begin < h_end && w_begin < w_end;
+                const size_t count = ow < whole_end && width.before <= ow * width.stride &&
+                        occupied ? whole_end - ow : 1;
+                const size_t at = occupied ? source + (h_begin * width.size + w_begin) * channels :
+                        0;
+                const size_t corner = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
+                if (h_taps == 2 && w_taps == 2 && height.dilation == 1 && width.dilation == 1) {
+                    pool_elements_2x2(input + at, output + out, indices + out, corner, count,
+                            channels, width.size * channels, width.size, width.stride * channels,
+                            width.stride);
+                } else if (h_taps == 3 && w_taps == 3 && height.dilation == 1 &&
+                        width.dilation == 1) {
+                    pool_elements_3x3(input + at, output + out, indices + out, corner, count,
+                            channels, width.size * channels, width.size, width.stride * channels,
+                            width.stride);
                 } else {
-                    const size_t w_begin = window_begin(ow * width.stride, width.before,
-                            width.dilation);
-                    const size_t w_end = min_size(ow * width.stride + width.span - width.before,
-                            width.size);
-                    const bool occupied = h_begin < h_end && w_begin < w_end;
-                    for (size_t c = 0; c < channels; ++c) {
-                        float best = element_lowest();
-                        size_t where = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
-                        if (occupied) {
-                            for (size_t h = h_begin; h < h_end; h += height.dilation) {
-                                for (size_t w = w_begin; w < w_end; w += width.dilation) {
-                                    const size_t at = source + (h * width.size + w) * channels + c;
-                                    element_take(&best, &where, input[at], h * width.size + w);
-                                }
-                            }
-                        }
-                        output[out + c] = best;
-                        indices[out + c] = (int64_t)(ptrdiff_t)where;
-                    }
-                    ++ow;
-                    out += channels;
+                    pool_elements_any(input + at, output + out, indices + out, corner, count,
+                            channels, h_taps, height.dilation * width.size * channels,
+                            height.dilation * width.size, w_taps, width.dilation * channels,
+                            width.dilation, width.stride * channels, width.stride);
                 }
+                ow += count;
+                out += count * channels;
             }
         }
     }

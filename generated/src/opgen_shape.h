@@ -55,6 +55,11 @@ static inline size_t window_begin(size_t start, size_t before, size_t dilation)
     return start >= before ? start - before : dilation - 1 - (before - start - 1) % dilation;
 }
 
+static inline size_t count_taps(size_t begin, size_t end, size_t dilation)
+{
+    return dilation == 1 ? end - begin : (end + dilation - 1 - begin) / dilation;
+}
+
 /* How many windows of `span`, `stride` apart, end within `length`. */
 static inline size_t count_fitting(size_t length, size_t span, size_t stride)
 {

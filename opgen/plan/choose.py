@@ -6,7 +6,7 @@ In a layer every condition is known, and one schedule is left. A kernel tests th
 from collections.abc import Iterator
 
 from opgen.geometry import INT32_MAX
-from opgen.plan.direct import direct
+from opgen.plan.direct import Needs, direct
 from opgen.plan.lanes import Lanes, widest_lanes
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
@@ -19,11 +19,11 @@ from opgen.schema.project import Project
 from opgen.schema.targets import Target
 
 
-def choose_schedules(project: Project, variant: Variant, shape: Shape) -> tuple[Schedule, ...]:
-    if variant.operator.schedule not in ("select", "route"):
+def choose_schedules(project: Project, shape: Shape, needs: Needs) -> tuple[Schedule, ...]:
+    if needs.variant.operator.schedule not in ("select", "route"):
         return ()
     chosen = []
-    for schedule in _candidates(project, variant, shape):
+    for schedule in _candidates(project, shape, needs):
         if schedule.when is not False:
             chosen.append(schedule)
         if schedule.when is True:
@@ -31,9 +31,9 @@ def choose_schedules(project: Project, variant: Variant, shape: Shape) -> tuple[
     return tuple(chosen)
 
 
-def _candidates(project: Project, variant: Variant, shape: Shape) -> Iterator[Schedule]:
+def _candidates(project: Project, shape: Shape, needs: Needs) -> Iterator[Schedule]:
     """Best first. The last one serves every call."""
-    target = project.target
+    target, variant = needs.target, needs.variant
     indexed = variant.index is not None or variant.operator.schedule == "route"
     lanes = widest_lanes(target, variant.dtype, indexed)
     unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
@@ -44,11 +44,12 @@ def _candidates(project: Project, variant: Variant, shape: Shape) -> Iterator[Sc
             # A kernel leaves only rare windows to scalar code.
             unroll_taps = 0
     if lanes.is_vector and shape.channels != 1:
-        yield direct("pool_channels", fits, shape, lanes, unroll_taps)
+        yield direct("pool_channels", fits, shape, lanes, unroll_taps, needs)
         if fits is not False:
             # What is left is too rare to deserve code of its own.
             unroll_taps = 0
-    yield direct("pool_elements", True, shape, Lanes(variant.dtype, indexed), unroll_taps)
+    scalars = Lanes(variant.dtype, indexed, held=target.in_order)
+    yield direct("pool_elements", True, shape, scalars, unroll_taps, needs)
 
 
 def _with_scratch(

@@ -1,105 +1,223 @@
-"""The schedule that reads each window afresh, with lanes across the channels."""
+"""The schedule that walks the rows of outputs in order, with lanes across the channels."""
 
 import itertools
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from opgen.plan.carry import Carry, open_windows
 from opgen.plan.lanes import Lanes
+from opgen.plan.runs import Run, RunMaker, Window
 from opgen.plan.schedule import Schedule
-from opgen.plan.shape import AxisShape, Shape
-from opgen.plan.terms import Condition, Term, all_of, at_most, below, equal, round_up
+from opgen.plan.shape import Shape
+from opgen.plan.stretches import FixedAxis, Stretch, fixed_axes
+from opgen.plan.terms import Condition, Term, all_of, below, equal, round_up
+from opgen.schema.arguments import Variant
+from opgen.schema.targets import Target
 
 # The windows that a kernel writes out tap by tap, by rank.
-_COMMON_WINDOWS = {
+_COMMON_WINDOWS: dict[int, tuple[Window, ...]] = {
     1: ((2,), (3,), (4,)),
     2: ((2, 2), (3, 3)),
-    3: ((2, 2, 2), (3, 3)),
+    3: ((2, 2, 2), (None, 3, 3)),
 }
+# An in-order core cannot hide the cost of a loop's turn behind its loads, and so gets more.
+_FURTHER_WINDOWS: dict[int, tuple[Window, ...]] = {
+    1: ((5,),),
+    2: ((1, 2), (2, 1), (None, 2), (None, 3), (None, 4), (None, 5), (None, 1)),
+    3: ((1, 2, 2),),
+}
+# What a run's loops and call add to its code, in taps.
+_RUN_WEIGHT = 6
+_MOST_OPEN_WINDOWS = 4
 
 
 @dataclass(frozen=True)
-class Tap:
-    """`offset` counts pixels from the window's first tap, and `number` counts taps."""
+class Call:
+    """A layer's `run` over one stretch of a row."""
 
-    offset: Term
-    number: Term
+    run: Run | Carry
+    stretch: Stretch
 
 
 @dataclass(frozen=True)
-class Run:
-    """Neighbouring windows that are whole along `axes`, and so need no bounds tests there."""
+class Row:
+    """How a layer pools the rows for which `when` holds."""
 
     when: Condition
-    axes: tuple[AxisShape, ...]
+    calls: tuple[Call, ...]
 
-    @property
-    def is_whole(self) -> Condition:
-        """Whether the window at `ow` is in the run, given that it ends within the row."""
-        width = self.axes[-1]
-        return all_of(
-            *(equal(axis.end - axis.begin, axis.span) for axis in self.axes[:-1] if axis.clips),
-            not width.clips_begin or at_most(width.before, width.output * width.stride),
-        )
 
-    @property
-    def taps(self) -> list[Tap]:
-        steps = [range(axis.kernel) for axis in self.axes]  # type: ignore[arg-type]
-        return [
-            Tap(
-                sum(j * a.dilation * a.pitch for j, a in zip(tap, self.axes, strict=True)),
-                sum(j * a.tap_pitch for j, a in zip(tap, self.axes, strict=True)),
-            )
-            for tap in itertools.product(*steps)
-        ]
+@dataclass(frozen=True)
+class Choice:
+    when: Condition
+    run: Run
 
 
 @dataclass(frozen=True)
 class Direct(Schedule):
+    """A row is one of `rows`, which are planned now, or else is split into runs at run time.
+
+    Those are then the first of `choices` that fits. Where a pixel's last vector `spills` into
+    the next pixel, the last windows of a tensor have no room for it, and take `near_end`.
+    """
+
     nest = "direct"
 
-    runs: tuple[Run, ...] = ()
+    rows: tuple[Row, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    near_end: Run | None = None
+    spills: Condition = False
+    reach: Term = 0
 
     @property
-    def spills(self) -> bool:
-        """Whether a pixel's last vector runs on into the next pixel, which later overwrites it."""
-        return self.reach != self.shape.channels
+    def runs(self) -> list[Run | Carry]:
+        planned = [call.run for row in self.rows for call in row.calls]
+        runs = [*planned, *(choice.run for choice in self.choices), self.near_end]
+        return list({run.name: run for run in runs if run}.values())
 
     @property
-    def reach(self) -> Term:
-        return round_up(self.shape.channels, self.lanes.count)
+    def finds_runs(self) -> bool:
+        """Whether the walk at run time ever takes more than one window at a time."""
+        return any(not choice.run.single for choice in self.choices)
 
     @property
-    def has_border(self) -> bool:
-        """Whether some window lies outside every run."""
-        covering = [r for r in self.runs if r.when is True and not any(a.clips for a in r.axes)]
-        return self.spills or not covering
+    def counted_axes(self) -> list[str]:
+        """The axes along which the walk has to count each window's taps."""
+        tests = [each.when for each in (*self.rows, *self.choices)]
+        text = " ".join(
+            map(str, [*tests, *(term for run in self.runs for _, term in run.arguments)])
+        )
+        return [axis.name for axis in self.shape.axes if f"{axis.letter}_taps" in text]
 
-    def reads_end_of(self, axis: AxisShape) -> bool:
-        return self.has_border or axis.name not in [each.name for each in self.runs[0].axes]
+    @property
+    def weight(self) -> int:
+        return sum(run.weight + _RUN_WEIGHT for run in self.runs)
 
 
-def direct(name: str, when: Condition, shape: Shape, lanes: Lanes, unroll_taps: int) -> Direct:
-    return Direct(name, when, shape, lanes, _runs(shape, unroll_taps))
+@dataclass(frozen=True)
+class Needs:
+    """What a function asks of its schedule, beyond its shape."""
+
+    variant: Variant
+    target: Target
+    has_parts: bool
+    in_place: bool
 
 
-def _runs(shape: Shape, unroll_taps: int) -> tuple[Run, ...]:
+def direct(
+    name: str, when: Condition, shape: Shape, lanes: Lanes, unroll_taps: int, needs: Needs
+) -> Direct:
+    index, target = needs.variant.index, needs.target
+    maker = RunMaker(
+        name,
+        shape,
+        lanes,
+        numbered=index is not None and index.within == "window",
+        # Pooling a channel twice would add its gradient twice, or read what it wrote in place.
+        overlaps=needs.variant.operator.schedule != "route" and not needs.in_place,
+        unroll_taps=unroll_taps,
+        unroll_channels=target.in_order and unroll_taps > 0,
+    )
+    reach = lanes.count if maker.overlaps else round_up(shape.channels, lanes.count)
+    spills = lanes.is_vector and below(shape.channels, reach)
+    schedule = Direct(name, when, shape, lanes)
+    axes = fixed_axes(shape)
+    if not unroll_taps:
+        run = maker.generic(single=True, careful=spills is not False)
+        return replace(schedule, choices=(Choice(True, run),))
+    if spills:
+        near_end = maker.generic(careful=True)
+        schedule = replace(schedule, near_end=near_end, spills=spills, reach=reach)
+    walked = replace(schedule, choices=tuple(_choices(maker, axes, target)))
+    # Parts divide the first axis, and a row that is also the last one never has room.
+    if axes is None or (len(axes) == 1 and (needs.has_parts or spills)):
+        return walked
+    budget = unroll_taps * (9 if target.in_order else 2)
+    for rows in _row_plans(maker, axes, target, spills is not False):
+        planned = replace(walked if spills else schedule, rows=rows)
+        if planned.weight <= budget:
+            return planned
+    return walked
+
+
+def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> Iterator[Choice]:
+    shape, rank = maker.shape, len(maker.shape.axes)
     if shape.kind == "adaptive":
-        return ()
-    kernel = tuple(axis.kernel for axis in shape.axes if isinstance(axis.kernel, int))
-    if kernel:
-        # The most axes, from the last, whose taps are few enough to write out.
-        windows = tuple(kernel[first:] for first in range(len(kernel)))
-    else:
-        windows = _COMMON_WINDOWS[len(shape.axes)]
-    runs = []
-    for window in windows:
-        known = shape if kernel else shape.fixing(kernel=window, dilation=(1,) * len(window))
-        axes = known.axes[-len(window) :]
-        if math.prod(window) <= unroll_taps and all(axis.has_whole_window for axis in axes):
-            looped = shape.axes[: -len(window)]
-            occupied = (below(axis.begin, axis.end) for axis in looped if axis.may_be_empty)
-            when = all_of(shape.matches(known), *occupied)
-            runs.append(Run(when, axes))
-            if kernel:
-                break
-    return tuple(runs)
+        yield Choice(True, maker.generic(single=True))
+        return
+    if axes is None:
+        undilated = shape.fixing(dilation=(1,) * rank)
+        for window in _COMMON_WINDOWS[rank] + (_FURTHER_WINDOWS[rank] if target.in_order else ()):
+            run = replace(maker, shape=undilated).run(window)
+            if len(run.taps) <= maker.unroll_taps and not run.axes[-1].rest:
+                yield Choice(all_of(_has(shape, run.window), shape.matches(undilated)), run)
+    elif all(axis.whole for axis in axes):
+        run = maker.written_out(tuple(axis.kernel for axis in axes), hot=True)
+        yield (choice := Choice(_has(shape, run.window), run))
+        if choice.when is True:
+            return
+    yield Choice(True, maker.generic())
+
+
+def _has(shape: Shape, window: Window) -> Condition:
+    """Whether the current output has these taps. It may have any other number for None."""
+    pairs = zip(shape.axes, window, strict=False)
+    return all_of(*(equal(a.taps if a.clips else a.kernel, taps) for a, taps in pairs if taps))
+
+
+def _row_plans(
+    maker: RunMaker, axes: list[FixedAxis], target: Target, spills: bool
+) -> Iterator[tuple[Row, ...]]:
+    """Fastest first, and so largest first."""
+    stretches = [axis.stretches() for axis in axes]
+    if maker.shape.may_be_empty or not all(stretches):
+        return
+    *outer, across = stretches
+    counts = [sorted({stretch.taps for stretch in axis}, reverse=True) for axis in outer]
+    every: list[Window] = list(itertools.product(*counts))
+    loose = tuple(None if len(taps) > 1 else taps[0] for taps in counts)
+
+    def rows(windows: list[Window], calls: list[tuple[Call, ...]]) -> tuple[Row, ...]:
+        # Windows that share their calls are neighbours, and the last serves all the rest.
+        kept = [
+            Row(_has(maker.shape, window), each)
+            for window, each in zip(windows, calls, strict=True)
+            if each != calls[-1]
+        ]
+        return (*kept, Row(True, calls[-1]))
+
+    if target.in_order and not spills and _can_carry(maker, axes[-1]):
+        carries = [_carry(maker, window, axes[-1]) for window in every]
+        if not any(carry.column.looped for carry in carries):
+            whole_row = Stretch(0, axes[-1].pooled, 0, 0, axes[-1].kernel)
+            yield rows(every, [(Call(carry, whole_row),) for carry in carries])
+    hottest = (*every[0], max(across, key=lambda stretch: stretch.count).taps)
+    for windows in (every, [every[0], loose], [loose]):
+        calls = [
+            tuple(
+                Call(maker.written_out(window, hot=window == hottest), stretch)
+                for stretch in across
+                for window in [(*taps, stretch.taps)]
+            )
+            for taps in windows
+        ]
+        yield rows(windows, calls)
+
+
+def _can_carry(maker: RunMaker, width: FixedAxis) -> bool:
+    lanes, channels = maker.lanes, maker.shape.channels
+    # A vector of floats may take several registers.
+    most = 1 if lanes.is_vector and lanes.dtype.is_float else _MOST_OPEN_WINDOWS
+    return (
+        not lanes.indexed
+        and (maker.overlaps or channels % lanes.count == 0)
+        and width.dilation == 1
+        and 0 < open_windows(width) <= most
+        and width.stride <= min(maker.unroll_taps, width.size)
+        and width.pooled > 2
+    )
+
+
+def _carry(maker: RunMaker, outer: Window, width: FixedAxis) -> Carry:
+    column = maker.run((*outer, 1))
+    return Carry("_".join([maker.stem, "carry", *map(str, outer)]), column, width)

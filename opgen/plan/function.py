@@ -7,6 +7,7 @@ from typing import get_args
 from opgen.geometry import Plane
 from opgen.plan.c_types import element_type, literal, scalar_type
 from opgen.plan.choose import choose_schedules
+from opgen.plan.direct import Needs
 from opgen.plan.params import Params
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape, fixed_shape, run_time_shape
@@ -51,6 +52,10 @@ class Function:
     def index(self) -> IndexFormat | None:
         return self.variant.index
 
+    @property
+    def in_place(self) -> bool:
+        return self.layer is not None and self.layer.in_place
+
     @cached_property
     def symbol(self) -> str:
         if self.layer:
@@ -65,7 +70,8 @@ class Function:
         wanted = self.project.parts
         if wanted is None:
             wanted = self.project.target.multicore
-        return f"{self.symbol}_part" if wanted else None
+        # In place, one part would overwrite what another has yet to read.
+        return f"{self.symbol}_part" if wanted and not self.in_place else None
 
     @property
     def params(self) -> Params:
@@ -147,7 +153,8 @@ class Function:
 
     @cached_property
     def schedules(self) -> tuple[Schedule, ...]:
-        return choose_schedules(self.project, self.variant, self.shape)
+        needs = Needs(self.variant, self.project.target, bool(self.part_symbol), self.in_place)
+        return choose_schedules(self.project, self.shape, needs)
 
     def _tensor_parameter(self, tensor: Tensor) -> Parameter:
         c_type = f"{element_type(self.variant.dtype_of(tensor))} *"

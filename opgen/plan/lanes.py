@@ -15,6 +15,8 @@ class Lanes:
     dtype: DType
     indexed: bool
     count: int = 1
+    # Whether a scalar is kept in the form that compares fastest, and not as an element.
+    held: bool = False
 
     @property
     def is_vector(self) -> bool:

@@ -24,6 +24,10 @@ class Library:
         return list(dict.fromkeys(function.dtype for function in self.functions))
 
     @property
+    def has_parts(self) -> bool:
+        return any(function.part_symbol for function in self.functions)
+
+    @property
     def vector_lanes(self) -> list[Lanes]:
         used = (schedule.lanes for function in self.functions for schedule in function.schedules)
         return [lanes for lanes in dict.fromkeys(used) if lanes.is_vector]

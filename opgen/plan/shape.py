@@ -50,6 +50,11 @@ class AxisShape:
         return Expr(f"{self.letter}_end")
 
     @property
+    def taps(self) -> Expr:
+        """How many of this output's taps lie inside the input."""
+        return Expr(f"{self.letter}_taps")
+
+    @property
     def first_tap(self) -> Term:
         """How many of this output's taps lie in the padding before the input."""
         if not self.clips_begin:

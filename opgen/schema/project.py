@@ -37,6 +37,7 @@ class Layer:
     geometry: Geometry
     scalars: Scalars
     line: int | None = None
+    in_place: bool = False
 
 
 @dataclass(frozen=True, eq=False)

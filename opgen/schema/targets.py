@@ -48,6 +48,9 @@ class Target(FileModel):
     )
     multicore: bool = Field(False, description="Whether `parts` is on by default.")
     scratch_bytes: int = Field(0, ge=0, description="The stack that a kernel may use for rows.")
+    in_order: bool = Field(
+        False, description="Whether every instruction costs time, as on a microcontroller."
+    )
     unroll_taps: int = Field(9, ge=0, description="The largest window to write out tap by tap.")
     vectors: Vectors | None = None
     emulator: Emulator | None = None

@@ -4,4 +4,6 @@ architecture: armv6m
 flags: [-mcpu=cortex-m0plus, -mthumb]
 pointer_bits: 32
 native_floats: []
+in_order: true
+unroll_taps: 16
 board: mps2-an385-aligned

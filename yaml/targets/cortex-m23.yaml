@@ -4,4 +4,6 @@ architecture: armv8m.base
 flags: [-mcpu=cortex-m23, -mthumb]
 pointer_bits: 32
 native_floats: []
+in_order: true
+unroll_taps: 16
 board: mps2-an505-aligned

@@ -4,4 +4,10 @@ architecture: armv8m.main
 flags: [-mcpu=cortex-m33, -mthumb, -mfloat-abi=hard, -mfpu=fpv5-sp-d16]
 pointer_bits: 32
 native_floats: [float32]
+in_order: true
+unroll_taps: 16
+vectors:
+  template: vectors/arm_dsp.h.j2
+  bytes: 4
+  dtypes: [int8, uint8, int16]
 board: mps2-an505

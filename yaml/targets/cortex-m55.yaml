@@ -4,4 +4,10 @@ architecture: armv8.1m.main
 flags: [-mcpu=cortex-m55, -mthumb, -mfloat-abi=hard]
 pointer_bits: 32
 native_floats: [float32, float64]
+in_order: true
+unroll_taps: 16
+vectors:
+  template: vectors/helium.h.j2
+  bytes: 16
+  dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
 board: mps3-an547
