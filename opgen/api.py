@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from opgen.emit import output
+from opgen.emit.builds import render_build_files
 from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_library
+from opgen.harness.self_test import render_self_test
 from opgen.plan.library import plan_library
 from opgen.runtime.binding import Kernels
 from opgen.runtime.shared_library import require_runnable
@@ -27,6 +29,9 @@ def generate(
     """
     library = plan_library(read_project(project, target))
     files = render_library(library)
+    if library.project.self_test:
+        files |= render_self_test(library)
+    files |= render_build_files(library.project, files)
     if library.project.executorch:
         files |= render_glue(library)
     return (output.compare if check else output.write)(files, Path(output_dir))

@@ -1,5 +1,6 @@
 """The Jinja environment, and template faults as errors with a file and a line."""
 
+import shlex
 import traceback
 from functools import cache
 from pathlib import Path
@@ -41,6 +42,11 @@ def _cmake_text(text: object) -> str:
     return f'"{escaped}"'
 
 
+def _make_text(text: object) -> str:
+    """One word of a recipe's command, as the value of a variable."""
+    return shlex.quote(" ".join(str(text).splitlines())).replace("$", "$$").replace("#", "\\#")
+
+
 @cache
 def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -57,6 +63,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         literal=c_types.literal,
         comment=_comment_text,
         cmake=_cmake_text,
+        make=_make_text,
     )
     environment.globals.update(
         banner=BANNER,

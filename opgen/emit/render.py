@@ -1,4 +1,4 @@
-"""The files of a library."""
+"""The C files of a library."""
 
 from typing import Any
 
@@ -27,8 +27,6 @@ def render_library(library: Library) -> Files:
         empty = function.shape.images == 0
         template = "library/empty_layer.c.j2" if empty else function.operator.template
         files[f"src/{function.symbol}.c"] = render(project, template, f=function)
-    sources = sorted(path for path in files if path.endswith(".c"))
-    files["CMakeLists.txt"] = render(project, "library/CMakeLists.txt.j2", sources=sources)
     return dict(sorted(files.items()))
 
 

@@ -6,6 +6,7 @@ from opgen.plan.function import Function
 from opgen.plan.lanes import Lanes
 from opgen.plan.names import check_names
 from opgen.plan.params import Params
+from opgen.plan.self_test import SelfTest, plan_self_test
 from opgen.schema.project import Project
 from opgen.schema.types import DType
 
@@ -26,6 +27,10 @@ class Library:
     @property
     def has_parts(self) -> bool:
         return any(function.part_symbol for function in self.functions)
+
+    @property
+    def self_test(self) -> SelfTest:
+        return plan_self_test(self.functions)
 
     @property
     def vector_lanes(self) -> list[Lanes]:

@@ -21,7 +21,7 @@ from opgen.schema.arguments import (
 from opgen.schema.catalog import Catalog, builtin_catalog
 from opgen.schema.document import Document, Location
 from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
-from opgen.schema.project_file import KernelEntry, LayerEntry, Optimize, ProjectFile
+from opgen.schema.project_file import BuildSystem, KernelEntry, LayerEntry, Optimize, ProjectFile
 from opgen.schema.targets import Target
 from opgen.schema.types import LAYOUT_NAMES
 
@@ -49,8 +49,15 @@ class Project:
     prefix: str = "opgen"
     optimize: Optimize = "speed"
     parts: bool | None = None
+    self_test: bool = False
+    build_systems: frozenset[BuildSystem] = frozenset()
     executorch: bool = False
     document: Document | None = None
+
+    @property
+    def level_flag(self) -> str:
+        """The compiler's level of optimisation that goes with `optimize`."""
+        return "-O2" if self.optimize == "speed" else "-Os"
 
     def error(self, line: int | None, cause: str) -> InputError:
         return FileError(self.document.path, line, cause) if self.document else InputError(cause)
@@ -68,6 +75,8 @@ def read_project(path: ProjectPath = None, target: str | None = None) -> Project
     file = document.parse(ProjectFile)
     if not file.kernels and not file.layers:
         raise document.error((), "the project is empty: it has no kernels and no layers")
+    if file.self_test and not file.layers:
+        raise document.error(("self_test",), "self_test checks layers, and the project has none")
     catalog = _load_packs(file, document)
     with _blame(document, ("target",)):
         chosen = catalog.target(file.target)
@@ -91,6 +100,8 @@ def read_project(path: ProjectPath = None, target: str | None = None) -> Project
         prefix=file.prefix,
         optimize=file.optimize,
         parts=file.parts,
+        self_test=file.self_test,
+        build_systems=frozenset(file.build_systems),
         executorch=file.executorch,
         document=document,
     )

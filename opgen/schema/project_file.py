@@ -1,12 +1,12 @@
 """The keys of a project file, as people write them."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, WithJsonSchema
 
 from opgen.schema.document import FileModel, Model
-from opgen.schema.fields import Texts, Word, Words, lower, one_or_list
+from opgen.schema.fields import Texts, Word, Words, listed, lower, one_or_list
 
 MAX_NAME_LENGTH = 100
 
@@ -31,6 +31,7 @@ _PADS = one_or_list(one_or_list({"type": "integer", "minimum": 0}))
 
 Identifier = Annotated[str, AfterValidator(_identifier)]
 Optimize = Literal["speed", "size"]
+BuildSystem = Literal["arduino", "esp-idf", "platformio", "zephyr"]
 
 # opgen.geometry checks these, so that files and Python calls follow one rule.
 PerAxis = Annotated[Any, WithJsonSchema(_INTS)]
@@ -71,6 +72,14 @@ class ProjectFile(FileModel):
         None, description="Whether to add the _part entry points for threads."
     )
     executorch: StrictBool = Field(False, description="Whether to add the glue for ExecuTorch.")
+    self_test: StrictBool = Field(
+        False, description="Whether to add a function that checks each layer on the device."
+    )
+    build_systems: Annotated[
+        tuple[Annotated[BuildSystem, BeforeValidator(lower)], ...],
+        BeforeValidator(listed),
+        WithJsonSchema(one_or_list({"enum": list(get_args(BuildSystem))})),
+    ] = Field((), description="Further build systems to write files for, beside CMake and Make.")
     packs: Texts = Field((), description="Folders of further operators and targets. They run code.")
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()

@@ -1,0 +1,102 @@
+"""The self-test's C, with the checksums that the reference gives for its inputs.
+
+The inputs and the checksum here mirror templates/self_test/, step for step.
+"""
+
+import math
+import zlib
+
+import numpy as np
+
+from opgen.emit.render import Files, render
+from opgen.harness.cases import Case
+from opgen.harness.oracle import expected_outputs
+from opgen.harness.values import bits_of
+from opgen.plan.library import Library
+from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, Pattern, Slot, patterns
+from opgen.reference.windows import Array
+from opgen.runtime.memory import in_logical_order, in_memory_order, memory_axes
+
+_MULTIPLIERS = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
+
+
+def render_self_test(library: Library) -> Files:
+    plan = library.self_test
+    text = render(
+        library.project,
+        "self_test/self_test.c.j2",
+        plan=plan,
+        checksums=[_checksum(check) for check in plan.checks],
+        patterns=patterns,
+        rounds=ROUNDS,
+        alignment=ALIGNMENT,
+        multipliers=_MULTIPLIERS,
+    )
+    return {f"src/{library.project.prefix}_self_test.c": text}
+
+
+def _checksum(check: LayerCheck) -> int:
+    """The CRC-32 of every round's outputs, as little-endian elements in memory order."""
+    function, geometry = check.function, check.geometry
+    assert function.layer
+    checksum = 0
+    for turn, pattern in enumerate(patterns(function.dtype).values()):
+        inputs = {slot.tensor.name: _input(check, slot, turn, pattern) for slot in check.inputs}
+        case = Case(function, "self-test", geometry, function.layer.scalars, inputs)
+        outputs = expected_outputs(case)
+        for slot in check.outputs:
+            bits = _canonical_bits(check, slot, outputs[slot.tensor.name])
+            ordered = in_memory_order(bits, function.variant.layout, geometry.rank)
+            checksum = zlib.crc32(ordered.astype(f"<u{slot.dtype.bytes}").tobytes(), checksum)
+    return checksum
+
+
+def _canonical_bits(check: LayerCheck, slot: Slot, array: Array) -> Array:
+    """One NaN for all, and one zero where either may stand."""
+    bits, dtype = bits_of(array).copy(), slot.dtype
+    if dtype.is_float:
+        bits[(bits & (dtype.sign_mask - 1)) > dtype.infinity_bits] = dtype.sign_mask - 1
+        if check.ignores_zero_signs:
+            bits[bits == dtype.sign_mask] = 0
+    return bits
+
+
+def _input(check: LayerCheck, slot: Slot, turn: int, pattern: Pattern) -> Array:
+    layout, rank = check.function.variant.layout, check.geometry.rank
+    shape = check.geometry.shape(slot.tensor.plane)
+    numbers = np.arange(slot.count, dtype=np.uint32) * ROUNDS + turn
+    numbers = numbers.reshape([shape[axis] for axis in memory_axes(layout, rank, len(shape))])
+    numbers = in_logical_order(numbers, layout, rank)
+    filling = check.filling(slot)
+    if filling == "values":
+        high, low = (_random_word(n).astype(np.uint64) for n in (~numbers, numbers))
+        bits = (high << 32 | low) & pattern.varying | pattern.fixed
+    elif filling == "plane":
+        bits = _random_word(numbers * 3) % math.prod(check.geometry.sizes("full"))
+    else:
+        bits = _window_indices(check, _random_word(numbers * 3))
+    return bits.astype(f"u{slot.dtype.bytes}").view(slot.dtype.numpy)
+
+
+def _window_indices(check: LayerCheck, words: Array) -> Array:
+    """A random tap of each window, or no index where that tap is padding."""
+    axes, index = check.geometry.axes, check.function.index
+    assert index
+    kernel = [axis.kernel for axis in axes]
+    indices = words % math.prod(kernel)
+    inside = np.ones(words.shape, bool)
+    rest = indices.astype(np.int64)
+    outputs = np.ix_(*(np.arange(axis.pooled) for axis in axes))
+    for axis, output in zip(reversed(axes), reversed(outputs), strict=True):
+        rest, tap = np.divmod(rest, axis.kernel)
+        coordinate = output * axis.stride + tap * axis.dilation - axis.before
+        inside &= (coordinate >= 0) & (coordinate < axis.size)
+    return np.where(inside, indices, index.empty)
+
+
+def _random_word(numbers: Array) -> Array:
+    words = numbers + 1
+    for multiplier in _MULTIPLIERS:
+        words = words * multiplier
+        words = words ^ words >> 16
+    return words

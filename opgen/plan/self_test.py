@@ -1,0 +1,121 @@
+"""Where the self-test puts each layer's tensors, and what it fills them with."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from opgen.geometry import Geometry
+from opgen.plan.function import Function
+from opgen.schema.operators import Tensor
+from opgen.schema.types import DType
+
+# Each layer runs this often. Round r has its own pattern, and starts each tensor r elements late.
+ROUNDS = 4
+ALIGNMENT = 16
+
+# Generation runs the reference on every layer, which takes many times this much memory.
+_MOST_BYTES = 64 * 2**20
+
+
+class Pattern(NamedTuple):
+    """An element is random bits, of which only `varying` stay, and the `fixed` ones."""
+
+    varying: int
+    fixed: int
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A tensor, `offset` bytes into the workspace."""
+
+    tensor: Tensor
+    dtype: DType
+    count: int
+    offset: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + (self.count + ROUNDS - 1) * self.dtype.bytes
+
+
+@dataclass(frozen=True)
+class LayerCheck:
+    function: Function
+    geometry: Geometry
+    slots: tuple[Slot, ...]
+
+    @property
+    def inputs(self) -> list[Slot]:
+        return [slot for slot in self.slots if not slot.tensor.is_output]
+
+    @property
+    def outputs(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.tensor.is_output]
+
+    @property
+    def ignores_zero_signs(self) -> bool:
+        return self.function.dtype.is_float and self.function.operator.zero_ties == "either"
+
+    def filling(self, slot: Slot) -> str:
+        """Of an input: "values", or indices within a "plane" or "window"."""
+        index = self.function.index
+        return index.within if index and slot.tensor.holds == "indices" else "values"
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    checks: tuple[LayerCheck, ...]
+
+    @property
+    def workspace_bytes(self) -> int:
+        ends = (slot.end for check in self.checks for slot in check.slots)
+        return max(ends, default=0) + ALIGNMENT - 1
+
+    @property
+    def fillings(self) -> set[str]:
+        return {check.filling(slot) for check in self.checks for slot in check.inputs}
+
+    @property
+    def dtypes(self) -> list[DType]:
+        return list(dict.fromkeys(check.function.dtype for check in self.checks))
+
+
+def plan_self_test(functions: Iterable[Function]) -> SelfTest:
+    return SelfTest(tuple(_check(function) for function in functions if function.layer))
+
+
+def patterns(dtype: DType) -> dict[str, Pattern]:
+    """One for each round."""
+    sign = dtype.sign_mask
+    if not dtype.is_float:
+        return {
+            "any value": Pattern(sign | (sign - 1), 0),
+            "the high bit set": Pattern(sign - 1, sign),
+            "ties": Pattern(sign | 3, 0),
+            "extremes": Pattern(sign | 3, sign - 4),
+        }
+    step = sign >> dtype.exponent_bits  # the lowest bit of the exponent
+    magnitudes, near_one = 4 * step - 1, sign // 2 - 4 * step
+    return {
+        "ordinary values": Pattern(sign | magnitudes, near_one),
+        "negative values": Pattern(magnitudes, sign | near_one),
+        "ties among zeros and subnormals": Pattern(sign | 3, 0),
+        "huge values, infinities and NaNs": Pattern(sign | 3 * step | 1, sign - 4 * step),
+    }
+
+
+def _check(function: Function) -> LayerCheck:
+    layer, operator = function.layer, function.operator
+    assert layer
+    if function.tensor_bytes > _MOST_BYTES:
+        raise function.project.error(
+            layer.line,
+            f"layer {layer.name!r} is too large for self_test: its tensors take "
+            f"{function.tensor_bytes:,} bytes, and the limit is {_MOST_BYTES:,}",
+        )
+    slots: list[Slot] = []
+    for tensor in operator.inputs + operator.outputs:
+        offset = -(-slots[-1].end // ALIGNMENT) * ALIGNMENT if slots else 0
+        count = layer.geometry.count(tensor.plane)
+        slots.append(Slot(tensor, function.variant.dtype_of(tensor), count, offset))
+    return LayerCheck(function, layer.geometry, tuple(slots))
