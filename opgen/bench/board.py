@@ -54,7 +54,11 @@ def measure_calls(
         counts = struct.iter_unpack("<2I", records.read_bytes())
     measurements: list[Measurement] = []
     for (case, buffers), outcome in zip(trials, outcomes, strict=True):
+        if outcome.abandoned:
+            measurements.append("it never ran, as others before it hung")
+            continue
         instructions, stack = (0, 0) if outcome.fault else next(counts)
         flash = runner.firmware.flash_bytes(case.function.symbol)
-        measurements.append(judge(case, buffers, outcome) or Cost(instructions, flash, stack))
+        problem = judge(case, buffers, outcome)
+        measurements.append(problem.text if problem else Cost(instructions, flash, stack))
     return measurements

@@ -90,7 +90,6 @@ def find_program(package: str, *names: str) -> str:
 
 def library_flags(project: Project) -> list[str]:
     """How opgen itself compiles a generated library, from its folder."""
-    level = "-O2" if project.optimize == "speed" else "-Os"
     # Older compilers would leave a pack's missing primitive for the loader to find.
     undeclared = "-Werror=implicit-function-declaration"
-    return ["-std=c99", level, undeclared, *project.target.flags, "-Iinclude"]
+    return ["-std=c99", project.level_flag, undeclared, *project.target.flags, "-Iinclude"]
