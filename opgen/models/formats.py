@@ -1,0 +1,43 @@
+"""Tells a model's format, and hands it to that format's reader."""
+
+import importlib
+import re
+from pathlib import Path
+
+from opgen.errors import FileError
+from opgen.models.survey import Survey, quote
+
+# A FlatBuffer names its format in bytes 4 to 7. ONNX has no such mark.
+_MARKS = {"pte": rb"ET\d\d", "tflite": rb"TFL3"}
+_FORMATS = (*_MARKS, "onnx")
+
+
+def survey_model(path: Path) -> Survey:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise FileError(path, None, f"cannot be read: {error.strerror}") from None
+    name = _format(path, content)
+    # Only now, as each reader needs its own optional package.
+    reader = importlib.import_module(f"opgen.models.{name}_model")
+    try:
+        survey: Survey = reader.read(content)
+    except reader.ERRORS as error:
+        cause = f"is truncated or damaged, or is not a .{name} model: {quote(str(error))}"
+        raise FileError(path, None, cause) from None
+    return survey
+
+
+def _format(path: Path, content: bytes) -> str:
+    for name, mark in _MARKS.items():
+        if re.fullmatch(mark, content[4:8]):
+            return name
+    name = path.suffix.lower().removeprefix(".")
+    if name not in _FORMATS:
+        raise FileError(path, None, "is not a .pte, .tflite or .onnx model")
+    if content.startswith(b"version https://git-lfs"):
+        raise FileError(path, None, "is a Git LFS pointer, not a model; run `git lfs pull`")
+    if name in _MARKS:
+        cause = f"is truncated or damaged, or is not a .{name} model: it lacks the format's mark"
+        raise FileError(path, None, cause)
+    return name

@@ -1,0 +1,46 @@
+"""Turns the names of a model's nodes into layer names that collide with nothing."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+
+from opgen.errors import InputError
+from opgen.plan.library import plan_library
+from opgen.schema.project import Layer, Project
+
+_LONGEST_STEM = 48
+
+
+class LayerNames:
+    def __init__(self, project: Project) -> None:
+        # With parts, so that the names hold for any target that the user picks later.
+        self._project = replace(project, parts=True)
+        self._taken: set[str] = set()
+        self._tries = Counter[str]()
+
+    def claim(self, wish: str, layer: Layer) -> str:
+        stem = _stem(wish)
+        # A kernel's name starts with its operator's, and `opgen.load` has both as attributes.
+        if any(f"{stem}_".startswith(f"{name}_") for name in self._project.catalog.operators):
+            stem = f"layer_{stem}"
+        while True:
+            self._tries[stem] += 1
+            name = stem if self._tries[stem] == 1 else f"{stem}_{self._tries[stem]}"
+            alone = replace(self._project, layers=(replace(layer, name=name),))
+            try:
+                (function,) = plan_library(alone).functions
+            except InputError:
+                continue
+            needed = {str(n).lower() for n in (function.symbol, function.part_symbol)}
+            needed |= set(map(str.lower, function.counts))
+            if self._taken.isdisjoint(needed):
+                self._taken |= needed
+                return name
+
+
+def _stem(wish: str) -> str:
+    plain = unicodedata.normalize("NFKD", wish).encode("ascii", "ignore").decode().lower()
+    # The end of a long path says most about its node.
+    stem = "_".join(re.findall("[a-z0-9]+", plain))[-_LONGEST_STEM:].lstrip("_")
+    return stem if stem[:1].isalpha() else f"pool_{stem}".rstrip("_")
