@@ -27,7 +27,7 @@ def visit_all(root: Any) -> None:
         if not hasattr(table, "_tab") or (type(table), table._tab.Pos) in seen:
             continue
         seen.add((type(table), table._tab.Pos))
-        scalars, vectors = _fields(type(table))
+        scalars, vectors = _fields(table.__class__)
         pending += [getattr(table, name)() for name in scalars]
         for name in vectors:
             item, length = getattr(table, name), getattr(table, f"{name}Length")()

@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import replace
 
 from opgen.errors import InputError
-from opgen.plan.library import plan_library
+from opgen.plan.function import Function
+from opgen.plan.names import check_names
 from opgen.schema.project import Layer, Project
 
 _LONGEST_STEM = 48
@@ -27,9 +28,9 @@ class LayerNames:
         while True:
             self._tries[stem] += 1
             name = stem if self._tries[stem] == 1 else f"{stem}_{self._tries[stem]}"
-            alone = replace(self._project, layers=(replace(layer, name=name),))
+            function = Function(self._project, layer.variant, replace(layer, name=name))
             try:
-                (function,) = plan_library(alone).functions
+                check_names(self._project, [function])
             except InputError:
                 continue
             needed = {str(n).lower() for n in (function.symbol, function.part_symbol)}

@@ -56,7 +56,7 @@ class Scope:
         return tuple(d.dim_value if d.dim_value > 0 else None for d in self._types[name].shape.dim)
 
     def constant(self, name: str) -> np.ndarray[Any, Any] | None:
-        source = self._sources.get(name)
+        source = self.writer(name)
         if is_standard(source, "Constant"):
             source = onnx.helper.get_attribute_value(source.attribute[0])
         if isinstance(source, onnx.TensorProto):

@@ -74,6 +74,8 @@ def _read_graph(scope: Scope, within: str, survey: Survey) -> None:
     for node in scope.graph.node:
         kind = node.op_type
         name = node.name or next(iter(node.output), "")
+        if isinstance(name, bytes):  # As protobuf gives text that is not UTF-8.
+            name = name.decode(errors="replace")
         origin = f"{quote(kind)[1:-1]} {quote(name)}{within}"
         with survey.node(origin):
             if node.domain in STANDARD_DOMAINS and kind in _READERS:

@@ -71,15 +71,7 @@ class _Method:
         self._plan, self._survey, self._name_prefix = plan, survey, name_prefix
         self._steps = [step.instr_args for chain in plan.chains for step in chain.instructions]
         self._uses = Counter(plan.outputs)
-        for step in self._steps:
-            self._uses.update(
-                [step.move_from]
-                if isinstance(step, schema.MoveCall)
-                else set(getattr(step, "args", ()))
-            )
-        for value in plan.values:
-            if isinstance(value.val, schema.TensorList | schema.OptionalTensorList):
-                self._uses.update(set(value.val.items))
+        self._uses.update(slot for step in self._steps for slot in self._slots(step))
 
     def read(self) -> None:
         plan, survey, delegates, count = self._plan, self._survey, Counter[str](), 0
@@ -160,6 +152,15 @@ class _Method:
             raise InputError(f"its output has dim order {list(output.dim_order)}")
         shape = logical_shape([sizes[axis] for axis in order], layout)
         return global_pool(name, origin, _dtype(source), layout, shape)
+
+    def _slots(self, step: Any) -> set[int]:
+        """The values that an instruction touches."""
+        slots = {step.move_from} if isinstance(step, schema.MoveCall) else set()
+        for slot in getattr(step, "args", ()):
+            value = self._plan.values[slot].val
+            listed = isinstance(value, schema.TensorList | schema.OptionalTensorList)
+            slots.update(value.items if listed else [slot])
+        return slots
 
     def _value(self, slot: int) -> Any:
         value = self._plan.values[slot].val

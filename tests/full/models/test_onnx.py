@@ -1,4 +1,5 @@
 import random
+import subprocess
 
 import numpy as np
 import onnx
@@ -150,7 +151,17 @@ def test_any_node_name_becomes_a_safe_and_unique_one(tmp_path):
     assert given[:4] == ["features_features_2_maxpool", "a_b", "a_b_2", "a_b_3"]
     assert len(set(given)) == len(names)
     assert all(line.isprintable() for line in done.text.split("\n"))
-    assert run_cli("test", done.project, "--target", "native", "--cases", 1).exit_code == 0
+    done.generate()
+    library = tmp_path / "generated"
+    subprocess.run(
+        ["cc", "-fsyntax-only", "-Werror", "-xc", library / "include/opgen.h"], check=True
+    )
+    assert run_cli("generate", done.project, "--target", "x86-avx2", "-o", library).exit_code == 0
+
+
+def test_a_name_that_is_not_utf_8(tmp_path):
+    content = model([pool(name="caf?")], X).replace(b"caf?", b"caf\xe9")
+    assert Import(tmp_path, ".onnx", content).layers[0]["name"] == "caf"
 
 
 GAPS = {

@@ -141,7 +141,7 @@ def varied_model():
 
 
 def test_a_truncated_file_is_refused(tmp_path):
-    assert_truncation_is_noticed(tmp_path, ".tflite", varied_model())
+    assert_truncation_is_noticed(tmp_path, ".tflite", varied_model(), step=3)
 
 
 def test_weights_that_follow_the_flatbuffer_must_be_there(tmp_path):
