@@ -35,7 +35,8 @@ def register(project: ProjectPath = None, *, target: str | None = None) -> "Plug
     """Runs the pools of every method that is loaded from now on with opgen's kernels.
 
     Each kernel is compiled on its first call, and then cached. A `project` adds its layers and
-    its packs' operators. `target` is the project's by default, and "native" without one.
+    its packs' operators. `target` is the project's by default, and "native" without one. Of
+    calls with different arguments, the latest decides.
     """
     key = (None if project is None else os.path.realpath(project), target)
     with _lock:
@@ -43,6 +44,7 @@ def register(project: ProjectPath = None, *, target: str | None = None) -> "Plug
             # The stock kernels must be registered first: their library aborts on a taken name.
             wheel.import_executorch("executorch.runtime")
             _plugins[key] = Plugin(load(project, target=target))
+        _plugins[key]._install()
         return _plugins[key]
 
 
@@ -62,6 +64,8 @@ class Plugin:
         except OSError as error:
             cause = f"cannot load {path}; delete it to have it built again: {error}"
             raise ToolError(cause) from None
+
+    def _install(self) -> None:
         if code := self._symbols.plugin_register(self._builder):
             raise ToolError(f"the ExecuTorch runtime refused the kernels, with error {code:#x}")
 

@@ -1,5 +1,6 @@
 """The export pass. It works on the edge dialect, where every pool still computes indices."""
 
+import copy
 import operator
 from typing import Any
 
@@ -23,13 +24,13 @@ _WINDOW = ("kernel_size", "stride", "padding", "dilation", "ceil_mode")
 
 
 def retarget(program: GraphModule) -> PassResult:
-    modified = False
+    program, modified = copy.deepcopy(program), False
     for module in program.modules():
         if isinstance(module, GraphModule):
             for rewrite in (_drop_indices, _drop_floats):
                 for node in list(module.graph.nodes):
                     modified |= rewrite(node)
-            module.graph.eliminate_dead_code()
+                module.graph.eliminate_dead_code()
             module.recompile()
     # An empty pass traces the graph again, which gives the new nodes their shapes and types.
     return ExportPass()(program) if modified else PassResult(program, False)
@@ -63,7 +64,7 @@ def _drop_floats(quantize: Node) -> bool:
     pools = [node for node in between if _name(node) in _VALUES_ONLY]
     if not pools or not _undoes(quantize, source):
         return False
-    if any(sum(bool(user.users) or user.op == "output" for user in n.users) > 1 for n in between):
+    if any(len(node.users) > 1 for node in between):
         return False
     arguments = _arguments(quantize)
     integers = source.args[0]

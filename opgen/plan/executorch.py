@@ -52,3 +52,18 @@ def plan_services(library: Library) -> list[Service]:
     for function in sorted(library.functions, key=lambda function: function.layer is None):
         grouped.setdefault(function.operator, []).append(function)
     return [Service(operator, tuple(functions)) for operator, functions in grouped.items()]
+
+
+def plan_kernel_lists(overloads: list[Overload]) -> dict[str, list[Overload]]:
+    """The YAML files for ExecuTorch's generator, which ignores namespaces when it compares names.
+
+    It reads the first two together, so opgen's twins of ATen's operators are left out of them.
+    """
+    aten = [overload for overload in overloads if overload.namespace == "aten"]
+    taken = {overload.local_name for overload in aten}
+    own = [o for o in overloads if o.namespace == "opgen" and o.local_name not in taken]
+    lists = {"functions.yaml": aten, "custom_ops.yaml": own}
+    for overload in overloads:
+        if overload.namespace not in ("aten", "opgen"):
+            lists.setdefault(f"{overload.namespace}_ops.yaml", []).append(overload)
+    return lists

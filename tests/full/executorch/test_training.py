@@ -1,0 +1,62 @@
+import copy
+
+import torch
+from executorch.exir import to_edge
+from executorch.extension.training import (
+    _load_for_executorch_for_training_from_buffer,
+    get_sgd_optimizer,
+)
+from torch import nn
+from torch.export.experimental import _export_forward_backward
+
+import opgen
+
+STEPS = 20
+
+
+class Classifier(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(nn.Conv2d(1, 4, 3, padding=1), nn.ReLU(), nn.MaxPool2d(3, 2, 1)),
+            *(nn.Conv2d(4, 6, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
+            *(nn.Flatten(), nn.Linear(6 * 3 * 3, 5)),
+        )
+
+    def forward(self, images, labels):
+        return nn.functional.cross_entropy(self.layers(images), labels)
+
+
+def test_training_follows_eager_pytorch():
+    torch.manual_seed(0)
+    eager = Classifier()
+    batches = [(torch.randn(8, 1, 12, 12), torch.randint(5, (8,))) for _ in range(2)]
+    joint = _export_forward_backward(torch.export.export(copy.deepcopy(eager), batches[0]))
+    # The pass must leave alone the indices that the backward reads.
+    pte = opgen.executorch.retarget_pools(to_edge(joint)).to_executorch().buffer
+    plugin = opgen.executorch.register()
+    before = plugin.calls()
+    runtime = _load_for_executorch_for_training_from_buffer(pte)
+    runtime.forward_backward("forward", batches[0])
+    optimizer = get_sgd_optimizer(runtime.named_parameters(), 0.1)
+    eager_optimizer = torch.optim.SGD(eager.parameters(), 0.1)
+
+    losses = []
+    for step in range(STEPS):
+        (loss,) = runtime.forward_backward("forward", batches[step % 2])
+        eager_optimizer.zero_grad()
+        expected = eager(*batches[step % 2])
+        expected.backward()
+        # The convolutions of the two runtimes add in different orders.
+        torch.testing.assert_close(loss, expected.detach())
+        gradients = {name: parameter.grad for name, parameter in eager.named_parameters()}
+        torch.testing.assert_close(runtime.named_gradients(), gradients)
+        optimizer.step(runtime.named_gradients())
+        eager_optimizer.step()
+        losses.append(loss.item())
+
+    assert losses[-2] < losses[0]
+    assert plugin.calls() - before == {
+        "opgen_max_pool2d_with_indices_f32_nchw": 2 * (STEPS + 1),
+        "opgen_max_pool2d_with_indices_backward_f32_nchw": 2 * (STEPS + 1),
+    }
