@@ -21,7 +21,8 @@ def render_library(library: Library) -> Files:
         files[f"src/{prefix}_{dtype.suffix}.h"] = text
     if vectors := project.target.vectors:
         for lanes in library.vector_lanes:
-            text = render(project, vectors.template, lanes=lanes, dtype=lanes.dtype)
+            template = (vectors.half_template if lanes.halved else None) or vectors.template
+            text = render(project, template, lanes=lanes, dtype=lanes.dtype)
             files[f"src/{prefix}_{lanes.name}.h"] = text
     for function in library.functions:
         empty = function.shape.images == 0

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from opgen.geometry import INT32_MAX
 from opgen.plan.direct import Needs, direct
-from opgen.plan.lanes import Lanes, widest_lanes
+from opgen.plan.halving import suits_half
+from opgen.plan.lanes import Lanes, half_lanes, widest_lanes
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
 from opgen.plan.sliding import sliding_schedules
@@ -22,8 +23,18 @@ from opgen.schema.targets import Target
 def choose_schedules(project: Project, shape: Shape, needs: Needs) -> tuple[Schedule, ...]:
     if needs.variant.operator.schedule not in ("select", "route"):
         return ()
+    variant = needs.variant
+    indexed = variant.index is not None or variant.operator.schedule == "route"
+    lanes = widest_lanes(needs.target, variant.dtype, indexed)
+    chosen = _reachable(_candidates(project, shape, needs, lanes))
+    if (half := half_lanes(needs.target, lanes)) and suits_half(chosen[0], half):
+        return _reachable(_candidates(project, shape, needs, half))
+    return chosen
+
+
+def _reachable(candidates: Iterator[Schedule]) -> tuple[Schedule, ...]:
     chosen = []
-    for schedule in _candidates(project, shape, needs):
+    for schedule in candidates:
         if schedule.when is not False:
             chosen.append(schedule)
         if schedule.when is True:
@@ -31,11 +42,9 @@ def choose_schedules(project: Project, shape: Shape, needs: Needs) -> tuple[Sche
     return tuple(chosen)
 
 
-def _candidates(project: Project, shape: Shape, needs: Needs) -> Iterator[Schedule]:
+def _candidates(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> Iterator[Schedule]:
     """Best first. The last one serves every call."""
-    target, variant = needs.target, needs.variant
-    indexed = variant.index is not None or variant.operator.schedule == "route"
-    lanes = widest_lanes(target, variant.dtype, indexed)
+    target, variant, indexed = needs.target, needs.variant, lanes.indexed
     unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
     fits = _positions_fit_lanes(project, variant, shape) if indexed else True
     if lanes.is_vector and target.scratch_bytes and project.optimize == "speed":

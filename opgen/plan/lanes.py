@@ -1,6 +1,6 @@
 """How many elements one step of a loop handles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opgen.schema.targets import Target
 from opgen.schema.types import DType
@@ -17,6 +17,8 @@ class Lanes:
     count: int = 1
     # Whether a scalar is kept in the form that compares fastest, and not as an element.
     held: bool = False
+    # Whether these are half of the target's vector, with primitives of their own.
+    halved: bool = False
 
     @property
     def is_vector(self) -> bool:
@@ -34,7 +36,8 @@ class Lanes:
 
     @property
     def name(self) -> str:
-        return f"vec_{self.dtype.suffix}{'_indexed' if self.indexed else ''}"
+        form = f"{'_indexed' if self.indexed else ''}{'_half' if self.halved else ''}"
+        return f"vec_{self.dtype.suffix}{form}"
 
     @property
     def element_bytes(self) -> int:
@@ -47,3 +50,9 @@ def widest_lanes(target: Target, dtype: DType, indexed: bool) -> Lanes:
     if vectors is None or dtype.name not in (vectors.index_dtypes if indexed else vectors.dtypes):
         return Lanes(dtype, indexed)
     return Lanes(dtype, indexed, vectors.bytes // (POSITION_BYTES if indexed else dtype.bytes))
+
+
+def half_lanes(target: Target, lanes: Lanes) -> Lanes | None:
+    if target.vectors and target.vectors.half_template and lanes.is_vector:
+        return replace(lanes, count=lanes.count // 2, halved=True)
+    return None

@@ -65,6 +65,8 @@ class Catalog:
             raise document.error(("board",), unknown("board", target.board, known_boards()))
         if vectors := target.vectors:
             self._check_template(vectors.template, document, ("vectors", "template"))
+            if vectors.half_template:
+                self._check_template(vectors.half_template, document, ("vectors", "half_template"))
             for name in vectors.dtypes + vectors.index_dtypes:
                 if name not in self.dtypes:
                     raise document.error(("vectors",), unknown("dtype", name, self.dtypes))

@@ -8,6 +8,9 @@ from opgen.schema.document import FileModel, Model
 class Vectors(Model):
     template: str = Field(description="The template that defines the vector primitives.")
     bytes: int = Field(gt=0, description="The size of one vector.")
+    half_template: str | None = Field(
+        None, description="The same at half the size, for tensors that would leave lanes empty."
+    )
     dtypes: tuple[str, ...] = Field(description="The types whose values it can pool.")
     index_dtypes: tuple[str, ...] = Field(
         (), description="The types that it can pool with indices, in 32-bit lanes."

@@ -10,6 +10,7 @@ unroll_taps: 27
 vectors:
   template: vectors/avx512.h.j2
   bytes: 64
+  half_template: vectors/avx512_half.h.j2
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   strides: [2, 3, 4]

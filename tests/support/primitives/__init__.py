@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from opgen.emit.render import render
-from opgen.plan.lanes import widest_lanes
+from opgen.plan.lanes import half_lanes, widest_lanes
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import library_flags
 from opgen.schema.catalog import builtin_catalog
@@ -15,7 +15,8 @@ from opgen.schema.project import Project
 def lane_formats(target):
     dtypes = builtin_catalog().dtypes.values()
     formats = (widest_lanes(target, d, indexed) for d in dtypes for indexed in (False, True))
-    return [lanes for lanes in formats if lanes.is_vector]
+    whole = [lanes for lanes in formats if lanes.is_vector]
+    return whole + [half for lanes in whole if (half := half_lanes(target, lanes))]
 
 
 def build_checks(target, compiler, flags):
@@ -32,9 +33,10 @@ def build_checks(target, compiler, flags):
     }
     for lanes in formats:
         dtype = lanes.dtype
+        template = target.vectors.half_template if lanes.halved else target.vectors.template
         context = {"lanes": lanes, "dtype": dtype}
         files[f"opgen_{dtype.suffix}.h"] = render(project, "library/element.h.j2", dtype=dtype)
-        files[f"opgen_{lanes.name}.h"] = render(project, target.vectors.template, **context)
+        files[f"opgen_{lanes.name}.h"] = render(project, template, **context)
         files[f"{lanes.name}.c"] = render(project, "check.c.j2", edges=_edges(dtype), **context)
     all_flags = [*library_flags(project), *flags]
 

@@ -1,0 +1,30 @@
+"""When half of a wide vector is the faster one: empty lanes still cost loads, stores and ports."""
+
+from opgen.plan.direct import Direct
+from opgen.plan.lanes import Lanes
+from opgen.plan.schedule import Schedule
+from opgen.plan.spans import Spans
+from opgen.plan.strips import Strips
+from opgen.plan.terms import at_most, least
+
+# A span ends with a scalar step for each lane, which takes this many vectors to repay.
+_MIN_SPAN_VECTORS = 8
+# A kernel cannot know its rows, and few have more outputs than this.
+_USUAL_COLUMNS = 32
+
+
+def suits_half(best: Schedule, half: Lanes) -> bool:
+    """`best` is a function's first schedule with whole vectors."""
+    shape = best.shape
+    if not best.lanes.is_vector:
+        return True
+    if not isinstance(shape.images, int):
+        return shape.channels == 1 and best.lanes.count > _USUAL_COLUMNS
+    if isinstance(best, Direct):
+        return at_most(shape.channels, half.count) is True
+    if isinstance(best, Strips):
+        return at_most(shape.width.pooled, half.count) is True
+    if isinstance(best, Spans):
+        area = least(shape.taps, shape.plane)
+        return at_most(area, _MIN_SPAN_VECTORS * best.lanes.count) is True
+    return False
