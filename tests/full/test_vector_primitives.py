@@ -25,7 +25,7 @@ from support.primitives import build_checks, lane_formats
 def test_primitives_match_the_scalar_operations(tmp_path, name, compiler, vlen):
     target = builtin_catalog().target(name)
     emulation = strict_emulation(name, compiler, vlen)
-    program = build_checks(target, emulation.compiler, [])
+    program = build_checks(target, emulation.compiler)
     done = subprocess.run(
         [*emulation.command, program], cwd=tmp_path, capture_output=True, text=True, check=False
     )

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 from opgen.emit.render import render
 from opgen.plan.lanes import half_lanes, widest_lanes
+from opgen.plan.library import Library
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import library_flags
 from opgen.schema.catalog import builtin_catalog
@@ -19,17 +19,16 @@ def lane_formats(target):
     return whole + [half for lanes in whole if (half := half_lanes(target, lanes))]
 
 
-def build_checks(target, compiler, flags):
+def build_checks(target, compiler):
     """The program prints the name of each format that passes, and exits with 1 at a mismatch."""
     catalog = builtin_catalog()
     catalog = replace(catalog, template_dirs=(*catalog.template_dirs, Path(__file__).parent))
     project = Project(catalog, target)
     formats = lane_formats(target)
-    no_library = SimpleNamespace(structs=[], functions=[SimpleNamespace(part_symbol=None)])
     files = {
         "main.c": render(project, "main.c.j2", formats=formats),
         "opgen.h": "#include <stdint.h>\n",
-        "opgen_shape.h": render(project, "library/shape.h.j2", library=no_library),
+        "opgen_shape.h": render(project, "library/shape.h.j2", library=Library(project, ())),
     }
     for lanes in formats:
         dtype = lanes.dtype
@@ -38,14 +37,14 @@ def build_checks(target, compiler, flags):
         files[f"opgen_{dtype.suffix}.h"] = render(project, "library/element.h.j2", dtype=dtype)
         files[f"opgen_{lanes.name}.h"] = render(project, template, **context)
         files[f"{lanes.name}.c"] = render(project, "check.c.j2", edges=_edges(dtype), **context)
-    all_flags = [*library_flags(project), *flags]
+    flags = library_flags(project)
 
     def build(folder):
         sources = [path for path in files if path.endswith(".c")]
-        objects = compiler.compile_each(sources, all_flags, folder)
-        compiler.run([*all_flags, *objects, "-o", "checks"], folder)
+        objects = compiler.compile_each(sources, flags, folder)
+        compiler.run([*flags, *objects, "-o", "checks"], folder)
 
-    return cached_build("checks", files, [compiler.identity, all_flags], build)
+    return cached_build("checks", files, [compiler.identity, flags], build)
 
 
 def _edges(dtype):
