@@ -1,0 +1,103 @@
+"""The library in other people's CMake builds."""
+
+import json
+import shutil
+
+import pytest
+
+from support.firmware import SELF_TEST_MAIN, generate_library, run
+from support.projects import ROOT, run_cli
+
+CROSS = [
+    "-DCMAKE_SYSTEM_NAME=Generic",
+    "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
+    "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+]
+SOFT = "-mcpu=cortex-m4 -mthumb -mfloat-abi=soft"
+
+# Neither framework is packaged, so these stand in for the commands that the library calls.
+ZEPHYR = """
+add_library(everything INTERFACE)
+function(zephyr_include_directories path)
+    target_include_directories(everything INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/${path})
+endfunction()
+macro(zephyr_library)
+    add_library(module STATIC)
+    target_link_libraries(module PUBLIC everything)
+endmacro()
+function(zephyr_library_compile_options)
+    target_compile_options(module PRIVATE ${ARGN})
+endfunction()
+function(zephyr_library_sources)
+    target_sources(module PRIVATE ${ARGN})
+endfunction()
+add_subdirectory(generated/zephyr)
+"""
+ESP_IDF = """
+set(ESP_PLATFORM 1)
+macro(idf_component_register)
+    cmake_parse_arguments(given "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+    set(COMPONENT_LIB module)
+    add_library(module STATIC ${given_SRCS})
+    target_include_directories(module PUBLIC ${given_INCLUDE_DIRS})
+endmacro()
+add_subdirectory(generated)
+"""
+PLAIN = "add_subdirectory(generated)\nadd_library(module ALIAS opgen)"
+
+
+def configure(folder, commands, *options):
+    start = "cmake_minimum_required(VERSION 3.13)\nproject(user C)\n"
+    (folder / "CMakeLists.txt").write_text(start + commands)
+    run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options, cwd=folder)
+
+
+def test_the_example_firmware_learns(tmp_path):
+    folder = tmp_path / "with space"
+    leftovers = shutil.ignore_patterns("build", "generated")
+    shutil.copytree(ROOT / "examples/firmware", folder, ignore=leftovers)
+    assert run_cli("generate", folder / "opgen.yaml", "-o", folder / "generated").exit_code == 0
+    strict = ["-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
+    run(
+        "cmake",
+        "-B",
+        "build",
+        "--toolchain",
+        "cortex-m4.cmake",
+        *strict,
+        cwd=folder,
+        CFLAGS="-Wall",
+    )
+    printed = run("cmake", "--build", "build", "--target", "run", cwd=folder).splitlines()
+    assert "self-test: passed" in printed
+    losses = [int(line.split()[-1]) for line in printed if line.startswith("step ")]
+    assert losses[0] > 1000
+    assert losses == sorted(losses, reverse=True)
+    assert losses[-1] == 0
+
+
+@pytest.mark.parametrize(
+    ("commands", "options", "abi"),
+    [
+        ("", [], "hard"),
+        ("", [f"-DCMAKE_C_FLAGS={SOFT}"], "soft"),
+        (f"add_compile_options({SOFT})", [], "soft"),
+        (f"set(OPGEN_CPU_FLAGS {SOFT})", [], "soft"),
+    ],
+)
+def test_the_firmwares_cpu_flags_win(tmp_path, commands, options, abi):
+    generate_library(tmp_path, target="cortex-m4")
+    configure(tmp_path, f"{commands}\nadd_subdirectory(generated)", *CROSS, *options)
+    for entry in json.loads((tmp_path / "build/compile_commands.json").read_text()):
+        abis = [word for word in entry["command"].split() if word.startswith("-mfloat-abi")]
+        assert abis == [f"-mfloat-abi={abi}"]
+
+
+@pytest.mark.parametrize("commands", [PLAIN, ZEPHYR, ESP_IDF], ids=["plain", "zephyr", "esp-idf"])
+def test_one_folder_serves_every_cmake_build(tmp_path, commands):
+    generate_library(tmp_path, optimize="size", build_systems=["zephyr", "esp-idf", "arduino"])
+    (tmp_path / "main.c").write_text(SELF_TEST_MAIN)
+    link = "add_executable(user main.c)\ntarget_link_libraries(user module)"
+    configure(tmp_path, f"{commands}\n{link}")
+    assert " -Os " in run("cmake", "--build", "build", "--verbose", cwd=tmp_path)
+    run(tmp_path / "build/user")
