@@ -41,6 +41,7 @@ boards:
     flash: {origin: 0, bytes: 0x400000}
     ram: {origin: 0x21000000, bytes: 0x1000000}
     timer: {address: 0x40028018, hertz: 25000000}
+    slow_timer: {address: 0x40028014, hertz: 100}
   # The micro:bit is QEMU's only Cortex-M0, and most layers do not fit its RAM.
   mps2-an385-aligned:
     <<: *an385
@@ -61,6 +62,7 @@ boards:
     flash: {origin: 0x10000000, bytes: 0x400000}
     ram: {origin: 0x80000000, bytes: 0x1000000}
     timer: {address: 0x50302018, hertz: 20000000}
+    slow_timer: {address: 0x50302014, hertz: 100}
   # QEMU has no Cortex-M23.
   mps2-an505-aligned:
     <<: *an505
@@ -74,6 +76,7 @@ boards:
     flash: {origin: 0x21000000, bytes: 0x400000}
     ram: {origin: 0x60000000, bytes: 0x1000000}
     timer: {address: 0x49302018, hertz: 20000000}
+    slow_timer: {address: 0x49302014, hertz: 100}
   virt-rv32:
     platform: *riscv
     core: RV32IMC
@@ -81,3 +84,4 @@ boards:
     options: [-bios, none, -cpu, "rv32,a=off,f=off,d=off,zba=off,zbb=off,zbc=off,zbs=off"]
     flash: {origin: 0x80000000, bytes: 0x400000}
     ram: {origin: 0x81000000, bytes: 0x1000000}
+    slow_timer: {address: 0x0200BFF8, hertz: 10000000}

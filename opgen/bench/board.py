@@ -8,7 +8,6 @@ from pathlib import Path
 
 from opgen.bench.problem import layer_case
 from opgen.bench.stream import stream_tensor
-from opgen.boards.firmware import TIMER_SHIFT
 from opgen.boards.runner import board_runner
 from opgen.boards.toolchain import Toolchain
 from opgen.harness.buffers import make_buffers
@@ -17,6 +16,10 @@ from opgen.harness.verdict import judge
 from opgen.plan.function import Function
 from opgen.plan.library import Library
 from opgen.runtime.compiler import Progress
+from opgen.schema.boards import Board
+
+# A function that only returns OK takes two.
+_IDLE_INSTRUCTIONS = 2
 
 
 @dataclass(frozen=True)
@@ -46,19 +49,33 @@ def measure_calls(
     with tempfile.TemporaryDirectory(prefix="opgen-") as folder:
         records = Path(folder) / "measurements.bin"
         records.touch()
-        # Without a timer the core counts nanoseconds of emulated time as its instructions.
-        shift = TIMER_SHIFT if toolchain.board.timer else 0
-        options = ["-icount", f"shift={shift},align=off,sleep=off"]
+        options = ["-icount", f"shift={_shift(toolchain.board)},align=off,sleep=off"]
         options += ["-semihosting-config", f"arg={str(records).replace(',', ',,')}"]
         outcomes = replace(runner, options=options).run(trials)
-        counts = struct.iter_unpack("<2I", records.read_bytes())
+        counts = struct.iter_unpack("<4I", records.read_bytes())
     measurements: list[Measurement] = []
     for (case, buffers), outcome in zip(trials, outcomes, strict=True):
         if outcome.abandoned:
             measurements.append("it never ran, as others before it hung")
             continue
-        instructions, stack = (0, 0) if outcome.fault else next(counts)
+        *ticks, stack = (0, 0, 0, 0) if outcome.fault else next(counts)
+        instructions = _instructions(toolchain.board, *ticks)
         flash = runner.firmware.flash_bytes(case.function.symbol)
         problem = judge(case, buffers, outcome)
         measurements.append(problem.text if problem else Cost(instructions, flash, stack))
     return measurements
+
+
+def _shift(board: Board) -> int:
+    """An instruction takes 2**shift ns of emulated time: several ticks, if there is a timer."""
+    return 8 if board.timer else 0
+
+
+def _instructions(board: Board, idle_ticks: int, ticks: int, slow_ticks: int) -> int:
+    # Without a timer the core counts nanoseconds of emulated time as its instructions.
+    hertz = board.timer.hertz if board.timer else 10**9
+    if board.slow_timer:
+        roughly = slow_ticks * hertz / board.slow_timer.hertz
+        ticks += round((roughly - ticks) / 2**32) * 2**32
+    per_instruction = hertz * 2 ** _shift(board) / 10**9
+    return round(ticks / per_instruction) - round(idle_ticks / per_instruction) + _IDLE_INSTRUCTIONS

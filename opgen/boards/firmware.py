@@ -11,9 +11,6 @@ from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Progress, library_flags
 from opgen.schema.project import Project
 
-# One instruction takes 2**8 ns of emulated time, which is several ticks of any board's timer.
-TIMER_SHIFT = 8
-
 _SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
 _LINK_FLAGS = ("-nostartfiles", "-Wl,--gc-sections", "-Tboard.ld")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from opgen.boards.firmware import TIMER_SHIFT, Firmware, build_firmware
+from opgen.boards.firmware import Firmware, build_firmware
 from opgen.boards.toolchain import Toolchain
 from opgen.emit.render import render, render_library
 from opgen.errors import InputError
@@ -50,7 +50,6 @@ def board_runner(
         board=toolchain.board,
         alignment=ALIGNMENT,
         measured=measured,
-        nanoseconds=2**TIMER_SHIFT,
     )
     sources = {**(render_library(library) if files is None else files), "driver.c": driver}
     return BoardRunner(library, build_firmware(library.project, toolchain, sources, (), progress))

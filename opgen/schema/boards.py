@@ -36,7 +36,10 @@ class Timer(Model):
 
 
 class Board(Model):
-    """Without a `timer`, the core counts its own instructions."""
+    """Without a `timer`, the core counts its own instructions.
+
+    `slow_timer` tells how often either count wrapped round during a long call.
+    """
 
     platform: Platform
     core: str
@@ -47,6 +50,7 @@ class Board(Model):
     ram: Memory
     stack_bytes: int = 0x10000
     timer: Timer | None = None
+    slow_timer: Timer | None = None
     trap_unaligned: bool = False
 
 

@@ -12,27 +12,38 @@ from support.boards import MAIN_TARGETS
 from support.firmware import LAYERS
 from support.projects import library_of, run_cli
 
-# Each copies one byte, turns 200 times round a loop, and touches 40 bytes of stack.
+# Each copies one byte, touches 40 bytes of stack, and turns 200 * 2**SHIFT times round a loop.
 THUMB = """.syntax unified; .thumb_func; opgen_copy:
-    ldrb r2, [r0]; strb r2, [r1]; sub sp, #40; str r2, [sp]; movs r0, #200
-    1: subs r0, #1; bne 1b; add sp, #40; bx lr"""
+    ldrb r2, [r0]; strb r2, [r1]; sub sp, #40; str r2, [sp]; movs r0, #200; lsls r0, r0, #SHIFT
+    1: .rept PAUSE; nop; .endr; subs r0, #1; bne 1b; add sp, #40; bx lr"""
 RISCV = """.option norvc; opgen_copy:
-    lb t0, (a0); sb t0, (a1); addi sp, sp, -40; sw t0, (sp); li a0, 200
-    1: addi a0, a0, -1; bnez a0, 1b; addi sp, sp, 40; ret"""
+    lb t0, (a0); sb t0, (a1); addi sp, sp, -40; sw t0, (sp); li a0, 200; slli a0, a0, SHIFT
+    1: .rept PAUSE; nop; .endr; addi a0, a0, -1; bnez a0, 1b; addi sp, sp, 40; ret"""
 
 
-@pytest.mark.parametrize("target", [*MAIN_TARGETS, "cortex-m7", "cortex-m33"])
-def test_counts_are_exact(tmp_path, target):
+def measure_loop(folder, target, shift, pause):
     layer = {"name": "copy", "op": "max_pool1d", "dtype": "int8", "shape": [1, 1], "kernel_size": 1}
-    library = library_of(tmp_path, target=target, layers=[layer])
-    code, width = (RISCV, 4) if target == "rv32imc" else (THUMB, 2)
+    library = library_of(folder, target=target, layers=[layer])
+    code = RISCV if target == "rv32imc" else THUMB
+    code = code.replace("SHIFT", str(shift)).replace("PAUSE", str(pause))
     source = f"__asm__({json.dumps(f'.text; .global opgen_copy; {code}')});"
     files = render_library(library) | {"src/opgen_copy.c": source}
     (function,) = library.functions
     toolchain = find_toolchain(library.project.target)
-    (cost,) = measure_calls(library, toolchain, [(function, function)], files=files)
-    assert (cost.instructions, cost.stack) == (5 + 2 * 200 + 2, 40)
-    assert 9 * width <= cost.flash <= 9 * width + 2  # the section may be padded to a word
+    return measure_calls(library, toolchain, [(function, function)], files=files)[0]
+
+
+@pytest.mark.parametrize("target", [*MAIN_TARGETS, "cortex-m7", "cortex-m33"])
+def test_counts_are_exact(tmp_path, target):
+    cost = measure_loop(tmp_path, target, shift=1, pause=0)
+    assert (cost.instructions, cost.stack) == (8 + 400 * 2, 40)
+    assert cost.flash == 10 * (4 if target == "rv32imc" else 2)
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m33", "cortex-m55", "rv32imc"])
+def test_counts_outlast_a_32_bit_timer(tmp_path, target):
+    cost = measure_loop(tmp_path, target, shift=18, pause=98)
+    assert cost.instructions == 8 + 200 * 2**18 * 100
 
 
 def test_a_projects_layers(tmp_path):
