@@ -11,6 +11,7 @@ from opgen.plan.halving import suits_half
 from opgen.plan.lanes import Lanes, half_lanes, widest_lanes
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
+from opgen.plan.shortcuts import braid_schedule, spread_schedules
 from opgen.plan.sliding import sliding_schedules
 from opgen.plan.spans import span_schedule
 from opgen.plan.strips import strip_schedules
@@ -21,14 +22,16 @@ from opgen.schema.targets import Target
 
 
 def choose_schedules(project: Project, shape: Shape, needs: Needs) -> tuple[Schedule, ...]:
-    if needs.variant.operator.schedule not in ("select", "route"):
+    kind = needs.variant.operator.schedule
+    if kind == "plain":
         return ()
     variant = needs.variant
-    indexed = variant.index is not None or variant.operator.schedule == "route"
+    indexed = variant.index is not None or kind == "route"
     lanes = widest_lanes(needs.target, variant.dtype, indexed)
-    chosen = _reachable(_candidates(project, shape, needs, lanes))
-    if (half := half_lanes(needs.target, lanes)) and suits_half(chosen[0], half):
-        return _reachable(_candidates(project, shape, needs, half))
+    candidates = _shortcuts if kind == "scatter" else _candidates
+    chosen = _reachable(candidates(project, shape, needs, lanes))
+    if chosen and (half := half_lanes(needs.target, lanes)) and suits_half(chosen[0], half):
+        return _reachable(candidates(project, shape, needs, half))
     return chosen
 
 
@@ -73,6 +76,19 @@ def _with_scratch(
         if shape.kind == "window":
             yield from strip_schedules(shape, lanes, (1, *target.vectors.strides), routes, fits)
         yield span_schedule(shape, lanes, fits)
+
+
+def _shortcuts(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> Iterator[Schedule]:
+    """What a scatter tries before its plain loop."""
+    target, variant = needs.target, needs.variant
+    if not (lanes.is_vector and target.scratch_bytes and project.optimize == "speed"):
+        return
+    assert target.vectors and variant.index
+    if target.vectors.spreads and shape.kind == "window" and variant.dtype.is_float:
+        fits = _positions_fit_lanes(project, variant, shape)
+        yield from (schedule.only_if(fits) for schedule in spread_schedules(shape, lanes))
+    if shape.channels == 1 and variant.index.within == "plane":
+        yield braid_schedule(shape, lanes)
 
 
 def _positions_fit_lanes(project: Project, variant: Variant, shape: Shape) -> Condition:

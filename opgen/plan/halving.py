@@ -3,6 +3,7 @@
 from opgen.plan.direct import Direct
 from opgen.plan.lanes import Lanes
 from opgen.plan.schedule import Schedule
+from opgen.plan.shortcuts import Spread
 from opgen.plan.spans import Spans
 from opgen.plan.strips import Strips
 from opgen.plan.terms import at_most, least
@@ -22,7 +23,7 @@ def suits_half(best: Schedule, half: Lanes) -> bool:
         return shape.channels == 1 and best.lanes.count > _USUAL_COLUMNS
     if isinstance(best, Direct):
         return at_most(shape.channels, half.count) is True
-    if isinstance(best, Strips):
+    if isinstance(best, Strips | Spread) and shape.channels == 1:
         return at_most(shape.width.pooled, half.count) is True
     if isinstance(best, Spans):
         area = least(shape.taps, shape.plane)

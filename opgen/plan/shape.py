@@ -166,6 +166,10 @@ class Shape:
         """No window of this row of outputs reads a row that starts after this pixel."""
         return sum((axis.end - 1) * axis.pitch for axis in self.axes[:-1])
 
+    def corner(self, axes: Iterable[AxisShape]) -> Term:
+        """What `axes` add to the position of an unpadded window's first tap."""
+        return sum(axis.output * (axis.stride * axis.pitch) for axis in axes)
+
     # These four give what `axes` add to a position in the plane, or to a tap's number:
     # at the current tap, and at the window's first tap inside the input.
 

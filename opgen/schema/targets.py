@@ -16,6 +16,7 @@ class Vectors(Model):
         (), description="The types that it can pool with indices, in 32-bit lanes."
     )
     strides: tuple[int, ...] = Field((), description="The strides above 1 that it can load.")
+    spreads: bool = Field(False, description="Whether it has the primitives of a backward.")
 
 
 class CrossCompiler(Model):

@@ -13,6 +13,7 @@ vectors:
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   strides: [2, 3, 4]
+  spreads: true
 emulator:
   # Lanes that an instruction may leave undefined are filled with ones, as a real CPU may do.
   command:

@@ -13,3 +13,4 @@ vectors:
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   strides: [2, 3, 4]
+  spreads: true
