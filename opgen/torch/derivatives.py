@@ -4,6 +4,7 @@ Once its indices are known an operator is linear: pooling gathers, and its backw
 scatter. Each is the other's transpose.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -120,6 +121,11 @@ def _gather(operator: Operator, full: torch.Tensor, arguments: Arguments) -> tor
         name = f"{operator.name.removesuffix('_backward')}_with_indices"
         source = {"self": arguments["self"].detach()}
         _, indices = call(builtin_catalog().operators[name], arguments | source)
-    flat = indices.flatten(-operator.rank)
-    found = full.flatten(-operator.rank).gather(-1, flat.clamp(min=0))
+    flat = _planes(indices, operator.rank)
+    found = _planes(full, operator.rank).gather(-1, flat.clamp(min=0))
     return found.masked_fill(flat < 0, 0).reshape(indices.shape)
+
+
+def _planes(tensor: torch.Tensor, rank: int) -> torch.Tensor:
+    """As `flatten`, which the vmap behind `is_grads_batched` cannot do."""
+    return tensor.reshape(*tensor.shape[:-rank], math.prod(tensor.shape[-rank:]))

@@ -1,0 +1,169 @@
+"""Names, results, errors and threads."""
+
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+import opgen
+from opgen.torch import cpu
+
+from support.docs import run_page
+from support.torch_calls import (
+    NAMES,
+    assert_same,
+    channels_last,
+    distinct,
+    map_tensors,
+    rank_of,
+    sample,
+)
+
+aten, ops = torch.ops.aten, torch.ops.opgen
+IN_ATEN = [name for name in NAMES if hasattr(aten, name)]
+
+
+def test_the_names_are_stable():
+    stems = ["max_pool{}d", "max_pool{}d_backward", "quantized_max_pool{}d", "max_unpool{}d"]
+    stems += ["max_pool{}d_with_indices", "max_pool{}d_with_indices_backward"]
+    stems += ["adaptive_max_pool{}d", "adaptive_max_pool{}d_backward"]
+    for name in (stem.format(rank) for stem in stems for rank in (1, 2, 3)):
+        assert name in NAMES
+        assert set(getattr(ops, name).overloads()) == {"default", "out"}
+
+
+@pytest.mark.parametrize("name", IN_ATEN)
+def test_arguments_have_atens_names_and_defaults(name):
+    theirs, ours = (getattr(space, name).default._schema for space in (aten, ops))
+    assert len(ours.returns) == len(theirs.returns)
+    assert len(ours.arguments) >= len(theirs.arguments)
+    for their, our in zip(theirs.arguments, ours.arguments, strict=False):
+        assert (our.name, our.type) == (their.name, their.type)
+        if their.has_default_value():
+            assert our.default_value == their.default_value
+    assert all(extra.has_default_value() for extra in ours.arguments[len(theirs.arguments) :])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_results_match_the_reference_and_out_variants_fill_their_tensors(name):
+    arguments, op = sample(name), getattr(ops, name)
+    expected = getattr(opgen.reference, name)(*map_tensors(torch.Tensor.numpy, arguments))
+    expected = [torch.from_numpy(a) for a in (expected if type(expected) is tuple else [expected])]
+    results = op(*arguments)
+    assert_same(results if type(results) is tuple else [results], expected)
+    names = [item.name for item in op.out._schema.arguments if item.is_out]
+    outputs = [tensor.new_empty(0) for tensor in expected]
+    op(*arguments, **dict(zip(names, outputs, strict=True)))
+    assert_same(outputs, expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+def test_values_indices_and_gradients_match_aten_with_ties_and_nans(dtype):
+    x = (distinct([2, 3, 9, 8]) % 5).to(dtype)
+    x[0, :, ::3, ::2], x[1, 0] = torch.nan, -torch.inf
+    results = []
+    for space in (aten, ops):
+        leaf = x.clone().requires_grad_()
+        y, indices = space.max_pool2d_with_indices(leaf, kernel_size=3, stride=[2, 1], padding=1)
+        results.append([y, indices, *torch.autograd.grad(y, leaf, distinct(y.shape, dtype) / 7)])
+    assert_same(*results)
+
+
+VIEWS = {
+    "channels last": lambda x: channels_last(x, 2),
+    "one channel, last": lambda x: x[:, :1].to(memory_format=torch.channels_last),
+    "transposed": lambda x: x.mT,
+    "sliced": lambda x: x[1:, ::2, 1:, ::2],
+    "sliced channels last": lambda x: channels_last(x, 2)[:, 1:, 1:],
+    "expanded": lambda x: x[:1, :, :1].expand(3, -1, 4, -1),
+    "unbatched": lambda x: x[1],
+    "negated lazily": torch._neg_view,
+    "no batch": lambda x: x[:0],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_any_strides(view):
+    x = VIEWS[view](distinct([2, 3, 6, 7]))
+    dense = x.flatten().clone().view(x.shape)
+    y, indices = ops.max_pool2d_with_indices(x, 2, 1)
+    assert_same((y, indices), aten.max_pool2d_with_indices(dense, 2, 1))
+    assert y.is_contiguous(
+        memory_format=torch.channels_last if "last" in view else torch.contiguous_format
+    )
+    fake = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device="meta")
+    assert ops.max_pool2d_with_indices(fake, 2, 1)[0].stride() == y.stride()
+    rest = (2, 1, 0, 1, False)
+    assert_same(
+        ops.max_pool2d_with_indices_backward(y.mT.contiguous().mT, x, *rest, indices),
+        aten.max_pool2d_with_indices_backward(y.contiguous(), dense, *rest, indices.contiguous()),
+    )
+
+
+X, INDICES = distinct([1, 1, 4, 4]), torch.zeros(1, 1, 4, 4, dtype=torch.int64)
+REFUSALS = {
+    "stride must be at least 1": lambda: ops.max_pool2d(X, 2, 0),
+    "output is empty": lambda: ops.max_pool2d(X, 5),
+    "1 or 2 items": lambda: ops.max_pool2d(X, [2, 2, 2]),
+    "spatial axes": lambda: ops.max_pool2d(X[0, 0], 2),
+    "does not take bool": lambda: ops.max_pool2d(X.bool(), 2),
+    "grad_output must be float64": lambda: ops.max_pool2d_backward(X.float(), X, 1),
+    "grad_output must have shape": lambda: ops.max_pool2d_backward(X, X, 2),
+    "indices must be int64": lambda: ops.max_unpool2d(X, INDICES.int(), [8, 8]),
+    "outside": lambda: ops.max_unpool2d(X, INDICES + 64, [8, 8]),
+    "from -128 to 127": lambda: ops.quantized_max_pool2d(X.char(), 2, activation_max=200),
+    "at least 3 axes": lambda: torch.vmap(lambda x: ops.max_pool2d(x, 2))(X[0]),
+    "out must be": lambda: ops.max_pool2d(X, 2, out=torch.empty(0)),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSALS)
+def test_a_bad_call_names_its_cause(cause):
+    with pytest.raises(ValueError, match=cause):
+        REFUSALS[cause]()
+
+
+@pytest.fixture
+def set_threads():
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if rank_of(name) == 2])
+def test_results_do_not_depend_on_the_split(name, set_threads, monkeypatch):
+    monkeypatch.setattr(cpu, "PART_BYTES", 1)
+    for arrange in (torch.clone, lambda tensor: channels_last(tensor, 2)):
+        arguments, results = map_tensors(arrange, sample(name, leading=(3, 5))), []
+        for threads in (1, 2, 7):
+            set_threads(threads)
+            results.append(getattr(ops, name)(*arguments))
+        assert_same(results[1:], results[:1] * 2)
+
+
+def test_only_large_tensors_go_to_pytorchs_pool(set_threads, monkeypatch):
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2)
+    real, splits = prototype(cpu._parallel_for()), []
+    spy = prototype(lambda begin, end, *rest: splits.append(end) or real(begin, end, *rest))
+    monkeypatch.setattr(cpu, "_parallel_for", lambda: ctypes.cast(spy, ctypes.c_void_p).value)
+    set_threads(3)
+    for x in (distinct([1, 2, 8, 8]), distinct([1, 8, 128, 128])):
+        assert_same(ops.max_pool2d(x, 3, 2), F.max_pool2d(x, 3, 2))
+    assert splits == [3]
+    indices = torch.zeros(x.shape, dtype=torch.int64)
+    indices[0, -1, -1, -1] = -2
+    with pytest.raises(ValueError, match="outside"):
+        ops.max_unpool2d(x, indices, [128, 128])
+
+
+def test_python_threads_may_call_at_once():
+    inputs = [distinct([1, 4, 90 + seed % 3, 96], seed=seed) for seed in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda x: ops.max_pool2d(x, 3, 2), inputs))
+    assert_same(results, [F.max_pool2d(x, 3, 2) for x in inputs])
+
+
+def test_the_manuals_examples_run(tmp_path):
+    run_page("docs/pytorch.md", tmp_path)
