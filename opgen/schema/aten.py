@@ -19,12 +19,16 @@ def out_names(signature: Signature) -> list[str]:
 
 
 def _arguments(signature: Signature) -> str:
-    return ", ".join(map(_argument, signature.arguments))
+    # As in ATen. Unpooling's size comes from another tensor's shape, which may be dynamic.
+    # Others stay `int[N]`, as only that takes one number for all axes.
+    unpools = any(argument.name == "indices" for argument in signature.arguments)
+    return ", ".join(
+        _argument(argument, unpools and argument.name == "output_size")
+        for argument in signature.arguments
+    )
 
 
-def _argument(argument: Argument) -> str:
-    # An output size often comes from another tensor's shape, which may be dynamic.
-    symbolic = argument.name == "output_size"
+def _argument(argument: Argument, symbolic: bool) -> str:
     text = (
         f"{argument.type.replace('int', 'SymInt') if symbolic else argument.type} {argument.name}"
     )

@@ -20,7 +20,7 @@ from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.operators import Operator
 from opgen.schema.project import Project
 from opgen.status import Status
-from opgen.torch.schemas import Arguments, bind
+from opgen.torch.schemas import Arguments, bind, never_compiled
 from opgen.torch.shapes import check_call, dense_strides
 
 # A part must move this many bytes to repay waking a thread.
@@ -35,6 +35,7 @@ class CpuKernel:
         self._operator = operator
         self._prepared: dict[Hashable, _PreparedCall] = {}
 
+    @never_compiled
     def __call__(self, *args: Any) -> Any:
         facts = [
             (arg.shape, arg.stride(), arg.dtype)

@@ -14,7 +14,7 @@ from torch.autograd import forward_ad
 
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.operators import Operator
-from opgen.torch.schemas import Arguments, as_tuple, bind, call, overload
+from opgen.torch.schemas import Arguments, as_tuple, bind, call, never_compiled, overload
 
 
 def autograd_kernel(operator: Operator, cpu_kernel: Callable[..., Any]) -> Callable[..., Any]:
@@ -35,6 +35,7 @@ def autograd_kernel(operator: Operator, cpu_kernel: Callable[..., Any]) -> Calla
 
     node = type(f"Opgen{operator.name.title().replace('_', '')}", (_Node,), {})
 
+    @never_compiled
     def kernel(keys: Any, *args: Any) -> Any:
         recording = torch.is_grad_enabled()
         if forward_ad._current_level < 0 and not (recording and torch._C._any_requires_grad(*args)):
@@ -71,6 +72,7 @@ class _Node(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]
         return results
 
     @staticmethod
+    @never_compiled
     def backward(ctx: Any, gradient: Any, *_: Any) -> tuple[Any, ...]:
         operator, arguments = ctx.operator, _saved(ctx)
         names = [item.name for item in operator.signature.arguments]

@@ -11,7 +11,7 @@ from opgen.schema.catalog import builtin_catalog
 from opgen.schema.operators import Operator
 from opgen.torch.cpu import CpuKernel
 from opgen.torch.derivatives import autograd_kernel
-from opgen.torch.schemas import NAMESPACE, as_tuple, overload
+from opgen.torch.schemas import NAMESPACE, as_tuple, never_compiled, overload
 from opgen.torch.shapes import check_rank, fake_results
 
 
@@ -25,7 +25,9 @@ def define_operators() -> torch.library.Library:
         op = overload(operator)
         torch.library.register_fake(op, partial(fake_results, operator), lib=library)
         torch.library.register_vmap(op, partial(_batched, operator), lib=library)
-        library.define(out_schema(operator.signature), tags=[torch.Tag.out])
+        # Not tagged `out`: Inductor would call it in the operator's place, at the cost of a copy,
+        # and fails on dynamic shapes when it does.
+        library.define(out_schema(operator.signature))
         library.impl(f"{name}.out", partial(_into, operator), "CompositeImplicitAutograd")
     return library
 
@@ -42,6 +44,7 @@ def _batched(operator: Operator, info: Any, in_dims: tuple[Any, ...], *args: Any
     return results, (0,) * len(results) if isinstance(results, tuple) else 0
 
 
+@never_compiled
 def _into(operator: Operator, *args: Any, **outputs: torch.Tensor) -> Any:
     """The `.out` variant. A runtime such as ExecuTorch has its own kernel behind this schema."""
     results = dict(

@@ -1,7 +1,7 @@
 """An operator in PyTorch's dispatcher, and the arguments of its calls."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import torch
 
@@ -10,6 +10,7 @@ from opgen.schema.operators import Operator
 NAMESPACE = "opgen"
 
 Arguments = dict[str, Any]
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def overload(operator: Operator) -> Any:
@@ -27,6 +28,17 @@ def bind(operator: Operator, args: Sequence[Any]) -> Arguments:
 def call(operator: Operator, arguments: Mapping[str, Any]) -> Any:
     """Calls the operator with those of `arguments` that it takes."""
     return overload(operator)(*(arguments[item.name] for item in operator.signature.arguments))
+
+
+def never_compiled(function: F) -> F:
+    """Keeps `torch.compile` out of a function that the dispatcher calls, and out of its callees.
+
+    `torch.compiler.disable` would too, but it imports the compiler and slows every call.
+    """
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return function
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:

@@ -49,7 +49,8 @@ def results_and_gradient(network, x):
 
 def test_inductor_compiles_one_graph_for_all_sizes(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
-    options = {"compile_threads": 1, "cpp.simdlen": 1, "cpp.vec_isa_ok": False}
+    # Inductor's own kernels are not under test, so they are built the quickest way.
+    options = {"compile_threads": 1, "cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False}
     compiled = torch.compile(Network(ops), fullgraph=True, dynamic=True, options=options)
     with torch._dynamo.config.patch(error_on_recompile=True):
         for shape in ([2, 3, 12, 9], [4, 5, 13, 16]):

@@ -40,7 +40,7 @@ def test_arguments_have_atens_names_and_defaults(name):
     assert len(ours.returns) == len(theirs.returns)
     assert len(ours.arguments) >= len(theirs.arguments)
     for their, our in zip(theirs.arguments, ours.arguments, strict=False):
-        assert (our.name, our.type) == (their.name, their.type)
+        assert (our.name, str(our.real_type), our.N) == (their.name, str(their.real_type), their.N)
         if their.has_default_value():
             assert our.default_value == their.default_value
     assert all(extra.has_default_value() for extra in ours.arguments[len(theirs.arguments) :])
@@ -125,30 +125,23 @@ def test_a_bad_call_names_its_cause(cause):
         REFUSALS[cause]()
 
 
-@pytest.fixture
-def set_threads():
-    before = torch.get_num_threads()
-    yield torch.set_num_threads
-    torch.set_num_threads(before)
-
-
 @pytest.mark.parametrize("name", [name for name in NAMES if rank_of(name) == 2])
-def test_results_do_not_depend_on_the_split(name, set_threads, monkeypatch):
+def test_results_do_not_depend_on_the_split(name, monkeypatch):
     monkeypatch.setattr(cpu, "PART_BYTES", 1)
     for arrange in (torch.clone, lambda tensor: channels_last(tensor, 2)):
         arguments, results = map_tensors(arrange, sample(name, leading=(3, 5))), []
         for threads in (1, 2, 7):
-            set_threads(threads)
+            torch.set_num_threads(threads)
             results.append(getattr(ops, name)(*arguments))
         assert_same(results[1:], results[:1] * 2)
 
 
-def test_only_large_tensors_go_to_pytorchs_pool(set_threads, monkeypatch):
+def test_only_large_tensors_go_to_pytorchs_pool(monkeypatch):
     prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3, *[ctypes.c_void_p] * 2)
     real, splits = prototype(cpu._parallel_for()), []
     spy = prototype(lambda begin, end, *rest: splits.append(end) or real(begin, end, *rest))
     monkeypatch.setattr(cpu, "_parallel_for", lambda: ctypes.cast(spy, ctypes.c_void_p).value)
-    set_threads(3)
+    torch.set_num_threads(3)
     for x in (distinct([1, 2, 8, 8]), distinct([1, 8, 128, 128])):
         assert_same(ops.max_pool2d(x, 3, 2), F.max_pool2d(x, 3, 2))
     assert splits == [3]
@@ -159,6 +152,7 @@ def test_only_large_tensors_go_to_pytorchs_pool(set_threads, monkeypatch):
 
 
 def test_python_threads_may_call_at_once():
+    torch.set_num_threads(2)
     inputs = [distinct([1, 4, 90 + seed % 3, 96], seed=seed) for seed in range(12)]
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda x: ops.max_pool2d(x, 3, 2), inputs))
