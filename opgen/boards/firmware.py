@@ -11,17 +11,18 @@ from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Progress, library_flags
 from opgen.schema.project import Project
 
-_SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
+SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
 _LINK_FLAGS = ("-nostartfiles", "-Wl,--gc-sections", "-Tboard.ld")
 
 
 @dataclass(frozen=True)
 class Firmware:
-    """An `archive` of compiled files, one of which may have `main`."""
+    """An `archive` of compiled files, one of which may have `main`, and what is `linked` after."""
 
     project: Project
     toolchain: Toolchain
     archive: Path
+    linked: Sequence[str] = ()
 
     def command(self, *options: str) -> list[str]:
         """Runs `main` on the board, and exits with what it returns."""
@@ -46,6 +47,7 @@ class Firmware:
         linker = self.toolchain.linker
         script = render(self.project, "boards/board.ld.j2", board=self.toolchain.board)
         flags = [*self.project.target.flags, *_LINK_FLAGS, *arguments, str(self.archive)]
+        flags += self.linked
 
         def build(folder: Path) -> None:
             linker.run([*flags, "-o", "image.elf"], folder)
@@ -62,7 +64,7 @@ def build_firmware(
     progress: Progress | None = None,
 ) -> Firmware:
     """Compiles each .c among `files`, which map paths to text. Headers go under include/."""
-    all_flags = [*library_flags(project), *_SECTION_FLAGS, *flags]
+    all_flags = [*library_flags(project), *SECTION_FLAGS, *flags]
     compiler = toolchain.compiler
 
     def build(folder: Path) -> None:

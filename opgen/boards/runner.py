@@ -1,14 +1,15 @@
 """Runs the harness's cases on a board."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from opgen.boards.firmware import Firmware, build_firmware
+from opgen.boards.firmware import SECTION_FLAGS, Firmware, build_firmware
 from opgen.boards.toolchain import Toolchain
-from opgen.emit.render import render, render_library
+from opgen.emit.render import render
 from opgen.errors import InputError
 from opgen.harness.buffers import ALIGNMENT
 from opgen.harness.driver import DriverRunner
+from opgen.harness.foreign.sources import library_code
 from opgen.harness.runner import Trial
 from opgen.harness.verdict import Outcome
 from opgen.plan.function import Function
@@ -24,12 +25,14 @@ class BoardRunner:
     library: Library
     firmware: Firmware
     options: Sequence[str] = ()
+    timeout_seconds: float | None = None
 
-    def run(self, trials: Sequence[Trial]) -> list[Outcome]:
+    def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
         for case, buffers in trials:
             needed = sum(len(buffer.image) + ALIGNMENT for buffer in buffers)
             _require_room(self.firmware.toolchain, case.function, needed)
-        return DriverRunner(self.library, self.firmware.command(*self.options)).run(trials)
+        command = self.firmware.command(*self.options)
+        return DriverRunner(self.library, command, self.timeout_seconds).run(trials, past_faults)
 
 
 def board_runner(
@@ -51,8 +54,12 @@ def board_runner(
         alignment=ALIGNMENT,
         measured=measured,
     )
-    sources = {**(render_library(library) if files is None else files), "driver.c": driver}
-    return BoardRunner(library, build_firmware(library.project, toolchain, sources, (), progress))
+    linked: list[str] = []
+    if files is None:
+        files, linked = library_code(library, toolchain.compiler, SECTION_FLAGS, progress)
+    sources = {**files, "driver.c": driver}
+    firmware = build_firmware(library.project, toolchain, sources, (), progress)
+    return BoardRunner(library, replace(firmware, linked=linked))
 
 
 def _require_room(toolchain: Toolchain, function: Function, needed: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from opgen.cli.bench import bench_command
+from opgen.cli.conformance import adapter_command, export_cases_command
 from opgen.cli.generate import generate_command, init_command
 from opgen.cli.importing import import_command
 from opgen.cli.listing import list_command
@@ -35,4 +36,6 @@ main.add_command(import_command)
 main.add_command(list_command)
 main.add_command(generate_command)
 main.add_command(test_command)
+main.add_command(adapter_command)
+main.add_command(export_cases_command)
 main.add_command(bench_command)

@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from opgen.boards.toolchain import COMPILERS
+from opgen.harness.cases import DEFAULT_CASES
 from opgen.runtime.compiler import Progress
 
 _LOG_EVERY_SECONDS = 10
@@ -27,6 +28,20 @@ compiler_option = click.option(
     "--compiler",
     type=click.Choice(COMPILERS),
     help="The compiler for an emulated target: gcc, where that serves. For this machine, set CC.",
+)
+cases_option = click.option(
+    "--cases",
+    metavar="N",
+    default=DEFAULT_CASES,
+    show_default=True,
+    type=click.IntRange(0, 10**9),
+    help="Random cases for each function, beside the enumerated edges.",
+)
+seed_option = click.option(
+    "--seed", metavar="S", default=0, show_default=True, type=click.IntRange(0), help="Their seed."
+)
+only_option = click.option(
+    "--only", metavar="NAME", help="Take only these functions; * matches any text."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 

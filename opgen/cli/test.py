@@ -1,100 +1,143 @@
 """`opgen test`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import click
 
+from opgen import executorch as executorch_plugin
 from opgen.cli.common import (
+    cases_option,
     compiler_option,
     json_option,
+    only_option,
     print_json,
     progress,
     project_argument,
+    seed_option,
     target_option,
 )
 from opgen.emit.output import write_whole
-from opgen.errors import InputError, unknown
-from opgen.harness.cases import Suite
-from opgen.harness.check import check
-from opgen.harness.report import Report
+from opgen.errors import InputError
+from opgen.harness.failures.case_file import read_case
+from opgen.harness.foreign.implementation import Choice, ForeignLibrary, library_under_test
+from opgen.harness.run import Work, run, save_findings, select, suites
 from opgen.harness.runners import choose_runner
-from opgen.plan.library import Library, plan_library
 from opgen.schema.project import read_project
 
-DEFAULT_CASES = 200
+_PATH = click.Path(path_type=Path)
+_LONGEST_TIMEOUT = 86_400
+# The options that say what runs, and so belong in the command that repeats a failure.
+_REPEATED = (
+    *("sources", "python", "executorch", "register", "generated"),
+    *("sanitize", "no_guard_pages", "timeout", "compiler"),
+)
 
 
 @click.command("test")
 @project_argument
 @target_option
 @click.option(
-    "--cases",
-    metavar="N",
-    default=DEFAULT_CASES,
-    show_default=True,
-    type=click.IntRange(0),
-    help="Random cases for each function, beside the enumerated edges.",
+    "--source",
+    "sources",
+    metavar="FILE",
+    multiple=True,
+    type=_PATH,
+    help="Test this C file, object or library, behind an adapter. Repeat it for each file.",
+)
+@click.option("--python", metavar="FILE[:FUNCTION]", help="Test this file's or module's functions.")
+@click.option("--executorch", is_flag=True, help="Test the installed ExecuTorch runtime.")
+@click.option("--register", is_flag=True, help="Register opgen's kernels with that runtime first.")
+@click.option("--generated", is_flag=True, help="Test opgen's kernels, whatever the project names.")
+@cases_option
+@seed_option
+@only_option
+@click.option("--case", "number", metavar="K", type=click.IntRange(0), help="Run only case K.")
+@click.option("--replay", metavar="FILE", type=_PATH, help="Run only this saved case.")
+@click.option("--sanitize", is_flag=True, help="Run under the address and undefined sanitizers.")
+@click.option("--no-guard-pages", is_flag=True, help="Allow reads just outside a tensor.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0.001, _LONGEST_TIMEOUT),
+    help="How long a small case may take before it has hung.",
 )
 @click.option(
-    "--seed", metavar="S", default=0, show_default=True, type=click.IntRange(0), help="Their seed."
+    "--failures",
+    metavar="DIR",
+    default="opgen-failures",
+    show_default=True,
+    type=_PATH,
+    help="Where to save each failure, once it is shrunk.",
 )
-@click.option("--only", metavar="NAME", help="Test only these functions; * matches any text.")
-@click.option("--case", "number", metavar="K", type=click.IntRange(0), help="Run only case K.")
-@click.option("--sanitize", is_flag=True, help="Run under the address and undefined sanitizers.")
-@click.option("--junit", metavar="FILE", type=click.Path(path_type=Path), help="Write JUnit XML.")
+@click.option("--junit", metavar="FILE", type=_PATH, help="Write JUnit XML.")
 @compiler_option
 @json_option
 def test_command(
     project: Path | None,
     target: str | None,
+    sources: tuple[Path, ...],
+    python: str | None,
+    executorch: bool,
+    register: bool,
+    generated: bool,
     cases: int,
     seed: int,
     only: str | None,
     number: int | None,
+    replay: Path | None,
     sanitize: bool,
+    no_guard_pages: bool,
+    timeout: float | None,
+    failures: Path,
     junit: Path | None,
     compiler: str | None,
     as_json: bool,
 ) -> None:
-    """Compile a project's functions, and compare their bits with the reference.
+    """Run a project's functions, and compare their bits with the reference.
 
-    PROJECT is ./opgen.yaml by default, or else the built-in project. A failure prints its
-    parameters and the command that repeats it.
+    PROJECT is ./opgen.yaml by default, or else the built-in project. The functions are opgen's
+    own, unless an option or the project's `implementation` names others. A failure is shrunk,
+    drawn and saved.
     """
-    library = _select(plan_library(read_project(project, target)), only)
+    choice = Choice(sources, python, executorch, generated)
+    library = select(library_under_test(read_project(project, target), choice), only)
+    work: Work
+    if replay:
+        case = read_case(replay, library)
+        library, work = replace(library, functions=(case.function,)), {case.function: [case]}
+    else:
+        whole = suites(library, seed, cases)
+        work = whole if number is None else {f: [s.case(number)] for f, s in whole.items()}
+    if register:
+        if not (isinstance(library, ForeignLibrary) and library.implementation.executorch):
+            raise InputError("--register goes with --executorch")
+        executorch_plugin.register(project, target=library.project.target.name)
     with progress("compiling") as advance:
-        runner = choose_runner(library, sanitize, advance, compiler)
-    results = []
+        runner = choose_runner(library, sanitize, advance, compiler, not no_guard_pages, timeout)
+    command = ["opgen", "test", *([str(project)] if project else [])]
+    command += ["--target", library.project.target.name] if target else []
+    command += _repeated_options(click.get_current_context())
     with progress("checking") as advance:
-        for function in library.functions:
-            suite = Suite(function, seed, cases)
-            results.append(
-                check(function, suite if number is None else [suite.case(number)], runner)
-            )
-            advance(len(results), len(library.functions))
-
-    name = library.project.target.name
-    command = ["opgen", "test", *([str(project)] if project else []), "--target", name]
-    command += ["--seed", str(seed), *(["--sanitize"] if sanitize else [])]
-    command += ["--compiler", compiler] if compiler else []
-    report = Report(name, seed, command, results)
-    if junit:
-        write_whole(junit, report.junit())
+        report = run(library, runner, work, seed, command, not replay, advance)
+    if replay:
+        report = replace(report, replayed=replay)
+    else:
+        report = save_findings(report, library, failures)
     if as_json:
         print_json(report.json())
     else:
         click.echo(report.text())
+    if junit:
+        write_whole(junit, report.junit())
     if not report.ok:
         raise SystemExit(1)
 
 
-def _select(library: Library, pattern: str | None) -> Library:
-    if pattern is None:
-        return library
-    patterns = (pattern, f"{library.project.prefix}_{pattern}")
-    kept = [f for f in library.functions if any(fnmatchcase(f.symbol, p) for p in patterns)]
-    if not kept:
-        raise InputError(unknown("function", pattern, [f.symbol for f in library.functions]))
-    return replace(library, functions=tuple(kept))
+def _repeated_options(context: click.Context) -> Iterator[str]:
+    for option in context.command.params:
+        if option.name in _REPEATED:
+            value = context.params[option.name]
+            for item in filter(None, value if isinstance(value, tuple) else [value]):
+                yield from [option.opts[0]] if item is True else [option.opts[0], str(item)]

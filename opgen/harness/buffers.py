@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.harness.cases import Case
+from opgen.harness.cases import SHIFTS, Case
 from opgen.reference.windows import Array
 from opgen.runtime.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.schema.operators import Tensor
 
 ALIGNMENT = 64
 _GUARD_BYTES = 128
-_POISON = 0x5B
+POISON = 0x5B
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ def make_buffers(case: Case) -> list[Buffer]:
     buffers = []
     for number, tensor in enumerate(operator.inputs + operator.outputs):
         dtype = variant.dtype_of(tensor)
-        shift = case.number * (2 * number + 1) % 8 * max(dtype.bytes, case.supports.alignment)
+        shift = case.shift * (2 * number + 1) % SHIFTS * max(dtype.bytes, case.supports.alignment)
         count = case.geometry.count(tensor.plane)
         if tensor.is_output:
-            filler = bytes([_POISON]) * dtype.bytes
+            filler = bytes([POISON]) * dtype.bytes
             content = bytes(count * dtype.bytes) if case.cleared else filler * count
         else:
             # A kernel that reads past an input, and uses what it finds, picks this.
@@ -51,18 +51,15 @@ def make_buffers(case: Case) -> list[Buffer]:
     return buffers
 
 
-def aligned_copy(buffer: Buffer) -> Array:
-    """The buffer's image, as bytes that a call can change."""
-    room = np.empty(len(buffer.image) + ALIGNMENT, np.uint8)
-    memory = room[-room.ctypes.data % ALIGNMENT :][: len(buffer.image)]
-    memory[:] = np.frombuffer(buffer.image, np.uint8)
-    return memory
-
-
 def read_tensor(case: Case, buffer: Buffer, image: bytes | Array) -> Array:
     """A view of the buffer's tensor in `image`, in N, C, spatial order."""
+    return view_tensor(case, buffer.tensor, image[buffer.start : buffer.end])
+
+
+def view_tensor(case: Case, tensor: Tensor, memory: bytes | Array) -> Array:
+    """A view of a tensor's own bytes, in N, C, spatial order."""
     variant, rank = case.function.variant, case.geometry.rank
-    shape = case.geometry.shape(buffer.tensor.plane)
-    flat = np.frombuffer(image[buffer.start : buffer.end], variant.dtype_of(buffer.tensor).numpy)
+    shape = case.geometry.shape(tensor.plane)
+    flat = np.frombuffer(memory, variant.dtype_of(tensor).numpy)
     ordered = flat.reshape([shape[axis] for axis in memory_axes(variant.layout, rank, len(shape))])
     return in_logical_order(ordered, variant.layout, rank)

@@ -18,6 +18,9 @@ from opgen.schema.arguments import Scalars
 from opgen.schema.implementation import Supports
 from opgen.status import Status
 
+DEFAULT_CASES = 200
+SHIFTS = 8
+
 # A large layer gets fewer cases, so that the reference reads about this many elements.
 _LAYER_BUDGET = 30_000_000
 # How often a case is drawn again, in search of one that the implementation supports.
@@ -51,7 +54,8 @@ class Case:
 
     `bad_params` replace the geometry's own fields, and `null` names the tensors passed as NULL.
     With `parts` above 1, the call goes through the _part entry point, last part first.
-    Outputs start as zeros if `cleared`, and else as poison.
+    Outputs start as zeros if `cleared`, and else as poison. `shift` picks how far each tensor
+    lies from an aligned address.
     """
 
     function: Function
@@ -64,12 +68,18 @@ class Case:
     null: tuple[str, ...] = ()
     parts: int = 1
     number: int = 0
+    shift: int = 0
     cleared: bool = False
     supports: Supports = GENERATED
 
     @property
     def is_foreign(self) -> bool:
         return self.supports is not GENERATED
+
+    @property
+    def may_write(self) -> bool:
+        """To the outputs. A bad index is found only on the way, when they are partly written."""
+        return self.status in (Status.OK, Status.BAD_INDEX) or not self.supports.status_codes
 
     @property
     def reads(self) -> int:
@@ -112,7 +122,8 @@ class Suite:
             rule, geometry = self._edges[edge]
         else:
             rule, geometry = None, self._random_geometry(rng)
-        return replace(self._supported_fill(rng, geometry, edge, rule), number=number)
+        case = self._supported_fill(rng, geometry, edge, rule)
+        return replace(case, number=number, shift=number % SHIFTS)
 
     def _random_geometry(self, rng: np.random.Generator) -> Geometry:
         return random_geometry(self.function.variant, rng, self._takes)

@@ -13,7 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from opgen.emit.render import render, render_library
+from opgen.emit.render import render
+from opgen.harness.foreign.sources import library_code
 from opgen.harness.runner import Trial, describe_end, run_past_faults, with_output
 from opgen.harness.verdict import HUNG, Outcome
 from opgen.plan.library import Library
@@ -37,16 +38,17 @@ def build_driver(
 ) -> Path:
     """The program for an operating system with a C library."""
     project = library.project
-    files = render_library(library) | {"driver.c": render(project, template, library=library)}
+    files, linked = library_code(library, compiler, flags, progress)
+    files["driver.c"] = render(project, template, library=library)
     all_flags = [*library_flags(project), *flags]
 
     def build(folder: Path) -> None:
         sources = [path for path in files if path.endswith(".c")]
         objects = compiler.compile_each(sources, all_flags, folder, progress)
-        compiler.run([*all_flags, *objects, "-o", "driver"], folder)
+        compiler.run([*all_flags, *objects, *linked, "-o", "driver"], folder)
 
     with blaming_packs(library, files):
-        return cached_build("driver", files, [compiler.identity, all_flags], build)
+        return cached_build("driver", files, [compiler.identity, all_flags, linked], build)
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,10 @@ class DriverRunner:
 
     library: Library
     command: Sequence[str]
-    timeout_seconds: float = _TIMEOUT_SECONDS
+    timeout_seconds: float | None = None
 
-    def run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS)
+    def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
+        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS, past_faults)
 
     def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
         with tempfile.TemporaryDirectory(prefix="opgen-") as name:
@@ -69,7 +71,8 @@ class DriverRunner:
             (folder / "requests.bin").write_bytes(b"".join(map(self._encode, trials)))
             (folder / "responses.bin").touch()
             reads = max(trial.case.reads for trial in trials)
-            fault = self._execute(folder, self.timeout_seconds + reads * _SECONDS_PER_READ)
+            seconds = self.timeout_seconds or _TIMEOUT_SECONDS
+            fault = self._execute(folder, seconds + reads * _SECONDS_PER_READ)
             responses = io.BytesIO((folder / "responses.bin").read_bytes())
         outcomes: list[Outcome] = []
         for trial in trials:

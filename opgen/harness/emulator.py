@@ -51,9 +51,13 @@ def emulation_obstacle(target: Target) -> str | None:
 
 
 def emulated_runner(
-    library: Library, emulation: Emulation, progress: Progress | None = None
+    library: Library,
+    emulation: Emulation,
+    progress: Progress | None = None,
+    guard_pages: bool = True,
 ) -> DriverRunner:
-    program = build_driver(library, emulation.compiler, (), progress, "driver/guarded.c.j2")
+    template = f"driver/{'guarded' if guard_pages else 'hosted'}.c.j2"
+    program = build_driver(library, emulation.compiler, (), progress, template)
     return DriverRunner(library, [*emulation.command, str(program)])
 
 

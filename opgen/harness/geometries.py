@@ -33,6 +33,7 @@ class Draft(NamedTuple):
     channels: int
     windows: Sequence[Window]
     ceil_mode: bool = False
+    output_size: Sequence[int] | None = None  # of adaptive pooling, in place of the windows' own
 
 
 # Each is tried along every axis, in both rounding modes.
@@ -79,7 +80,7 @@ def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
             drafts.append(Draft("channel tails", 1, tail, [small] * rank))
             drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
     drafts += _large_drafts(rank)
-    geometries = [(draft.rule, _resolve(variant, draft, None)) for draft in drafts]
+    geometries = [(draft.rule, resolve_draft(variant, draft)) for draft in drafts]
     return [(rule, geometry) for rule, geometry in geometries if geometry]
 
 
@@ -120,7 +121,9 @@ def random_geometry(
         if rng.random() < 0.5:
             windows = [windows[-1]._replace(size=window.size) for window in windows]
         draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
-        if (geometry := _resolve(variant, draft, rng)) and wanted(geometry):
+        if variant.operator.geometry == "adaptive" and rng.random() < 0.5:
+            draft = draft._replace(output_size=rng.integers(1, 9, rank).tolist())
+        if (geometry := resolve_draft(variant, draft)) and wanted(geometry):
             return geometry
 
 
@@ -152,7 +155,7 @@ def _random_window(rng: np.random.Generator, wide: bool) -> Window:
     return Window(size, kernel, int(rng.integers(1, 6)), before, after, dilation)
 
 
-def _resolve(variant: Variant, draft: Draft, rng: np.random.Generator | None) -> Geometry | None:
+def resolve_draft(variant: Variant, draft: Draft) -> Geometry | None:
     """The nearest geometry that the operator's arguments can express, unless it is too large."""
     operator = variant.operator
     sizes, kernels, strides, before, after, dilations = zip(*draft.windows, strict=True)
@@ -168,8 +171,7 @@ def _resolve(variant: Variant, draft: Draft, rng: np.random.Generator | None) ->
         pooled = window_geometry(shape, operator.rank, **arguments).sizes("pooled")
         arguments = {key: arguments[key] for key in operator.geometry_arguments if key in arguments}
         if operator.geometry == "adaptive":
-            free = rng is not None and rng.random() < 0.5
-            arguments["output_size"] = rng.integers(1, 9, len(sizes)) if rng and free else pooled
+            arguments["output_size"] = draft.output_size or pooled
         elif operator.geometry == "unpool":
             shape, arguments["output_size"] = (*shape[:2], *pooled), sizes
         geometry = resolve_geometry(variant, shape, arguments)

@@ -23,9 +23,8 @@ class GuardedMemory:
             if libc.mprotect(start, ctypes.c_size_t(_GUARD_BYTES), _PROT_NONE):
                 raise OSError(ctypes.get_errno(), "cannot protect a guard page")
 
-    def place(self, content: bytes, at_end: bool, alignment: int) -> int:
-        """Copies `content` next to a guard page, and returns its address."""
-        start = (self.size - len(content)) // alignment * alignment if at_end else 0
+    def place(self, content: bytes, start: int) -> Array:
+        """A copy of `content`, `start` bytes after the first guard."""
         memory: Array = self._usable[start : start + len(content)]
         memory[:] = np.frombuffer(content, np.uint8)
-        return int(memory.ctypes.data)
+        return memory

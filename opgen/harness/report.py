@@ -1,24 +1,44 @@
-"""Test results as text, JSON and JUnit XML."""
+"""What a run found: in numbers, as text, as JSON and as JUnit XML."""
 
+import re
 import shlex
+import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from opgen.harness.check import Failure, Result
+from opgen.harness.check import Result
+from opgen.harness.failures.findings import Finding, find_causes
+from opgen.harness.failures.grid import describe_call, draw
 
-_SHOWN_FAILURES = 3
+JSON_VERSION = 1
+
+_NOTHING_CHECKED = "nothing was checked: no supported case had an output to compare"
+# Neither XML nor a terminal takes these, and a kernel can print anything.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Tally(NamedTuple):
+    passed: int
+    failed: int
+    unsupported: int
 
 
 @dataclass(frozen=True)
 class Report:
-    """`command` runs the same cases again."""
+    """`command` runs the same cases again. `findings` has a list for each result."""
 
     target: str
     seed: int
     command: Sequence[str]
     results: Sequence[Result]
+    implementation: str | None = None
+    findings: Sequence[Sequence[Finding]] = ()
+    replayed: Path | None = None
 
     @property
     def passed(self) -> int:
@@ -29,68 +49,139 @@ class Report:
         return sum(len(result.failures) for result in self.results)
 
     @property
+    def unsupported(self) -> int:
+        return sum(result.unsupported for result in self.results)
+
+    @property
+    def checked(self) -> bool:
+        """Refusals and empty batches alone prove nothing, unless they were all that was asked."""
+        computed = any(result.computed for result in self.results)
+        return computed or self.failed > 0 or (self.passed > 0 and not self.unsupported)
+
+    @property
     def ok(self) -> bool:
-        return self.passed > 0 and self.failed == 0
+        return self.checked and not self.failed
+
+    @property
+    def rules(self) -> dict[str, Tally]:
+        return _by_rule(self._functions)
+
+    @cached_property
+    def _functions(self) -> list[tuple[Result, Sequence[Finding]]]:
+        findings = self.findings or [find_causes(result.failures) for result in self.results]
+        return list(zip(self.results, findings, strict=True))
 
     def text(self) -> str:
         lines = []
-        for result in self.results:
+        for result, findings in self._functions:
             total = result.passed + len(result.failures)
-            verdict = "FAIL" if result.failures else "ok"
-            lines.append(f"{verdict:4}  {result.function.symbol}  {result.passed}/{total}")
-            lines += map(self._explain, result.failures[:_SHOWN_FAILURES])
-        lines.append(f"{self.target}: {self.passed} passed, {self.failed} failed")
-        return "\n".join(lines)
+            idle = result.unsupported and not result.computed
+            verdict = "FAIL" if findings else "skip" if idle else "ok"
+            line = f"{verdict:4}  {result.function.symbol}  {result.passed}/{total}"
+            line += f", {result.unsupported} unsupported" if result.unsupported else ""
+            line += f", {result.abandoned} not run after too many hangs" if result.abandoned else ""
+            lines.append(line)
+            lines += (f"\n{textwrap.indent(self._explain(f), ' ' * 6)}\n" for f in findings)
+        width = max(map(len, ["rule", *self.rules]))
+        lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
+        for rule, (passed, failed, unsupported) in self.rules.items():
+            lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
+        lines += [""] if self.checked else ["", f"FAIL  {_NOTHING_CHECKED}"]
+        subject = " on ".join(filter(None, [self.implementation, self.target]))
+        rest = f", {self.unsupported} unsupported" if self.implementation else ""
+        lines.append(f"{subject}: {self.passed} passed, {self.failed} failed{rest}")
+        return _printable("\n".join(lines).replace("\n\n\n", "\n\n"))
 
     def json(self) -> dict[str, Any]:
         return {
+            "version": JSON_VERSION,
             "ok": self.ok,
+            "implementation": self.implementation or "generated",
             "target": self.target,
             "seed": self.seed,
-            "passed": self.passed,
-            "failed": self.failed,
+            **Tally(self.passed, self.failed, self.unsupported)._asdict(),
+            "rules": {rule: tally._asdict() for rule, tally in self.rules.items()},
             "functions": [
                 {
                     "name": result.function.symbol,
-                    "passed": result.passed,
-                    "failures": list(map(self._details, result.failures)),
+                    **Tally(result.passed, len(result.failures), result.unsupported)._asdict(),
+                    "not_run": result.abandoned,
+                    "failures": list(map(self._details, findings)),
                 }
-                for result in self.results
+                for result, findings in self._functions
             ],
         }
 
     def junit(self) -> bytes:
-        failed = sum(bool(result.failures) for result in self.results)
-        counts = {"tests": str(len(self.results)), "failures": str(failed)}
-        root = ElementTree.Element("testsuites", counts)
-        suite = ElementTree.SubElement(root, "testsuite", counts, name=f"opgen.{self.target}")
-        for result in self.results:
-            names = {"classname": result.function.operator.name, "name": result.function.symbol}
-            case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
-            if result.failures:
-                failure = ElementTree.SubElement(
-                    case, "failure", message=result.failures[0].problem
-                )
-                failure.text = "\n".join(map(self._explain, result.failures[:_SHOWN_FAILURES]))
+        """A suite for each function, with a test for each rule."""
+        root = ElementTree.Element("testsuites", name=f"opgen.{self.target}")
+        for result, findings in self._functions:
+            symbol, seconds = result.function.symbol, f"{result.seconds:.3f}"
+            suite = ElementTree.SubElement(root, "testsuite", name=symbol, time=seconds)
+            for rule, tally in _by_rule([(result, findings)]).items():
+                test = ElementTree.SubElement(suite, "testcase", classname=symbol, name=rule)
+                if found := [finding for finding in findings if finding.rule == rule]:
+                    message = _printable(found[0].smallest.problem.partition("\n")[0])
+                    failure = ElementTree.SubElement(test, "failure", message=message)
+                    failure.text = _printable("\n\n".join(map(self._explain, found)))
+                elif not tally.passed:
+                    ElementTree.SubElement(test, "skipped", message="unsupported")
+        if not self.checked:
+            suite = ElementTree.SubElement(root, "testsuite", name="opgen")
+            test = ElementTree.SubElement(suite, "testcase", classname="opgen", name="the run")
+            ElementTree.SubElement(test, "failure", message=_NOTHING_CHECKED)
+        for group in (root, *root):
+            for key, tag in {
+                "tests": "testcase",
+                "failures": "failure",
+                "skipped": "skipped",
+            }.items():
+                group.set(key, str(len(group.findall(f".//{tag}"))))
         ElementTree.indent(root)
         return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
 
-    def _details(self, failure: Failure) -> dict[str, Any]:
-        case = failure.case
+    def _repeat(self, finding: Finding) -> str:
+        if saved := self.replayed or finding.folder:
+            return shlex.join([*self.command, "--replay", str(saved)])
+        case = finding.smallest.case
         selection = ["--only", case.function.symbol, "--case", str(case.number)]
+        return shlex.join([*self.command, "--seed", str(self.seed), *selection])
+
+    def _details(self, finding: Finding) -> dict[str, Any]:
+        case = finding.smallest.case
         return {
+            "rule": finding.rule,
+            "kind": finding.smallest.kind,
+            "problem": finding.smallest.problem,
             "case": case.number,
-            "rule": case.rule,
-            "problem": failure.problem,
+            "cases": finding.cases,
             "parameters": case.params | dict(case.scalars) | {"parts": case.parts},
-            "repeat": shlex.join([*self.command, *selection]),
+            "grid": draw(finding.smallest),
+            "saved": finding.folder and str(finding.folder),
+            "repeat": self._repeat(finding),
         }
 
-    def _explain(self, failure: Failure) -> str:
-        details = self._details(failure)
-        parameters = " ".join(f"{name}={value}" for name, value in details["parameters"].items())
-        return (
-            f"      case {details['case']} ({details['rule']}): {details['problem']}\n"
-            f"        {parameters}\n"
-            f"        repeat: {details['repeat']}"
-        )
+    def _explain(self, finding: Finding) -> str:
+        failure, count = finding.smallest, len(finding.cases)
+        lines = [describe_call(failure.case), *draw(failure)]
+        lines += [f"repeat: {self._repeat(finding)}"] if self.command else []
+        lines += [f"in C: {finding.folder / 'main.c'}"] if finding.folder else []
+        headline, *output = failure.problem.splitlines()
+        body = textwrap.indent("\n".join([*(f"| {line}" for line in output), *lines]), "  ")
+        return f"{finding.rule} ({count} case{'s' * (count > 1)}): {headline}\n{body}"
+
+
+def _by_rule(functions: Sequence[tuple[Result, Sequence[Finding]]]) -> dict[str, Tally]:
+    """A failed case counts under its cause, and any other under what it set out to test."""
+    passed, failed, unsupported = Counter[str](), Counter[str](), Counter[str]()
+    for result, findings in functions:
+        passed += result.passed_rules
+        unsupported += result.unsupported_rules
+        for finding in findings:
+            failed[finding.rule] += len(finding.cases)
+    rules = sorted({*passed, *failed, *unsupported}, key=lambda r: (not failed[r], r.lower()))
+    return {rule: Tally(passed[rule], failed[rule], unsupported[rule]) for rule in rules}
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)

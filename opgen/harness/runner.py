@@ -18,14 +18,15 @@ class Trial(NamedTuple):
 
 
 class Runner(Protocol):
-    def run(self, trials: Sequence[Trial]) -> Sequence[Outcome]:
-        """One outcome for each trial, in order."""
+    def run(self, trials: Sequence[Trial], past_faults: bool = True) -> Sequence[Outcome]:
+        """One outcome for each trial, in order. Without `past_faults`, a crash or hang ends it."""
 
 
 def run_past_faults(
     trials: Sequence[Trial],
     run_until_fault: Callable[[Sequence[Trial]], list[Outcome]],
     most_hangs: int,
+    past_faults: bool,
 ) -> list[Outcome]:
     """Starts again after each trial that ends its process, until hangs have cost too much time."""
     outcomes: list[Outcome] = []
@@ -33,6 +34,8 @@ def run_past_faults(
     while len(outcomes) < len(trials) and hangs < most_hangs:
         outcomes += run_until_fault(trials[len(outcomes) :])
         hangs += (outcomes[-1].fault or "").startswith(HUNG)
+        if not past_faults:
+            break
     return outcomes + [Outcome(abandoned=True)] * (len(trials) - len(outcomes))
 
 

@@ -1,5 +1,7 @@
 """Chooses how a library's cases run."""
 
+from dataclasses import replace
+
 from opgen import host
 from opgen.boards.runner import board_runner
 from opgen.boards.toolchain import find_toolchain, refuse_compiler
@@ -7,6 +9,10 @@ from opgen.errors import InputError
 from opgen.harness.cffi_runner import CffiRunner
 from opgen.harness.driver import SANITIZER_FLAGS, DriverRunner, build_driver
 from opgen.harness.emulator import emulated_runner, find_emulation
+from opgen.harness.foreign.executorch import ExecuTorchRunner
+from opgen.harness.foreign.implementation import ForeignLibrary
+from opgen.harness.foreign.python import PythonRunner
+from opgen.harness.foreign.sources import load_foreign
 from opgen.harness.runner import Runner
 from opgen.plan.library import Library
 from opgen.runtime.compiler import Progress, find_compiler
@@ -18,19 +24,34 @@ def choose_runner(
     sanitize: bool = False,
     progress: Progress | None = None,
     compiler: str | None = None,
+    guard_pages: bool = True,
+    timeout_seconds: float | None = None,
 ) -> Runner:
     target = library.project.target
+    if isinstance(library, ForeignLibrary) and not library.implementation.sources:
+        if sanitize or compiler:
+            option = "--sanitize" if sanitize else "--compiler"
+            raise InputError(
+                f"{option} is for C, and {library.implementation.name} is not compiled"
+            )
+        if library.implementation.executorch:
+            return ExecuTorchRunner(guard_pages, timeout_seconds)
+        return PythonRunner(library, timeout_seconds)
     if target.board:
         if sanitize:
             raise InputError(f"{target.name} has no sanitizers; use --target portable for those")
-        return board_runner(library, find_toolchain(target, compiler), progress=progress)
+        runner = board_runner(library, find_toolchain(target, compiler), progress=progress)
+        return replace(runner, timeout_seconds=timeout_seconds)
     if target.emulator and not host.runs(target):
         if sanitize:
             raise InputError(f"{target.name} is emulated here, and so has no sanitizers")
-        return emulated_runner(library, find_emulation(target, compiler), progress)
+        emulated = emulated_runner(library, find_emulation(target, compiler), progress, guard_pages)
+        return replace(emulated, timeout_seconds=timeout_seconds)
     refuse_compiler(target, compiler)
-    require_runnable(library.project.target)
+    require_runnable(target)
     if sanitize:
         program = build_driver(library, find_compiler(), SANITIZER_FLAGS, progress)
-        return DriverRunner(library, [str(program)])
-    return CffiRunner(load_shared(library, progress))
+        return DriverRunner(library, [str(program)], timeout_seconds)
+    if isinstance(library, ForeignLibrary):
+        return CffiRunner(load_foreign(library, progress), guard_pages, timeout_seconds)
+    return CffiRunner(load_shared(library, progress), guard_pages, timeout_seconds)

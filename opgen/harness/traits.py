@@ -1,5 +1,6 @@
 """What is special about a case: it decides who supports the case, and names its failure."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
@@ -7,17 +8,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from opgen.geometry import Geometry
-from opgen.harness.values import bits_of
+from opgen.harness.values import float_classes, is_tap
 from opgen.reference.windows import Array, planes
 from opgen.schema.implementation import Supports
-from opgen.schema.types import DType
+from opgen.schema.types import DType, IndexFormat
 from opgen.status import Status
 
 if TYPE_CHECKING:
     from opgen.harness.cases import Case
 
 # The traits that an implementation can declare, and then those that only describe.
-RULES = Supports.features() | {"channels": "several channels", "negatives": "negative values"}
+RULES = Supports.features() | {
+    "channels": "several channels",
+    "negatives": "negative values",
+    "unaligned": "unaligned tensors",
+}
 
 _HUGE = 2**15
 _REFUSALS = {Status.NULL_POINTER: "null_pointers", Status.BAD_INDEX: "bad_indices"}
@@ -31,8 +36,8 @@ def traits(case: "Case") -> frozenset[str]:
         array = case.inputs[tensor.name]
         if tensor.holds == "values":
             found.update(_value_traits(array, case.function.dtype))
-        elif (index := case.function.index) and (array == index.empty).any():
-            found.add("empty_windows")
+        elif index := case.function.index:
+            found.update(_index_traits(array, index, case.geometry))
     return frozenset(found)
 
 
@@ -84,6 +89,8 @@ def _call_traits(case: "Case") -> Iterator[str]:
         yield "status_codes"
     if case.parts > 1:
         yield "parts"
+    if case.shift:
+        yield "unaligned"
     if not case.cleared:
         yield "uncleared_outputs"
     for name in operator.ranges:
@@ -102,17 +109,19 @@ def _call_traits(case: "Case") -> Iterator[str]:
 
 
 def _value_traits(array: Array, dtype: DType) -> Iterator[str]:
-    if not dtype.is_float:
-        yield from ["negatives"] if (array < 0).any() else []
-        return
-    bits = bits_of(array)
-    magnitude = bits & (dtype.sign_mask - 1)
-    smallest_normal = dtype.sign_mask >> dtype.exponent_bits
-    places = {
-        "nan": magnitude > dtype.infinity_bits,
-        "infinities": magnitude == dtype.infinity_bits,
-        "subnormals": (magnitude > 0) & (magnitude < smallest_normal),
-        "signed_zeros": bits == dtype.sign_mask,
-        "negatives": (bits > dtype.sign_mask) & (magnitude < dtype.infinity_bits),
-    }
-    yield from (name for name, where in places.items() if where.any())
+    if dtype.is_float:
+        yield from (name for name, where in float_classes(array, dtype).items() if where.any())
+    with np.errstate(invalid="ignore"):
+        if (array < 0).any():
+            yield "negatives"
+
+
+def _index_traits(array: Array, index: IndexFormat, geometry: Geometry) -> Iterator[str]:
+    if (array == index.empty).any():
+        yield "empty_windows"
+    if index.within == "plane":
+        sizes = geometry.sizes("full")
+        inside = (array >= 0) & (array < math.prod(sizes))
+        coordinates = np.unravel_index(np.where(inside, array, 0), sizes)
+        if any((inside & ~is_tap(geometry, *along)).any() for along in enumerate(coordinates)):
+            yield "stray_indices"

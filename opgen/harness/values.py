@@ -98,14 +98,39 @@ def patterns(dtype: DType) -> dict[str, Pattern]:
     return _FLOAT_PATTERNS if dtype.is_float else _PATTERNS
 
 
+def window_bounds(geometry: Geometry, number: int) -> Array:
+    """Each window's first tap and its number of taps along an axis, to broadcast over a plane."""
+    windows = [geometry.taps(number, output) for output in range(geometry.axes[number].pooled)]
+    along = (2, -1, *[1] * (geometry.rank - 1 - number))
+    return np.reshape([[window.start for window in windows], list(map(len, windows))], along)
+
+
+def is_tap(geometry: Geometry, number: int, coordinates: Array) -> Array:
+    """Whether each output's window has its entry of `coordinates`, along one axis."""
+    first, count = window_bounds(geometry, number)
+    tap, rest = np.divmod(coordinates - first, geometry.axes[number].dilation)
+    return np.asarray((rest == 0) & (tap >= 0) & (tap < count))
+
+
+def float_classes(array: Array, dtype: DType) -> dict[str, Array]:
+    """Where each kind of special value lies."""
+    bits = bits_of(array)
+    magnitude = bits & (dtype.sign_mask - 1)
+    smallest_normal = dtype.sign_mask >> dtype.exponent_bits
+    return {
+        "nan": magnitude > dtype.infinity_bits,
+        "infinities": magnitude == dtype.infinity_bits,
+        "subnormals": (magnitude > 0) & (magnitude < smallest_normal),
+        "signed_zeros": bits == dtype.sign_mask,
+    }
+
+
 def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:
     """Mostly taps of each output's own window, as a forward gives; else any valid index."""
     shape, plane = geometry.shape("pooled"), int(np.prod(geometry.sizes("full")))
     coordinates = []
     for number, axis in enumerate(geometry.axes):
-        windows = [geometry.taps(number, output) for output in range(axis.pooled)]
-        along = (2, -1, *[1] * (geometry.rank - 1 - number))
-        first, count = np.reshape([[w.start for w in windows], list(map(len, windows))], along)
+        first, count = window_bounds(geometry, number)
         chosen = first + (rng.random(shape) * count).astype(np.int64) * axis.dilation
         coordinates.append(np.where(count > 0, chosen, -1))
     positions = flat_positions(geometry, tuple(coordinates))

@@ -70,10 +70,9 @@ def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Problem | 
             wrong = wrong_elements(case, tensor.name, actual, expected)
             if wrong.any():
                 at = tuple(np.argwhere(wrong)[0].tolist())
-                text = (
-                    f"{tensor.name}{list(at)} is {actual[at]!s}, not {expected[at]!s} "
-                    f"({wrong.sum()} of {wrong.size} elements differ)"
-                )
+                text = f"{tensor.name}{list(at)} is {actual[at]!s}, not {expected[at]!s}"
+                if wrong.sum() > 1:
+                    text += f" ({wrong.sum()} of {wrong.size} elements differ)"
                 return Problem(text, "value", Mismatch(tensor, at, actual, expected, wrong))
     return None
 
@@ -90,13 +89,11 @@ def _wrong_status(case: Case, outcome: Outcome) -> str | None:
 
 
 def _wrong_writes(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> str | None:
-    # A bad index is found only on the way, when the output is already partly written.
-    may_write = case.status in (Status.OK, Status.BAD_INDEX) or not case.supports.status_codes
     for buffer, image in zip(buffers, outcome.images, strict=True):
         name, old = buffer.tensor.c_name, buffer.image
         if image[: buffer.start] != old[: buffer.start] or image[buffer.end :] != old[buffer.end :]:
             return f"wrote outside {name}"
-        if image != old and not (may_write and buffer.tensor.is_output):
+        if image != old and not (case.may_write and buffer.tensor.is_output):
             return f"wrote to {name}" + (" although it refused" if buffer.tensor.is_output else "")
     return None
 

@@ -1,6 +1,7 @@
 """Makes calls in a forked process, so that a crash or a hang is one failed case."""
 
 import faulthandler
+import gc
 import mmap
 import os
 import resource
@@ -33,8 +34,8 @@ class Worker:
         self._has_hung = False
         self._note = mmap.mmap(-1, _NOTE_BYTES)
 
-    def run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS)
+    def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
+        return run_past_faults(trials, self._run_until_fault, _MOST_HANGS, past_faults)
 
     def note(self, meaning: str) -> None:
         """Says what a crash would mean, from now until the end of the call."""
@@ -103,6 +104,7 @@ def _detach(log: int) -> None:
     os.dup2(log, 2)
     sys.stdout = sys.stderr = os.fdopen(1, "w", buffering=1, errors="replace", closefd=False)
     faulthandler.disable()
+    gc.freeze()  # A collection would touch, and so copy, every page of the parent's objects.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if torch := sys.modules.get("torch"):

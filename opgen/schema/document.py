@@ -77,7 +77,7 @@ class Document:
         except pydantic.ValidationError as error:
             # A misspelt key also makes the right one missing.
             first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-            raise self.error(first["loc"], _describe(model, first)) from None
+            raise self.error(first["loc"], describe_error(model, first)) from None
 
     def error(self, location: Location, cause: str) -> FileError:
         return FileError(self.path, self.line(location), cause)
@@ -165,7 +165,7 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> FileError:
     return FileError(path, mark.line + 1 if mark else 1, cause)
 
 
-def _describe(model: type[Model], error: ErrorDetails) -> str:
+def describe_error(model: type[Model], error: ErrorDetails) -> str:
     keys = [step for step in error["loc"] if isinstance(step, str)]
     key = keys[-1] if keys else "the file"
     if error["type"] == "extra_forbidden":

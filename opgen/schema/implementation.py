@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field, StrictBool, StrictInt, field_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
 from opgen.schema.document import Model
 from opgen.schema.fields import Texts
@@ -38,6 +38,7 @@ class Supports(Model):
     wide_padding: StrictBool = _beyond("padding beyond half the kernel")
     empty_windows: StrictBool = _beyond("a window with no element")
     huge_windows: StrictBool = _beyond("the 32-bit limits")
+    stray_indices: StrictBool = _beyond("an index outside its window")
     bad_parameters: StrictBool = _beyond("a bad parameter")
     bad_indices: StrictBool = _beyond("an index outside the plane")
     null_pointers: StrictBool = _beyond("a null pointer")
@@ -67,8 +68,20 @@ class Supports(Model):
 class ImplementationEntry(Model):
     sources: Texts = Field((), description="C files, objects and libraries, the adapter included.")
     include: Texts = Field((), description="Folders of headers.")
-    flags: Texts = Field((), description="Further flags for the compiler and the linker.")
+    flags: Texts = Field((), description="Further flags for the compiler.")
+    link_flags: Texts = Field((), description="Further flags for the linker.")
     python: str | None = Field(
         None, description="A file or module with a function for each operator, or FILE:FUNCTION."
     )
+    executorch: StrictBool = Field(False, description="Whether to test the ExecuTorch runtime.")
     supports: Supports = Field(default_factory=lambda: Supports.model_validate({}))
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "ImplementationEntry":
+        if len(self.kinds) > 1:
+            raise ValueError(f"give only one of {' and '.join(self.kinds)}")
+        return self
+
+    @property
+    def kinds(self) -> list[str]:
+        return [key for key in ("sources", "python", "executorch") if getattr(self, key)]

@@ -20,6 +20,7 @@ from opgen.schema.arguments import (
 )
 from opgen.schema.catalog import Catalog, builtin_catalog
 from opgen.schema.document import Document, Location
+from opgen.schema.implementation import ImplementationEntry
 from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
 from opgen.schema.project_file import BuildSystem, KernelEntry, LayerEntry, Optimize, ProjectFile
 from opgen.schema.targets import Target
@@ -52,6 +53,7 @@ class Project:
     self_test: bool = False
     build_systems: frozenset[BuildSystem] = frozenset()
     executorch: bool = False
+    implementation: ImplementationEntry | None = None
     document: Document | None = None
 
     @property
@@ -103,6 +105,7 @@ def read_project(path: ProjectPath = None, target: str | None = None) -> Project
         self_test=file.self_test,
         build_systems=frozenset(file.build_systems),
         executorch=file.executorch,
+        implementation=file.implementation,
         document=document,
     )
 

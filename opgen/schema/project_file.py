@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictI
 
 from opgen.schema.document import FileModel, Model
 from opgen.schema.fields import Texts, Word, Words, listed, lower, one_or_list
+from opgen.schema.implementation import ImplementationEntry
 
 MAX_NAME_LENGTH = 100
 
@@ -81,5 +82,8 @@ class ProjectFile(FileModel):
         WithJsonSchema(one_or_list({"enum": list(get_args(BuildSystem))})),
     ] = Field((), description="Further build systems to write files for, beside CMake and Make.")
     packs: Texts = Field((), description="Folders of further operators and targets. They run code.")
+    implementation: ImplementationEntry | None = Field(
+        None, description="Someone else's kernels, for `opgen test` to check."
+    )
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()

@@ -1,0 +1,82 @@
+"""`opgen adapter` and `opgen export-cases`, which serve someone else's kernels."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from opgen.cli.common import cases_option, only_option, project_argument, seed_option
+from opgen.emit import output
+from opgen.errors import FileError
+from opgen.harness.c_cases import export_cases
+from opgen.harness.cases import GENERATED
+from opgen.harness.foreign.adapter import render_adapter
+from opgen.harness.run import select
+from opgen.plan.library import plan_library
+from opgen.schema.project import read_project
+
+
+@click.command("adapter")
+@project_argument
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    metavar="FILE",
+    default="adapter.c",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="The file to write: Python if it ends in .py, and else C.",
+)
+@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+def adapter_command(project: Path | None, path: Path, force: bool) -> None:
+    """Write the functions through which `opgen test` calls your own kernels."""
+    loaded = read_project(project)
+    parts = loaded.implementation is not None and loaded.implementation.supports.parts
+    library = plan_library(replace(loaded, parts=parts))
+    if os.path.lexists(path) and not force:
+        raise FileError(path, None, "already exists; add --force to overwrite it")
+    in_python = path.suffix == ".py"
+    output.write_whole(path, render_adapter(library, in_python).encode())
+    option = "--python" if in_python else "--source"
+    click.echo(f"Wrote {path}. Call your kernels from it, then run `opgen test {option} {path}`.")
+
+
+@click.command("export-cases")
+@project_argument
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    metavar="DIR",
+    default="cases",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="The folder of the C.",
+)
+@cases_option
+@seed_option
+@only_option
+@click.option(
+    "--max-bytes",
+    metavar="N",
+    default=4096,
+    show_default=True,
+    type=click.IntRange(1, 2**30),
+    help="Leave out the cases whose tensors need more RAM.",
+)
+def export_cases_command(
+    project: Path | None, folder: Path, cases: int, seed: int, only: str | None, max_bytes: int
+) -> None:
+    """Write the test cases as C arrays, with the code that runs them."""
+    loaded = read_project(project)
+    supports = GENERATED
+    if loaded.implementation:
+        supports = loaded.implementation.supports
+        loaded = replace(loaded, parts=supports.parts)
+    files, count = export_cases(
+        select(plan_library(loaded), only), supports, seed, cases, max_bytes
+    )
+    output.write(files, folder)
+    click.echo(f"{folder}: {count} cases")

@@ -1,0 +1,134 @@
+"""Cases as C arrays, with the code that runs them, for a rig that has no Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opgen.emit.render import Files, render
+from opgen.errors import InputError
+from opgen.harness.buffers import ALIGNMENT, POISON, make_buffers
+from opgen.harness.cases import Case, Suite
+from opgen.harness.foreign.adapter import adapter_headers
+from opgen.harness.oracle import expected_outputs
+from opgen.harness.traits import lacking
+from opgen.harness.values import bits_of
+from opgen.harness.verdict import UNSUPPORTED, other_zeros
+from opgen.plan.c_types import literal
+from opgen.plan.function import Function
+from opgen.plan.library import Library
+from opgen.reference.windows import Array
+from opgen.runtime.memory import in_memory_order
+from opgen.schema.implementation import Supports
+from opgen.schema.types import DType
+
+
+@dataclass(frozen=True)
+class CTensor:
+    """`words` are an input's elements or an output's expected ones, and `others` may stand too.
+
+    In the arena, the tensor starts at `start`, with guards from `first` up to `last`.
+    """
+
+    name: str
+    dtype: DType
+    is_output: bool
+    is_null: bool
+    count: int
+    first: int
+    start: int
+    last: int
+    filler: int
+    words: Sequence[str]
+    others: Sequence[str]
+
+
+def export_cases(
+    library: Library, supports: Supports, seed: int, cases: int, max_bytes: int
+) -> tuple[Files, int]:
+    """The files, and how many cases they hold: the supported ones that fit `max_bytes` of RAM."""
+    project = library.project
+    chosen = {}
+    for function in library.functions:
+        suite = Suite(function, seed, cases, supports)
+        chosen[function] = [c for c in suite if _arena_bytes(c) <= max_bytes and not lacking(c)]
+        if not any(not case.status and case.geometry.batch for case in chosen[function]):
+            raise InputError(
+                f"no supported case of {function.symbol} fits {max_bytes} bytes: "
+                "raise --max-bytes, or leave it out with --only"
+            )
+    arena = max(_arena_bytes(case) for kept in chosen.values() for case in kept)
+    files = adapter_headers(library)
+    files[f"include/{project.prefix}_cases.h"] = render(
+        project, "conformance/cases.h.j2", library=library
+    )
+    files[f"src/{project.prefix}_cases.c"] = render(
+        project, "conformance/all_cases.c.j2", library=library, arena_bytes=arena, **_CONSTANTS
+    )
+    files["main.c"] = render(project, "conformance/cases_main.c.j2")
+    files[f"src/{project.prefix}_case_types.h"] = render(project, "conformance/case_types.h.j2")
+    for function, kept in chosen.items():
+        files[f"src/{function.symbol}_cases.c"] = render_cases(function, kept)
+    return files, sum(map(len, chosen.values()))
+
+
+def render_cases(function: Function, cases: Sequence[Case], stand_alone: bool = False) -> str:
+    return render(
+        function.project,
+        f"conformance/{'one_case' if stand_alone else 'function_cases'}.c.j2",
+        f=function,
+        cases=[(case, _tensors(case)) for case in cases],
+        arena_bytes=max(map(_arena_bytes, cases)),
+        **_CONSTANTS,
+    )
+
+
+_CONSTANTS: Mapping[str, int] = {"alignment": ALIGNMENT, "unsupported": UNSUPPORTED}
+
+
+def _padded(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def _arena_bytes(case: Case) -> int:
+    return sum(_padded(len(buffer.image)) for buffer in make_buffers(case))
+
+
+def _tensors(case: Case) -> list[CTensor]:
+    expected = expected_outputs(case) if not case.status else {}
+    tensors, first = [], 0
+    for buffer in make_buffers(case):
+        tensor = buffer.tensor
+        dtype = case.function.variant.dtype_of(tensor)
+        words = _words(case, (expected if tensor.is_output else case.inputs).get(tensor.name))
+        others: list[str] = []
+        if tensor.name in expected and tensor.holds == "values":
+            others = _words(case, other_zeros(case, tensor.name, expected[tensor.name]))
+        filler = bytes([POISON]) * dtype.bytes if tensor.is_output else buffer.image[: dtype.bytes]
+        tensors.append(
+            CTensor(
+                name=tensor.c_name,
+                dtype=dtype,
+                is_output=tensor.is_output,
+                is_null=buffer.is_null,
+                count=buffer.length // dtype.bytes,
+                first=first,
+                start=first + buffer.start,
+                last=first + len(buffer.image),
+                filler=int.from_bytes(filler, "little"),
+                words=words,
+                others=others if others != words else [],
+            )
+        )
+        first += _padded(len(buffer.image))
+    return tensors
+
+
+def _words(case: Case, array: Array | None) -> list[str]:
+    """In memory order. A float is its bits, which no compiler or FPU can change."""
+    if array is None:
+        return []
+    flat = np.ravel(in_memory_order(array, case.function.variant.layout, case.geometry.rank))
+    if flat.dtype.kind in "iu":
+        return list(map(literal, flat.tolist()))
+    return [f"0x{bits:0{2 * flat.itemsize}X}" for bits in bits_of(flat).tolist()]

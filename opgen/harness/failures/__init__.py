@@ -1,0 +1,1 @@
+"""Turns failed cases into findings: shrunk, drawn and saved."""

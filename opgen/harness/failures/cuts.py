@@ -1,0 +1,231 @@
+"""Smaller geometries for a case, each with what is left of its inputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from opgen.geometry import Geometry
+from opgen.harness.cases import Case
+from opgen.harness.geometries import Draft, Window, resolve_draft
+from opgen.harness.values import bad_indices, is_tap, window_bounds
+from opgen.harness.verdict import Mismatch
+from opgen.reference.indices import decode, encode
+from opgen.reference.windows import Array, flat_positions
+from opgen.status import Status
+
+# The other bad parameters are bad only beside the values that they came with.
+_ALWAYS_BAD = (Status.BAD_SHAPE, Status.BAD_KERNEL_SIZE, Status.BAD_STRIDE, Status.BAD_DILATION)
+_MOST_FILLED = 32
+
+
+class _AxisCut(NamedTuple):
+    """The `kept` input coordinates, under `window`. Only adaptive pooling heeds `pooled`."""
+
+    window: Window
+    kept: Sequence[int]
+    first_output: int
+    pooled: int
+
+
+class _Cut(NamedTuple):
+    images: range
+    channels: range
+    axes: Sequence[_AxisCut]
+    ceil_mode: bool
+
+    def along(self, number: int, axis: _AxisCut) -> "_Cut":
+        return self._replace(axes=[*self.axes[:number], axis, *self.axes[number + 1 :]])
+
+
+def smaller_geometries(case: Case, mismatch: Mismatch | None) -> Iterator[Case]:
+    """The boldest come first."""
+    if not case.function.layer and (not case.bad_params or case.status in _ALWAYS_BAD):
+        seen = {repr(_whole(case.geometry))}
+        for cut in _cuts(case.geometry, mismatch):
+            if repr(cut) not in seen and (smaller := _apply(case, cut)):
+                yield smaller
+            seen.add(repr(cut))
+
+
+def square_geometries(case: Case) -> Iterator[Case]:
+    """With one axis's window along every axis, which may take a larger input."""
+    whole = _whole(case.geometry)
+    for model in whole.axes if not case.function.layer and not case.bad_params else ():
+        axes = [
+            a._replace(
+                window=model.window, kept=np.resize(a.kept, max(len(a.kept), len(model.kept)))
+            )
+            for a in whole.axes
+        ]
+        yield from filter(None, [_apply(case, whole._replace(axes=axes))])
+
+
+def blamed_output(geometry: Geometry, mismatch: Mismatch) -> list[int]:
+    """The wrong output's coordinates, or those of the first window near the wrong element."""
+    at = mismatch.at[-geometry.rank :]
+    if mismatch.tensor.plane == "pooled":
+        return list(at)
+    return [
+        next((o for o in range(axis.pooled) if geometry.taps(n, o).stop > at[n]), axis.pooled - 1)
+        for n, axis in enumerate(geometry.axes)
+    ]
+
+
+def _whole(geometry: Geometry) -> _Cut:
+    axes = [
+        _AxisCut(
+            Window(a.size, a.kernel, a.stride, a.before, a.after, a.dilation),
+            range(a.size),
+            0,
+            a.pooled,
+        )
+        for a in geometry.axes
+    ]
+    return _Cut(range(geometry.batch), range(geometry.channels), axes, geometry.ceil_mode)
+
+
+def _cuts(geometry: Geometry, mismatch: Mismatch | None) -> Iterator[_Cut]:
+    whole = _whole(geometry)
+    image, channel = mismatch.at[:2] if mismatch else (0, 0)
+    outputs = blamed_output(geometry, mismatch) if mismatch else [0] * geometry.rank
+    one_plane = whole._replace(
+        images=whole.images[image : image + 1], channels=range(channel, channel + 1)
+    )
+    windows = [
+        _AxisCut(Window(len(taps), len(taps), 1), taps, output, 1)
+        for taps, output in ((geometry.taps(n, o), o) for n, o in enumerate(outputs))
+    ]
+    yield one_plane._replace(axes=windows, ceil_mode=False)
+    yield whole._replace(axes=windows, ceil_mode=False)
+    yield one_plane
+    yield from (whole._replace(images=part) for part in _parts(whole.images))
+    yield from (whole._replace(channels=part) for part in _parts(whole.channels))
+    yield whole._replace(ceil_mode=False)
+    if geometry.kind != "adaptive":
+        yield whole._replace(ceil_mode=False, axes=list(map(_filled_out, whole.axes)))
+    for number, window in enumerate(windows):
+        yield whole.along(number, window)
+        for tap in (*window.kept[:1], *window.kept[-1:]):
+            yield whole.along(number, window._replace(window=Window(1, 1, 1), kept=[tap]))
+    for number, axis in enumerate(whole.axes):
+        yield from (whole.along(number, cut) for cut in _axis_cuts(axis, geometry.kind))
+    # Where a fault needs equal axes, or an implementation does, they shrink only together.
+    for cuts in zip(*(_axis_cuts(axis, geometry.kind) for axis in whole.axes), strict=False):
+        yield whole._replace(axes=cuts)
+
+
+def _filled_out(axis: _AxisCut) -> _AxisCut:
+    """With elements in place of the padding, and of what the last window lacks."""
+    _, kernel, stride, _, _, dilation = axis.window
+    size = (axis.pooled - 1) * stride + (kernel - 1) * dilation + 1
+    if size > _MOST_FILLED:
+        return axis
+    kept = np.resize(axis.kept, size).tolist()
+    return axis._replace(window=axis.window._replace(before=0, after=0), kept=kept)
+
+
+def _steps(count: int) -> list[int]:
+    """What to take away from `count`: nearly all, then half, a quarter, and so on down to 1."""
+    halves = (count >> shift for shift in range(1, count.bit_length()))
+    return [step for step in dict.fromkeys([count - 1, count - 2, *halves]) if step > 0]
+
+
+def _parts(items: range) -> Iterator[range]:
+    for step in _steps(len(items)):
+        yield from (items[:-step], items[step:])
+
+
+def _axis_cuts(axis: _AxisCut, kind: str) -> Iterator[_AxisCut]:
+    window, kept = axis.window, axis.kept
+    if kind == "adaptive":
+        yield from (axis._replace(pooled=axis.pooled - step) for step in _steps(axis.pooled))
+    else:
+        for changed in _simpler_windows(window):
+            yield axis._replace(window=changed)
+            lost = (window.kernel - 1) * window.dilation - (changed.kernel - 1) * changed.dilation
+            for rest in (kept[:-lost], kept[lost:]) if lost else ():
+                yield axis._replace(window=changed, kept=rest)
+    for step in _steps(len(kept)):
+        yield axis._replace(kept=kept[:-step], pooled=min(axis.pooled, len(kept) - step))
+        outputs = max(step // window.stride, 1)
+        yield axis._replace(kept=kept[outputs * window.stride :], first_output=outputs)
+
+
+def _simpler_windows(window: Window) -> Iterator[Window]:
+    _, kernel, stride, before, after, dilation = window
+    changes = [
+        {"before": 0, "after": 0},
+        {"before": 0},
+        {"after": 0},
+        {"before": before // 2, "after": after // 2},
+        {"dilation": 1},
+        {"dilation": dilation // 2},
+        {"dilation": dilation - 1},
+        {"stride": 1},
+        {"stride": stride // 2},
+        {"stride": stride - 1},
+        {"kernel": 1, "before": 0, "after": 0, "dilation": 1},
+        {"kernel": kernel // 2, "before": before // 2, "after": after // 2},
+        {"kernel": kernel - 1},
+        {"kernel": kernel - 1, "before": max(before - 1, 0), "after": max(after - 1, 0)},
+    ]
+    return (window._replace(**change) for change in changes)
+
+
+def _apply(case: Case, cut: _Cut) -> Case | None:
+    windows = [axis.window._replace(size=len(axis.kept)) for axis in cut.axes]
+    pooled = [axis.pooled for axis in cut.axes]
+    draft = Draft(case.rule, len(cut.images), len(cut.channels), windows, cut.ceil_mode, pooled)
+    geometry = resolve_draft(case.function.variant, draft)
+    if geometry is None:
+        return None
+    kept = {
+        "full": [axis.kept for axis in cut.axes],
+        "pooled": [
+            np.minimum(axis.first_output + np.arange(new.pooled), old.pooled - 1)
+            for axis, new, old in zip(cut.axes, geometry.axes, case.geometry.axes, strict=True)
+        ],
+    }
+    inputs = {}
+    for tensor in case.function.operator.inputs:
+        places = np.ix_(cut.images, cut.channels, *kept[tensor.plane])
+        array = case.inputs[tensor.name]
+        if tensor.holds != "indices":
+            inputs[tensor.name] = array[places]
+        elif (moved := _move_indices(case, array, places, cut, geometry)) is not None:
+            inputs[tensor.name] = moved
+        else:
+            return None
+    params = case.function.params.values(geometry)
+    bad_params = {
+        name: [*params[name][:-1], value[-1]] if isinstance(value, list) else value
+        for name, value in case.bad_params.items()
+    }
+    return replace(case, geometry=geometry, inputs=inputs, bad_params=bad_params)
+
+
+def _move_indices(
+    case: Case, indices: Array, places: tuple[Array, ...], cut: _Cut, geometry: Geometry
+) -> Array | None:
+    """An index whose element is gone names its window's first. A bad one must stay."""
+    index, old = case.function.index, case.geometry
+    assert index
+    in_plane = index.within == "plane"
+    limit = min(bad_indices(old, index)[:1], default=index.empty)
+    is_bad = ((indices >= limit) | (indices < 0)) & (indices != index.empty)
+    if case.status == Status.BAD_INDEX and not is_bad[places].any():
+        return None
+    positions = decode(np.where(is_bad, index.empty, indices).astype(indices.dtype), old)
+    coordinates = []
+    for number, before in enumerate(np.unravel_index(np.maximum(positions, 0), old.sizes("full"))):
+        table = np.full(old.axes[number].size, -1)
+        table[list(cut.axes[number].kept)] = np.arange(len(cut.axes[number].kept))
+        after = table[before[places]]
+        strays = in_plane & ~is_tap(old, number, before)[places] & (after >= 0)
+        first, count = window_bounds(geometry, number)
+        stays = strays | is_tap(geometry, number, after)
+        coordinates.append(np.where(stays, after, np.where(count > 0, first, -1)))
+    moved = np.where(positions[places] < 0, -1, flat_positions(geometry, tuple(coordinates)))
+    return np.where(is_bad[places], indices[places], encode(moved, geometry, index.name))

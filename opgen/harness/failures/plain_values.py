@@ -1,0 +1,86 @@
+"""Plainer values for a case: small whole numbers in the same order, and fewer special ones."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from opgen.harness.cases import Case
+from opgen.harness.values import bits_of, float_classes
+from opgen.reference.windows import Array
+from opgen.schema.types import DType
+
+_FEW = 16
+_PLAIN_LIMIT = 1e6
+
+
+def plainer_values(case: Case) -> Iterator[Case]:
+    dtype = case.function.dtype
+    for name in case.function.operator.ranges:
+        for bound, widest in ((f"{name}_min", dtype.lowest), (f"{name}_max", dtype.highest)):
+            yield replace(case, scalars={**case.scalars, bound: widest})
+    for name, array in _value_inputs(case).items():
+        for plainer in _plainer(array, dtype) if array.size else ():
+            yield replace(case, inputs={**case.inputs, name: plainer})
+
+
+def oddness(case: Case) -> float:
+    """Falls as the values get plainer."""
+    dtype, total = case.function.dtype, 0.0
+    for array in _value_inputs(case).values():
+        numbers = _as_doubles(array)
+        with np.errstate(invalid="ignore"):
+            is_plain = (numbers == np.round(numbers)) & (abs(numbers) < _PLAIN_LIMIT)
+            total += np.where(is_plain, abs(numbers) + np.signbit(numbers) / 2, _PLAIN_LIMIT).sum()
+        if dtype.is_float:
+            total += (np.isnan(numbers) & (bits_of(array) != _quiet_nan(dtype))).sum()
+    bounds = (dtype.lowest, dtype.highest)
+    return total + sum(value not in bounds for value in case.scalars.values())
+
+
+def _value_inputs(case: Case) -> dict[str, Array]:
+    inputs = case.function.operator.inputs
+    return {t.name: case.inputs[t.name] for t in inputs if t.holds == "values"}
+
+
+def _plainer(array: Array, dtype: DType) -> Iterator[Array]:
+    numbers, count = _as_doubles(array).ravel(), np.arange(array.size)
+    classes = [m.ravel() for m in float_classes(array, dtype).values()] if dtype.is_float else []
+    nothing = np.zeros(array.size, bool)
+    special = np.logical_or.reduce([nothing, *classes])
+    if dtype.is_float and classes[-1].any():
+        special |= numbers == 0
+
+    def ranked(keys: Array, kept: Array, signed: bool = False) -> Iterator[Array]:
+        levels, ranks = np.unique(keys[~kept], return_inverse=True)
+        negatives = int((levels < 0).sum()) if signed else 0
+        ranks += (ranks >= negatives) - negatives
+        if ranks.max(initial=0) <= (2**dtype.bits // 256 if dtype.is_float else dtype.highest):
+            result = array.flatten()
+            result[~kept] = ranks.astype(dtype.numpy)
+            yield result.reshape(array.shape)
+
+    yield from ranked(count, nothing)
+    yield from ranked(-count, nothing)
+    places = np.flatnonzero(special)
+    groups = np.array_split(places, min(len(places), _FEW)) if len(places) else []
+    for dropped in (nothing, special, *classes, *(np.isin(count, group) for group in groups)):
+        kept = special & ~dropped
+        for fill in (-1, 1) if dropped.any() else (1,):
+            keys = np.where(dropped, fill * 1e300 * (1 + count / array.size), numbers)
+            yield from ranked(np.argsort(np.argsort(keys, kind="stable")), kept)
+            yield from ranked(keys, kept)
+            yield from ranked(keys, kept, signed=True)
+    if dtype.is_float:
+        quiet = array.copy()
+        bits_of(quiet)[float_classes(array, dtype)["nan"]] = _quiet_nan(dtype)
+        yield quiet
+
+
+def _quiet_nan(dtype: DType) -> int:
+    return dtype.infinity_bits | (dtype.sign_mask >> dtype.exponent_bits + 1)
+
+
+def _as_doubles(array: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return array.astype(np.float64)

@@ -1,0 +1,44 @@
+"""Saves a finding as a folder: the case to replay, and a C program that needs no opgen."""
+
+import hashlib
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from opgen.emit.output import write_whole
+from opgen.emit.render import Files, render_library
+from opgen.harness.c_cases import render_cases
+from opgen.harness.failures.case_file import encode_case
+from opgen.harness.failures.findings import Finding
+from opgen.harness.foreign.adapter import adapter_headers
+from opgen.harness.foreign.implementation import ForeignLibrary
+from opgen.harness.foreign.sources import compile_flags, link_arguments, link_flags
+from opgen.plan.function import Function
+from opgen.plan.library import Library
+
+
+def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
+    """The folder is named after the case, so that a run never replaces another's findings."""
+    case = replace(finding.smallest.case, rule=finding.rule)
+    digest = hashlib.sha256(encode_case(case, "").encode()).hexdigest()[:8]
+    folder = parent / f"{case.function.symbol}-{digest}"
+    files, arguments = _kernel(library, case.function)
+    command = shlex.join(["cc", "-Iinclude", "main.c", *arguments, "-o", "main"])
+    files["main.c"] = render_cases(case.function, [case], stand_alone=True)
+    files["build.sh"] = f'#!/bin/sh\ncd "$(dirname "$0")" && ${{CC:-cc}}{command[2:]} "$@"\n'
+    files["case.json"] = encode_case(case, finding.smallest.problem)
+    for name, text in files.items():
+        write_whole(folder / name, text.encode(errors="surrogateescape"))
+    return replace(finding, folder=folder)
+
+
+def _kernel(library: Library, function: Function) -> tuple[Files, list[str]]:
+    """The files that the program needs, and the arguments that build the kernel into it."""
+    if isinstance(library, ForeignLibrary) and (sources := library.implementation.sources):
+        linked = [argument for source in sources for argument in link_arguments(source)]
+        arguments = [*compile_flags(library), *linked, *link_flags(library.implementation)]
+        return adapter_headers(library.whole), arguments
+    # Python and ExecuTorch have no C to link, so their program shows what the right answer is.
+    files = render_library(Library(library.project, (function,)))
+    files = {name: text for name, text in files.items() if name.endswith((".c", ".h"))}
+    return files, ["-O2", *library.project.target.flags, *(n for n in files if n.endswith(".c"))]

@@ -1,0 +1,104 @@
+"""Makes a failed case as small and plain as it can be while it fails in the same way."""
+
+import itertools
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from opgen.harness.buffers import make_buffers
+from opgen.harness.cases import Case
+from opgen.harness.check import Failure
+from opgen.harness.failures.cuts import smaller_geometries, square_geometries
+from opgen.harness.failures.plain_values import oddness, plainer_values
+from opgen.harness.runner import Runner, Trial
+from opgen.harness.traits import geometry_traits, lacking, traits
+from opgen.harness.verdict import judge
+
+# Starting a process costs more than a case does.
+_AT_ONCE = 24
+# Each hang costs a whole timeout.
+_HANG_SECONDS = 15
+# Shrinking one axis at a time brings this trait in, whether or not the fault needs it.
+_INCIDENTAL = frozenset({"unequal_axes"})
+# A larger input is a fair price for losing one of these.
+_WORTH_GROWING = frozenset({"ceil_mode", "padding"})
+
+
+def cpu_seconds() -> float:
+    """The clock of deadlines: a busy machine shrinks as far as an idle one."""
+    return sum(os.times()[:4])
+
+
+def shrink(failure: Failure, runner: Runner, deadline: float) -> tuple[Failure, frozenset[str]]:
+    """The smallest failure found by `deadline`, and the traits that it could not do without."""
+    patience = time.monotonic() + (_HANG_SECONDS if failure.kind == "hang" else math.inf)
+
+    def has_time() -> bool:
+        return cpu_seconds() < deadline and time.monotonic() < patience
+
+    first, needed = failure.case, traits(failure.case)
+    candidates = _candidates(failure)
+    while has_time():
+        cases = list(itertools.islice(candidates, _AT_ONCE))
+        if not cases:
+            break
+        if found := _first_failing(sorted(cases, key=complexity), failure.kind, runner):
+            failure = found
+            needed &= traits(failure.case)
+            candidates = _candidates(failure)
+    if first.function.layer:
+        return failure, needed - geometry_traits(first.geometry)
+    if needed & _INCIDENTAL and has_time():
+        squares = (*square_geometries(failure.case), *square_geometries(first))
+        if _first_failing([case for case in squares if not lacking(case)], failure.kind, runner):
+            needed -= _INCIDENTAL
+    return failure, needed
+
+
+def complexity(case: Case) -> tuple[float, ...]:
+    geometry = case.geometry
+    windows = sum(a.kernel + a.stride + a.before + a.after + a.dilation for a in geometry.axes)
+    sizes = geometry.count("full"), windows + geometry.ceil_mode, geometry.count("pooled")
+    found = traits(case)
+    return (len(found & _WORTH_GROWING), *sizes, len(found), case.parts, oddness(case))
+
+
+def _candidates(failure: Failure) -> Iterator[Case]:
+    """A new trait could wake another fault, so none has one."""
+    case = failure.case
+    limit, allowed = complexity(case), traits(case) | _INCIDENTAL
+    calls = (
+        replace(case, cleared=True, shift=0, parts=1),
+        replace(case, cleared=True),
+        replace(case, shift=0),
+        replace(case, parts=1),
+        replace(case, parts=2),
+    )
+    seen = set()
+    for other in itertools.chain(
+        calls, smaller_geometries(case, failure.mismatch), plainer_values(case)
+    ):
+        if (key := _identity(other)) not in seen:
+            seen.add(key)
+            if complexity(other) < limit and traits(other) <= allowed and not lacking(other):
+                yield other
+
+
+def _identity(case: Case) -> int:
+    contents = (array.tobytes() for array in case.inputs.values())
+    call = case.parts, case.shift, case.cleared
+    return hash((case.geometry, call, *case.scalars.values(), *contents))
+
+
+def _first_failing(cases: Sequence[Case], kind: str, runner: Runner) -> Failure | None:
+    trials = [Trial(case, make_buffers(case)) for case in cases]
+    while trials:
+        outcomes = runner.run(trials, past_faults=False)
+        for (case, buffers), outcome in zip(trials, outcomes, strict=True):
+            ran = not outcome.abandoned and not outcome.declines(case)
+            if ran and (problem := judge(case, buffers, outcome)) and problem.kind == kind:
+                return Failure(case, *problem)
+        trials = [t for t, outcome in zip(trials, outcomes, strict=True) if outcome.abandoned]
+    return None

@@ -1,0 +1,70 @@
+"""Runs cases as calls in a worker process, on memory between guard pages."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from opgen.harness.buffers import Buffer
+from opgen.harness.cases import Case
+from opgen.harness.guard_pages import GuardedMemory
+from opgen.harness.runner import Trial
+from opgen.harness.verdict import Outcome
+from opgen.harness.worker import Worker
+from opgen.reference.windows import Array
+
+# A case's call, given the bytes of each tensor that is not NULL, by the tensor's name.
+Call = Callable[[Mapping[str, Array]], Outcome]
+
+_FEW_READS = 5_000
+_LEAST_BYTES = 1 << 20
+_SLACK_BYTES = 1 << 16
+
+
+class InProcessRunner(ABC):
+    """With `guard_pages`, each call is repeated with each end of each tensor against one."""
+
+    # The CPU time after which a call has hung.
+    seconds = 2.0
+    seconds_per_read = 2e-7
+
+    def __init__(self, guard_pages: bool = True, timeout_seconds: float | None = None) -> None:
+        self._guard_pages = guard_pages
+        self._memories: dict[tuple[str, bool], GuardedMemory] = {}
+        self._worker = Worker(self._run_one, timeout_seconds or self.seconds, self.seconds_per_read)
+
+    @abstractmethod
+    def bind(self, case: Case) -> Call: ...
+
+    def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
+        return self._worker.run(trials, past_faults)
+
+    def _run_one(self, trial: Trial) -> Outcome:
+        case, buffers = trial
+        call = self.bind(case)
+        # Off the heap, a stray write cannot make a later case crash.
+        images = [self._memory(b, False).place(b.image, _SLACK_BYTES) for b in buffers]
+        tensors = {
+            buffer.tensor.name: image[buffer.start : buffer.end]
+            for buffer, image in zip(buffers, images, strict=True)
+            if not buffer.is_null
+        }
+        outcome = replace(call(tensors), images=[image.tobytes() for image in images])
+        if self._guard_pages and len(tensors) == len(buffers) and not outcome.reason:
+            # Moving one tensor at a time tells which it was, and moving all is quicker.
+            for moved in [[b] for b in buffers] if case.reads < _FEW_READS else [buffers]:
+                name = moved[0].tensor.c_name if len(moved) == 1 else "a tensor"
+                for at_end, side in ((True, "past the end"), (False, "before the start")):
+                    self._worker.note(f"it touched the guard page {side} of {name}")
+                    call(tensors | {b.tensor.name: self._at_guard(case, b, at_end) for b in moved})
+        return outcome
+
+    def _at_guard(self, case: Case, buffer: Buffer, at_end: bool) -> Array:
+        memory, alignment = self._memory(buffer, True), case.supports.alignment
+        start = (memory.size - buffer.length) // alignment * alignment if at_end else 0
+        return memory.place(buffer.image[buffer.start : buffer.end], start)
+
+    def _memory(self, buffer: Buffer, at_guard: bool) -> GuardedMemory:
+        key, size = (buffer.tensor.name, at_guard), len(buffer.image) + 2 * _SLACK_BYTES
+        if key not in self._memories or self._memories[key].size < size:
+            self._memories[key] = GuardedMemory(max(size, _LEAST_BYTES))
+        return self._memories[key]

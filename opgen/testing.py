@@ -1,0 +1,66 @@
+"""`opgen test` as functions, for pytest and other callers."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from opgen.errors import ArgumentError
+from opgen.geometry import as_int
+from opgen.harness.cases import DEFAULT_CASES
+from opgen.harness.foreign.implementation import Choice, library_under_test
+from opgen.harness.report import Report
+from opgen.harness.run import run, save_findings, select, suites
+from opgen.harness.runners import choose_runner
+from opgen.plan.library import plan_library
+from opgen.schema.project import ProjectPath, read_project
+
+__all__ = ["Report", "assert_conforms", "check", "function_names"]
+
+
+def check(
+    project: ProjectPath = None,
+    *,
+    sources: Sequence[str | os.PathLike[str]] = (),
+    python: object = None,
+    executorch: bool = False,
+    supports: Mapping[str, bool | int] | None = None,
+    target: str | None = None,
+    only: str | None = None,
+    cases: int = DEFAULT_CASES,
+    seed: int = 0,
+    sanitize: bool = False,
+    guard_pages: bool = True,
+    timeout: float | None = None,
+    failures: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Tests the project's functions. The keywords are the options of `opgen test`.
+
+    `python` may also be a function, or a module, object or dict with one for each operator.
+    `supports` adds to the project's. Failures are saved only if `failures` names a folder.
+    """
+    for name, number in (("cases", cases), ("seed", seed)):
+        if as_int(name, number) < 0:
+            raise ArgumentError(f"{name} must be at least 0, not {number}", name)
+    if timeout is not None and not timeout > 0:
+        raise ArgumentError(f"timeout must be above 0, not {timeout}", "timeout")
+    paths = [sources] if isinstance(sources, str | os.PathLike) else sources
+    choice = Choice(paths, python, executorch, supports=supports or {})
+    library = select(library_under_test(read_project(project, target), choice), only)
+    runner = choose_runner(library, sanitize, guard_pages=guard_pages, timeout_seconds=timeout)
+    report = run(library, runner, suites(library, seed, cases), seed)
+    return report if failures is None else save_findings(report, library, Path(failures))
+
+
+def assert_conforms(project: ProjectPath = None, **options: Any) -> Report:
+    """Takes `check`'s arguments, and raises AssertionError with the report unless it is ok."""
+    __tracebackhide__ = True
+    report = check(project, **options)
+    if not report.ok:
+        raise AssertionError(f"the kernels do not conform\n{report.text()}")
+    return report
+
+
+def function_names(project: ProjectPath = None) -> list[str]:
+    """The values that `only` can take, to parametrize a test with."""
+    return [function.symbol for function in plan_library(read_project(project)).functions]
