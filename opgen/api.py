@@ -47,6 +47,6 @@ def load(project: ProjectPath = None, *, target: str | None = None) -> Kernels:
         catalog = builtin_catalog()
         loaded = Project(catalog, catalog.target(target or NATIVE))
     else:
-        loaded = read_project(project, target)
+        loaded = read_project(project, target, may_be_empty=True)
     require_runnable(loaded.target)
     return Kernels(loaded)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from opgen import __version__
 from opgen.cli.bench import bench_command
 from opgen.cli.conformance import adapter_command, export_cases_command
 from opgen.cli.generate import generate_command, init_command
@@ -23,7 +24,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="opgen")
+@click.version_option(__version__, prog_name="opgen")
 def main() -> None:
     """Generate exact, fast, small C kernels for max pooling, and check and measure them.
 

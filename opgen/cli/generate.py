@@ -18,7 +18,10 @@ from opgen.schema.project import DEFAULT_PROJECT
 @click.argument("project", default=DEFAULT_PROJECT, type=click.Path(path_type=Path))
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 def init_command(project: Path, force: bool) -> None:
-    """Write a commented project file to start from (default: opgen.yaml)."""
+    """Write a commented project file to start from.
+
+    PROJECT is ./opgen.yaml by default.
+    """
     if os.path.lexists(project) and not force:
         raise FileError(project, None, "already exists; add --force to overwrite it")
     write_whole(project, STARTER_PROJECT.read_bytes())

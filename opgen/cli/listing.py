@@ -19,11 +19,12 @@ from opgen.schema.types import Layout
 @project_argument
 @json_option
 def list_command(project: Path | None, as_json: bool) -> None:
-    """Show operators, types, layouts and targets, and which targets run here.
+    """Show operators, types, layouts and targets.
 
-    Those of PROJECT's packs are included. PROJECT is ./opgen.yaml by default.
+    Each target says whether it runs on this machine. PROJECT, by default ./opgen.yaml, adds what
+    its packs define.
     """
-    facts = _facts(read_project(project).catalog)
+    facts = _facts(read_project(project, may_be_empty=True).catalog)
     if as_json:
         print_json(facts)
         return

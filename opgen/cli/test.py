@@ -95,7 +95,7 @@ def test_command(
     compiler: str | None,
     as_json: bool,
 ) -> None:
-    """Run a project's functions, and compare their bits with the reference.
+    """Compare a project's compiled C with the reference.
 
     PROJECT is ./opgen.yaml by default, or else the built-in project. The functions are opgen's
     own, unless an option or the project's `implementation` names others. A failure is shrunk,

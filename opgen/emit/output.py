@@ -48,6 +48,8 @@ def compare(files: Files, folder: Path) -> Changes:
 
 
 def write(files: Files, folder: Path) -> Changes:
+    if folder.is_file():
+        raise FileError(folder, None, "is a file; the output must be a folder")
     changes = compare(files, folder)
     earlier = _read_manifest(folder)
     for name in changes.written:

@@ -8,7 +8,10 @@ from opgen.reference import pooling
 
 
 def _ranks(function: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
-    return tuple(partial(function, rank) for rank in (1, 2, 3))
+    functions = tuple(partial(function, rank) for rank in (1, 2, 3))
+    for rank, each in enumerate(functions, start=1):
+        vars(each)["__name__"] = function.__name__.replace("pool", f"pool{rank}d")
+    return functions
 
 
 max_pool1d, max_pool2d, max_pool3d = _ranks(pooling.max_pool)

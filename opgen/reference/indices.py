@@ -8,7 +8,7 @@ from opgen.reference.windows import Array, flat_positions
 from opgen.status import Status
 
 _EMPTY_OFFSET = 255
-_DTYPES = {"int64": np.int64, "int32": np.int32, "offset8": np.uint8}
+_DTYPES = {"int64": "int64", "int32": "int32", "offset8": "uint8"}
 
 
 def encode(positions: Array, geometry: Geometry, index: str) -> Array:
@@ -24,7 +24,7 @@ def encode(positions: Array, geometry: Geometry, index: str) -> Array:
 
 def decode(indices: Array, geometry: Geometry) -> Array:
     """The positions that `indices` name, whose type tells their format. -1 is none."""
-    index = next((name for name, dtype in _DTYPES.items() if indices.dtype == dtype), None)
+    index = next((name for name, dtype in _DTYPES.items() if indices.dtype.name == dtype), None)
     if index is None:
         cause = f"indices must be int64, int32 or uint8 (offset8), not {indices.dtype}"
         raise ArgumentError(cause, "indices")

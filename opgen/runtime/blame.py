@@ -57,6 +57,8 @@ def _origin(statement: str, folder: Path, name: str) -> tuple[Path, int]:
         for number, line in enumerate(path.read_bytes().splitlines(), start=1):
             pieces = _JINJA_TAG.split("".join(line.decode(errors="replace").split()))
             length = sum(map(len, pieces))
-            if length > best and re.search(".*".join(map(re.escape, pieces)), statement):
+            if length > best and re.search(
+                ".*".join(map(re.escape, filter(None, pieces))), statement
+            ):
                 best, origin = length, (path, number)
     return origin

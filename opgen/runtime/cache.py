@@ -25,24 +25,28 @@ def cached_build(
     """The file `name` that `build` makes in a folder of `files`. `recipe` is all else it uses.
 
     Only a finished file gets its final name, so a killed build or a second process does no harm.
+    The name holds a digest of the file, as loading a damaged one could crash the process.
     """
     inputs = [dict(files), recipe, host.architecture(), sorted(host.cpu_features())]
-    key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
-    product = cache_folder() / f"{key}-{name}"
-    if product.is_file():
-        return product
+    entry = cache_folder() / _digest(json.dumps(inputs, sort_keys=True).encode())
     try:
-        product.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="building-", dir=product.parent) as temporary:
+        for product in entry.glob(f"*-{name}"):
+            if product.name.startswith(_digest(product.read_bytes())):
+                return product
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="building-", dir=entry.parent) as temporary:
             folder = Path(temporary)
             for path, text in files.items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(text.encode())
             build(folder)
-            with (folder / name).open("rb") as built:
-                os.fsync(built.fileno())
-            (folder / name).replace(product)
+            entry.mkdir(exist_ok=True)
+            digest = _digest((folder / name).read_bytes())
+            return (folder / name).replace(entry / f"{digest}-{name}")
     except OSError as error:
         cause = f"cannot build here: {error.strerror}; set OPGEN_CACHE_DIR to another folder"
-        raise FileError(product.parent, None, cause) from None
-    return product
+        raise FileError(entry.parent, None, cause) from None
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

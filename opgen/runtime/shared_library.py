@@ -62,4 +62,4 @@ def open_shared(path: Path, declarations: str) -> SharedLibrary:
     try:
         return SharedLibrary(path, ffi, ffi.dlopen(str(path)))
     except OSError as error:
-        raise ToolError(f"cannot load {path}; delete it to have it built again: {error}") from None
+        raise ToolError(f"cannot load {path}: {error}") from None

@@ -1,12 +1,13 @@
 """Everything a project can name: types, operators and targets, built in or from packs."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from opgen import host
-from opgen.errors import InputError, unknown
+from opgen.errors import FileError, InputError, unknown
 from opgen.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.boards import known_boards
 from opgen.schema.document import Document, Location
@@ -37,11 +38,13 @@ class Catalog:
 
     def with_pack(self, folder: Path, templates: Path | None = None) -> "Catalog":
         """This catalog, with the folder's `operators/`, `targets/` and `templates/`."""
+        templates = templates or folder / "templates"
+        self._refuse_hidden_templates(templates)
         extended = replace(
             self,
             operators=dict(self.operators),
             targets=dict(self.targets),
-            template_dirs=(*self.template_dirs, templates or folder / "templates"),
+            template_dirs=(*self.template_dirs, templates),
         )
         for path in _yaml_files(folder / "operators"):
             extended._add_operators(read_operators(path, folder, self.dtypes, self.index_formats))
@@ -73,12 +76,16 @@ class Catalog:
         self.targets[target.name] = target
 
     def _check_template(self, name: str, document: Document, location: Location) -> None:
-        found = [folder for folder in self.template_dirs if (folder / name).is_file()]
-        if not found:
+        if not any(os.path.isfile(folder / name) for folder in self.template_dirs):  # noqa: PTH113
             raise document.error(location, f"there is no template {name!r} under templates/")
-        if len(found) > 1 and found[-1] == self.template_dirs[-1]:
-            cause = f"template {name!r} is also in {found[0]}; give it another name"
-            raise document.error(location, cause)
+
+    def _refuse_hidden_templates(self, templates: Path) -> None:
+        """All templates share one search path, where an earlier one would silently win."""
+        for earlier in self.template_dirs:
+            for path in sorted(templates.rglob("*.j2")):
+                if (earlier / path.relative_to(templates)).exists():
+                    cause = f"{earlier} has a template of this name; give this one another"
+                    raise FileError(path, 1, cause)
 
 
 @cache

@@ -71,11 +71,13 @@ def find_project(path: ProjectPath) -> Path:
     return DEFAULT_PROJECT if os.path.lexists(DEFAULT_PROJECT) else BUILTIN_PROJECT
 
 
-def read_project(path: ProjectPath = None, target: str | None = None) -> Project:
+def read_project(
+    path: ProjectPath = None, target: str | None = None, *, may_be_empty: bool = False
+) -> Project:
     """Reads `path`, or ./opgen.yaml, or the built-in project. `target` overrides the file's."""
     document = Document.read(find_project(path))
     file = document.parse(ProjectFile)
-    if not file.kernels and not file.layers:
+    if not (file.kernels or file.layers or may_be_empty):
         raise document.error((), "the project is empty: it has no kernels and no layers")
     if file.self_test and not file.layers:
         raise document.error(("self_test",), "self_test checks layers, and the project has none")
