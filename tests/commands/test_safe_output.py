@@ -1,0 +1,175 @@
+"""`opgen generate` changes only what it must, and only what it wrote."""
+
+import errno
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import opgen
+from opgen.emit.output import MANIFEST
+
+from support.processes import files_in
+from support.projects import run_cli, write_project
+
+FLOAT_FILE, INT_FILE = "src/opgen_max_pool1d_f32_ncw.c", "src/opgen_max_pool1d_i8_ncw.c"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def generate(out, dtype, *options, **keys):
+    project = write_project(out.parent, kernels=[{"op": "max_pool1d", "dtype": dtype}], **keys)
+    return run_cli("generate", project, "-o", out, *options)
+
+
+def stamps(folder):
+    return {
+        name: (os.stat(folder / name).st_ino, os.stat(folder / name).st_mtime_ns)  # noqa: PTH116
+        for name in files_in(folder)
+    }
+
+
+def test_unchanged_files_are_not_touched(out):
+    generate(out, "float32")
+    before = stamps(out)
+    assert "0 written" in generate(out, "float32").stdout
+    assert stamps(out) == before
+    generate(out, ["float32", "int8"])
+    changed = {name for name, stamp in stamps(out).items() if stamp != before.get(name)}
+    assert changed == {INT_FILE, "src/opgen_i8.h", "include/opgen.h", "CMakeLists.txt", MANIFEST}
+
+
+def test_what_is_no_longer_wanted_goes_and_foreign_files_stay(out):
+    generate(out, ["float32", "int8"], prefix="old")
+    mine = {"src/mine.c": (out / "src/old_status.c").read_bytes(), "notes.txt": b"mine"}
+    for name, content in mine.items():
+        (out / name).write_bytes(content)
+    assert generate(out, "int8").exit_code == 0
+    generate(out.with_name("fresh"), "int8")
+    assert files_in(out) == files_in(out.with_name("fresh")) | mine
+
+
+def test_an_unwanted_file_that_was_edited_is_kept(out):
+    generate(out, "float32")
+    edited = (out / FLOAT_FILE).read_text() + "/* mine */\n"
+    (out / FLOAT_FILE).write_text(edited)
+    assert FLOAT_FILE in generate(out, "int8").stderr
+    assert (out / FLOAT_FILE).read_text() == edited
+
+
+def test_a_wanted_file_that_was_edited_or_deleted_is_restored(out):
+    generate(out, "float32")
+    before = files_in(out)
+    (out / FLOAT_FILE).write_bytes(before[FLOAT_FILE] + b"/* mine */\n")
+    (out / "include/opgen.h").unlink()
+    assert generate(out, "float32", "--check").exit_code == 1
+    assert generate(out, "float32").exit_code == 0
+    assert files_in(out) == before
+
+
+@pytest.mark.parametrize("name", [INT_FILE, "CMakeLists.txt"])
+@pytest.mark.parametrize("kind", ["file", "folder", "link"])
+def test_a_foreign_file_in_the_way_stops_everything(out, name, kind):
+    generate(out, "float32")
+    elsewhere, path = out.with_name("elsewhere"), out / name
+    elsewhere.write_text("mine")
+    path.unlink(missing_ok=True)
+    {"file": lambda: path.write_text("mine"), "folder": path.mkdir}.get(
+        kind, lambda: path.symlink_to(elsewhere)
+    )()
+    before = files_in(out)
+    result = generate(out, "int8")
+    assert result.exit_code == 2
+    assert f"{path}: opgen did not write this file" in result.stderr
+    assert (files_in(out), elsewhere.read_text()) == (before, "mine")
+
+
+def test_a_bad_project_leaves_the_library_as_it_was(out):
+    generate(out, "float32")
+    before = files_in(out)
+    bad = {"name": "pool", "op": "max_pool1d", "shape": [1, 1, 2], "kernel_size": 3}
+    assert generate(out, "int8", layers=[bad]).exit_code == 2
+    assert files_in(out) == before
+
+
+def test_check_writes_nothing_and_names_what_is_stale(out):
+    assert generate(out, "float32", "--check").exit_code == 1
+    assert not out.exists()
+    generate(out, "float32")
+    before = stamps(out)
+    assert generate(out, "float32", "--check").exit_code == 0
+    result = generate(out, "int8", "--check")
+    assert result.exit_code == 1
+    assert all(f"stale: {out / name}" in result.stdout for name in (FLOAT_FILE, INT_FILE))
+    assert FLOAT_FILE in json.loads(generate(out, "int8", "--check", "--json").stdout)["removed"]
+    assert stamps(out) == before
+
+
+def fail_on_call(monkeypatch, method, number):
+    original, calls = getattr(Path, method), iter(range(99))
+
+    def failing(*arguments):
+        if next(calls) == number:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return original(*arguments)
+
+    monkeypatch.setattr(Path, method, failing)
+
+
+def test_a_full_disk_leaves_the_old_library_whole(out, monkeypatch):
+    generate(out, "float32")
+    before = files_in(out)
+    fail_on_call(monkeypatch, "write_bytes", 2)
+    result = generate(out, "int8")
+    assert result.exit_code == 2
+    assert "No space left" in result.stderr
+    assert files_in(out) == before
+
+
+@pytest.mark.parametrize("step", range(6))
+@pytest.mark.parametrize("then", ["int8", "float32"])
+def test_the_next_run_finishes_or_undoes_an_interrupted_one(out, monkeypatch, step, then):
+    generate(out, "float32")
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, "replace", step)
+        assert generate(out, "int8").exit_code == 2
+    assert generate(out, then).exit_code == 0
+    generate(out.with_name("fresh"), then)
+    assert files_in(out) == files_in(out.with_name("fresh"))
+
+
+def test_the_list_of_files_reaches_nothing_outside_the_folder(out):
+    generate(out, "float32")
+    entries = json.loads((out / MANIFEST).read_text())
+    outside = out.with_name("outside.c")
+    outside.write_bytes((out / FLOAT_FILE).read_bytes())
+    entries |= dict.fromkeys(["../outside.c", str(outside)], entries[FLOAT_FILE])
+    (out / MANIFEST).write_text(json.dumps(entries))
+    assert generate(out, "int8").exit_code == 0
+    assert outside.exists()
+
+
+def test_a_damaged_list_of_files_is_reported(out):
+    generate(out, "float32")
+    (out / MANIFEST).write_text("<<<<<<< HEAD")
+    result = generate(out, "int8")
+    assert result.exit_code == 2
+    assert MANIFEST in result.stderr
+
+
+def test_the_output_cannot_be_a_file(out):
+    out.write_text("mine")
+    assert "must be a folder" in generate(out, "int8").stderr
+    assert out.read_text() == "mine"
+
+
+def test_python_generates_and_checks(out):
+    project = write_project(out.parent, kernels=[{"op": "max_pool1d"}])
+    assert opgen.generate(str(project), str(out), check=True).stale
+    assert FLOAT_FILE in opgen.generate(str(project), str(out)).written
+    assert not opgen.generate(project, out, check=True).stale
+    assert opgen.generate(project, out, target="x86-avx2", check=True).stale
