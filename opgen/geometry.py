@@ -123,9 +123,11 @@ def window_geometry(
 
 
 def adaptive_geometry(shape: Sequence[int], rank: int, output_size: object) -> Geometry:
-    """Windows that divide an input of `shape` into `output_size`."""
+    """Windows that divide an input of `shape` into `output_size`, where None keeps an axis."""
     leading, channels, sizes = _split_shape(shape, rank)
-    pooled = _positive("output_size", output_size, rank, Status.BAD_SHAPE)
+    given = zip(sizes, _per_axis("output_size", output_size, rank), strict=True)
+    wanted = [size if count is None else count for size, count in given]
+    pooled = _positive("output_size", wanted, rank, Status.BAD_SHAPE)
     return Geometry("adaptive", leading, channels, tuple(map(Axis, sizes, pooled)))
 
 

@@ -3,6 +3,12 @@ import os
 import pytest
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--exhaustive", action="store_true", help="Compile all of what tests otherwise sample."
+    )
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _private_cache(tmp_path_factory):
     """Keeps builds out of the user's cache, and shares them between workers."""

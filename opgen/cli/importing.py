@@ -35,10 +35,10 @@ from opgen.schema.project import DEFAULT_PROJECT
 def import_command(
     model: Path, output: Path, target: str, batch: int | None, strict: bool, force: bool
 ) -> None:
-    """Write a project file for the max pools of a .pte, .tflite or .onnx model.
+    """Write a project file for a .pte, .tflite or .onnx model.
 
-    Each pool becomes a layer in the model's type and layout, or a kernel if its shape is dynamic.
-    Whatever is left out gets a warning.
+    Each max pool becomes a layer in the model's type and layout, or a kernel if its shape is
+    dynamic. Whatever is left out gets a warning.
     """
     if os.path.realpath(output) == os.path.realpath(model):
         raise FileError(output, None, "is the model itself; choose another name for the project")

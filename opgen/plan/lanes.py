@@ -49,7 +49,8 @@ def widest_lanes(target: Target, dtype: DType, indexed: bool) -> Lanes:
     vectors = target.vectors
     if vectors is None or dtype.name not in (vectors.index_dtypes if indexed else vectors.dtypes):
         return Lanes(dtype, indexed)
-    return Lanes(dtype, indexed, vectors.bytes // (POSITION_BYTES if indexed else dtype.bytes))
+    lane_bytes = POSITION_BYTES if indexed else dtype.bytes
+    return Lanes(dtype, indexed, max(vectors.bytes // lane_bytes, 1))
 
 
 def half_lanes(target: Target, lanes: Lanes) -> Lanes | None:

@@ -1,4 +1,4 @@
-"""The rules of docs/operators.md, on values worked out by hand, in the reference and in C."""
+"""The rules of docs/operators.md, on small literal values, in the reference and in C."""
 
 import numpy as np
 import pytest
@@ -122,7 +122,12 @@ def test_a_gradient_of_minus_zero_gives_plus_zero(ops):
 
 def test_adaptive_windows_overlap_where_sizes_do_not_divide(ops):
     x = floats([[1, 5, 2, 4, 3]])
-    for size, expected in [(1, [1]), (3, [1, 1, 3]), (7, [0, 1, 1, 2, 3, 3, 4])]:
+    for size, expected in [
+        (1, [1]),
+        (3, [1, 1, 3]),
+        ([None], [0, 1, 2, 3, 4]),
+        (7, [0, 1, 1, 2, 3, 3, 4]),
+    ]:
         values, indices = ops.adaptive_max_pool1d(x, size)
         assert indices.tolist() == [expected]
         assert_same_bits(values, x[:, expected])

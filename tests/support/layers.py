@@ -35,8 +35,13 @@ _CHANNELS = [1, 1, 1, 2, 3, 3, 4, 6, 8, 9, 16, 17, 32, 35]
 _MAX_TAPS = 300
 
 
-def random_layers(seed, count, operators=None, dtypes=None, max_elements=6000, catalog=None):
-    """Takes each operator, layout and index format in turn; there are 96 such built-in forms."""
+def random_layers(
+    seed, count, operators=None, dtypes=None, max_elements=6000, catalog=None, keep=None
+):
+    """Takes each operator, layout and index format in turn; there are 96 such built-in forms.
+
+    `keep` tells whether a geometry will do.
+    """
     rng = random.Random(seed)
     catalog = catalog or builtin_catalog()
     forms = [
@@ -51,11 +56,11 @@ def random_layers(seed, count, operators=None, dtypes=None, max_elements=6000, c
     for operator, names, layout, index in itertools.islice(itertools.cycle(forms), count):
         fixed = {"name": f"layer{len(layers)}", "op": operator.name, "layout": layout.value}
         fixed |= {"dtype": rng.choice(names)} | ({"index": index.name} if index else {})
-        layers.append(_random_layer(rng, catalog, fixed, max_elements))
+        layers.append(random_layer(rng, catalog, fixed, max_elements, keep))
     return layers
 
 
-def _random_layer(rng, catalog, fixed, max_elements):
+def random_layer(rng, catalog, fixed, max_elements=6000, keep=None):
     operator, dtype = catalog.operators[fixed["op"]], catalog.dtypes[fixed["dtype"]]
     while True:
         try:
@@ -64,6 +69,8 @@ def _random_layer(rng, catalog, fixed, max_elements):
                 catalog, catalog.target("portable"), LayerEntry(**entry)
             ).geometry
         except ArgumentError:
+            continue
+        if keep and not keep(geometry):
             continue
         plane = max(math.prod(geometry.sizes("full")), math.prod(geometry.sizes("pooled")))
         taps = math.prod(min(axis.kernel, axis.size) for axis in geometry.axes)
