@@ -1,16 +1,44 @@
-"""Ways to build and run each vector target's programs, with warnings as errors."""
+"""Builds and runs each vector target's programs, with warnings as errors and the stack checked."""
 
+import itertools
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from opgen.harness.cases import Suite
+from opgen.harness.check import check
 from opgen.harness.emulator import Emulation, emulated_runner, find_emulation
 from opgen.runtime.compiler import STRICT_FLAGS, Compiler, find_program
 from opgen.schema.catalog import builtin_catalog
 
+MOST_STACK_BYTES = 32 * 1024
+
 _BOCHS = (sys.executable, str(Path(__file__).parent / "bochs"))
 # Bochs answers only when it has finished.
 _PATIENCE_SECONDS = 300
+
+
+class StackCheckingCompiler(Compiler):
+    def compile_each(self, sources, flags, folder, progress=None):
+        objects = super().compile_each(sources, [*flags, "-fstack-usage"], folder, progress)
+        reports = list(folder.rglob("*.su"))
+        assert len(reports) == len(sources)
+        for report in reports:
+            assert deepest_stack(report) < MOST_STACK_BYTES, report.read_text()
+        return objects
+
+
+def deepest_stack(report):
+    """A bound: a call has at most one schedule's frame, and at worst every other frame."""
+    frames = defaultdict(int)
+    for line in report.read_text().splitlines():
+        place, size, _ = line.split("\t")
+        name = place.rpartition(":")[2]
+        # An entry point's frame is large only if it has inlined its _part twin.
+        key = "schedule" if name.startswith(("pool_", "slide_")) else name.removesuffix("_part")
+        frames[key] = max(frames[key], int(size))
+    return sum(frames.values())
 
 
 def strict_emulation(name, compiler, vlen=128):
@@ -24,9 +52,18 @@ def strict_emulation(name, compiler, vlen=128):
         program = {"gcc": "gcc", "clang": "clang-19"}[compiler]
         build = (find_program(program, program), "-static")
         run = () if name == "x86-avx2" else _BOCHS
-    return Emulation(Compiler((*build, *STRICT_FLAGS)), run)
+    return Emulation(StackCheckingCompiler((*build, *STRICT_FLAGS)), run)
 
 
-def strict_runner(library, compiler, vlen=128):
+def assert_exact_when_emulated(library, compiler, cases=0, vlen=128):
+    """Runs the cases of `opgen test`, all functions together, as Bochs is slow to start."""
     emulation = strict_emulation(library.project.target.name, compiler, vlen)
-    return replace(emulated_runner(library, emulation), timeout_seconds=_PATIENCE_SECONDS)
+    runner = replace(emulated_runner(library, emulation), timeout_seconds=_PATIENCE_SECONDS)
+    suites = [Suite(function, 0, cases) for function in library.functions]
+    result = check(library.functions[0], itertools.chain(*suites), runner)
+    problems = [
+        f"{each.case.function.symbol}, case {each.case.number}, {each.case.params}: {each.problem}"
+        for each in result.failures
+    ]
+    assert not problems, "\n".join(problems[:5])
+    assert result.passed == sum(map(len, suites))

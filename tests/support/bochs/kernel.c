@@ -167,6 +167,31 @@ static void catch_faults(void)
     protect(0, PAGE, PROT_NONE);
 }
 
+static void write_jump(uint8_t *at, const uint8_t *to)
+{
+    const int32_t distance = to - (at + 5);
+    at[0] = 0xE9;
+    copy(at + 1, &distance, sizeof distance);
+}
+
+/* Bochs 2.7 gives zero for KSHIFTLW and KSHIFTRW by 15. Each becomes a jump to a shift by 14 and
+   one by 1. */
+static void mend_mask_shifts(uint8_t *code, uint64_t size)
+{
+    for (uint8_t *at = code; at + 6 <= code + size; ++at) {
+        if (at[0] == 0xC4 && at[1] == 0xE3 && at[2] == 0xF9 && (at[3] | 2) == 0x32 && at[5] == 15) {
+            uint8_t *const detour = (uint8_t *)allocate(PAGE);
+            copy(detour, at, 6);
+            copy(detour + 6, at, 6);
+            detour[5] = 14;
+            detour[10] = (at[4] & 0xF8) | (at[4] >> 3 & 7); /* from the first one's result */
+            detour[11] = 1;
+            write_jump(detour + 12, at + 6);
+            write_jump(at, detour);
+        }
+    }
+}
+
 void start(void)
 {
     catch_faults();
@@ -181,6 +206,9 @@ void start(void)
     for (int i = 0; i < header->e_phnum; ++i) {
         if (segments[i].p_type == PT_LOAD) {
             copy((void *)segments[i].p_vaddr, image + segments[i].p_offset, segments[i].p_filesz);
+        }
+        if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_X) {
+            mend_mask_shifts((uint8_t *)segments[i].p_vaddr, segments[i].p_filesz);
         }
     }
     /* argc, argv, an empty environment, and the auxiliary vector. */

@@ -15,9 +15,7 @@ from support.primitives import build_checks, lane_formats
     [
         ("x86-avx2", "gcc", None),
         ("x86-avx512", "gcc", None),
-        ("x86-avx512", "clang", None),
         ("aarch64-neon", "gcc", None),
-        ("aarch64-neon", "clang", None),
         ("rv64gcv", "clang", 128),
         ("rv64gcv", "clang", 1024),
     ],

@@ -1,0 +1,60 @@
+"""The cases of `opgen test`, on kernels and seeded random layers, under each emulator."""
+
+import pytest
+
+from support.emulation import assert_exact_when_emulated
+from support.layers import random_layers
+from support.projects import library_of
+
+VECTOR_DTYPES = ["float16", "bfloat16", "float32", "int8", "uint8", "int16", "int32"]
+
+
+def kernel(op, dtype, layout, **keys):
+    return {"op": op, "dtype": dtype, "layout": layout, **keys}
+
+
+# The nests are shared, and the primitives have their own test, so each build takes a few kernels.
+KERNELS = {
+    ("x86-avx512", "gcc"): [
+        kernel("max_pool2d_with_indices", "float32", ["nchw", "nhwc"]),
+        kernel("max_pool2d_with_indices_backward", "float32", "nchw"),
+        kernel("quantized_max_pool2d", "int8", "nhwc"),
+        kernel("max_pool1d", "uint8", "ncw"),
+    ],
+    ("x86-avx512", "clang"): [
+        kernel("max_pool3d", "bfloat16", "ndhwc"),
+        kernel("max_pool1d_backward", "float16", "ncw"),
+    ],
+    ("aarch64-neon", "gcc"): [
+        kernel("max_pool2d_with_indices", "float32", "nchw"),
+        kernel("quantized_max_pool2d", "uint8", "nhwc"),
+    ],
+    ("aarch64-neon", "clang"): [
+        kernel("max_pool1d_with_indices", "int8", "ncw", index="offset8"),
+        kernel("max_pool3d_backward", "bfloat16", "ndhwc"),
+    ],
+    ("rv64gcv", "clang"): [
+        kernel("max_pool2d_with_indices", "float32", "nhwc"),
+        kernel("max_pool2d_with_indices_backward", "float32", "nchw"),
+        kernel("quantized_max_pool1d", "int16", "ncw"),
+    ],
+}
+
+
+def vector_lengths(target):
+    return [128, 256, 1024] if target == "rv64gcv" else [128]
+
+
+@pytest.mark.parametrize(("target", "compiler"), KERNELS)
+def test_kernels(tmp_path, target, compiler):
+    library = library_of(tmp_path, target=target, kernels=KERNELS[target, compiler])
+    for vlen in vector_lengths(target):
+        assert_exact_when_emulated(library, compiler, cases=20, vlen=vlen)
+
+
+@pytest.mark.parametrize(("target", "compiler"), KERNELS)
+def test_random_layers(tmp_path, target, compiler):
+    layers = random_layers(f"{target} {compiler}", 32, dtypes=VECTOR_DTYPES)
+    library = library_of(tmp_path, target=target, layers=layers)
+    for vlen in vector_lengths(target):
+        assert_exact_when_emulated(library, compiler, vlen=vlen)
