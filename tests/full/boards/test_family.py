@@ -15,7 +15,7 @@ from support.projects import assert_matches_reference, library_of, run_cli
 
 # Each is a target, a compiler, `optimize`, and how many random kernels and layers it gets.
 BUILDS = [
-    *((target, "gcc", "speed", 4, 24) for target in MAIN_TARGETS),
+    *((target, "gcc", "speed", 8, 36) for target in MAIN_TARGETS),
     *((target, "gcc", "size", 1, 8) for target in MAIN_TARGETS),
     *((target, "clang", "speed", 1, 8) for target in MAIN_TARGETS),
     *((target, compiler, "speed", 0, 2) for target in RELATIVES for compiler in ("gcc", "clang")),
@@ -24,9 +24,10 @@ PACKED = {"op": "max_pool2d", "dtype": "int8", "layout": "channels_last"}
 
 
 def kernels_in_turn():
-    """Endless, and through all the operators before any comes again."""
+    """Any eight in a row are one of each family, and any 24 are all the operators."""
     rng = random.Random("boards")
-    for operator in itertools.cycle(builtin_catalog().operators.values()):
+    operators = builtin_catalog().operators.values()
+    for operator in itertools.cycle(sorted(operators, key=lambda each: each.rank)):
         index = {"index": rng.choice(operator.index_formats).name} if operator.index_formats else {}
         layout = rng.choice(["channels_first", "channels_last"])
         yield {
