@@ -27,6 +27,7 @@ lint: $(VENV)/.installed
 # Rewrites what the repository keeps of opgen's own output.
 generated: $(VENV)/.installed
 	$(BIN)/opgen generate
+	PYTHONPATH=tests $(BIN)/python -m support.operator_table
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,38 @@
+"""A pack written for an earlier release keeps working."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen.plan.library import plan_library
+from opgen.schema.project import read_project
+
+from support.projects import run_cli, write_project
+from support.strict import assert_strict_and_exact
+
+VERSION_1 = Path(__file__).with_name("version_1")
+
+
+def test_a_version_1_pack_still_builds_and_matches_its_reference():
+    assert_strict_and_exact(plan_library(read_project(VERSION_1 / "opgen.yaml")))
+
+
+def test_a_project_of_only_packs_lists_and_loads(tmp_path):
+    project = write_project(tmp_path, packs=str(VERSION_1))
+    assert "adaptive_argmin1d" in run_cli("list", project).stdout
+    x = np.array([[3, 1, 1, 7]], np.int16)
+    assert opgen.load(project).adaptive_argmin1d(x, 2).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("name", ["argmin.c.j2", "pack/window.j2"])
+def test_a_template_that_another_would_hide_is_refused(tmp_path, name):
+    hidden = tmp_path / "second" / "templates" / name
+    hidden.parent.mkdir(parents=True)
+    (tmp_path / "second" / "operators").mkdir()
+    shutil.copy(VERSION_1 / "templates" / "argmin.c.j2", hidden)
+    result = run_cli("list", write_project(tmp_path, packs=[str(VERSION_1), "second"]))
+    assert result.exit_code == 2
+    assert result.stderr.startswith(f"error: {hidden}:1: ")
