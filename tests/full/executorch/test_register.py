@@ -1,0 +1,116 @@
+"""`register`, with and without a project."""
+
+import pytest
+import torch
+from executorch.runtime import Runtime
+from torch import nn
+from torch.nn import functional as F
+
+import opgen
+
+from support.programs import Loaded, assert_same, channels_last, export, tied
+from support.projects import ROOT, write_project
+
+STEM = {"shape": [1, 4, 8, 8], "kernel_size": 3, "stride": 2, "padding": 1}
+KERNEL = "max_pool2d_with_indices_f32_nchw"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    quantized = {"op": "quantized_max_pool2d", "dtype": "int8", "layout": "channels_last"}
+    return write_project(
+        tmp_path_factory.mktemp("project"),
+        packs=str(ROOT / "examples/avg_pool"),
+        layers=[
+            {"name": "stem", "op": "max_pool2d_with_indices", **STEM},
+            {"name": "clamped", **quantized, **STEM, "activation": [-10, 30]},
+        ],
+    )
+
+
+@pytest.fixture(scope="module")
+def cortex_m_pool(cortex_m_schema):
+    """The backend that defines this cannot be imported without packages that pin an old NumPy."""
+    functional = cortex_m_schema.replace(".out", "").partition(", *")[0] + ") -> Tensor"
+    library = torch.library.Library("cortex_m", "FRAGMENT")
+    library.define(functional)
+    library.define(cortex_m_schema)
+
+    @torch.library.register_fake("cortex_m::quantized_max_pool2d", lib=library)
+    def shape(x, kernel_size, stride, padding, *_):
+        return F.max_pool2d(x.float(), kernel_size, stride, padding).to(x.dtype)
+
+    def pool(*quantization):
+        window = [3, 3], [2, 2], [1, 1], [1, 1], False
+        return lambda x: torch.ops.cortex_m.quantized_max_pool2d(x, *window, *quantization)
+
+    yield pool
+
+
+def test_registering_again_changes_nothing():
+    plugin = opgen.executorch.register()
+    names = Runtime.get().operator_registry.operator_names
+    # More often than the registry has room for.
+    assert all(opgen.executorch.register() is plugin for _ in range(2001))
+    assert Runtime.get().operator_registry.operator_names == names
+
+
+@pytest.mark.parametrize(
+    ("pool", "x", "function"),
+    [
+        (nn.MaxPool2d(3, 2, 1), tied(1, 4, 8, 8), "stem"),
+        (nn.MaxPool2d(3, 2, 1), tied(4, 8, 8), "stem"),
+        (nn.MaxPool2d(3, 2, 1), tied(2, 4, 8, 8), KERNEL),
+        (nn.MaxPool2d(3, 2, 1), tied(1, 4, 8, 7), KERNEL),
+        (nn.MaxPool2d(3, 2, 1, ceil_mode=True), tied(1, 4, 8, 8), KERNEL),
+        (nn.MaxPool2d(3, 2, 0, ceil_mode=True), tied(1, 4, 8, 8), KERNEL),
+        (nn.MaxPool2d(2, 2, 1, 2), tied(1, 4, 8, 8), KERNEL),
+        (nn.MaxPool2d(3, 2, 1), channels_last(tied(1, 4, 8, 8)), KERNEL.replace("nchw", "nhwc")),
+    ],
+)
+def test_a_layer_serves_only_the_calls_that_match_it(project, pool, x, function):
+    assert_same(Loaded(export(pool, x), project).run(x, on=[function]), pool(x))
+
+
+def test_the_latest_registration_decides_and_methods_keep_theirs(project):
+    pool, x = nn.MaxPool2d(3, 2, 1), tied(1, 4, 8, 8)
+    pte = export(pool, x)
+    loaded = [(Loaded(pte, p), name) for p, name in [(None, KERNEL), (project, "stem")] * 2]
+    for program, name in loaded:
+        assert_same(program.run(x, on=[name]), pool(x))
+
+
+@pytest.mark.parametrize(
+    ("limits", "function"), [((-10, 30), "clamped"), ((-10, 31), "quantized_max_pool2d_i8_nhwc")]
+)
+def test_the_cortex_m_backends_pool(project, cortex_m_pool, limits, function):
+    x = tied(1, 4, 8, 8, dtype=torch.int8) - 20
+    placed = channels_last(x)
+    program = Loaded(export(cortex_m_pool(5, 5, *limits), placed), project)
+    assert_same(program.run(placed, on=[function]), F.max_pool2d(x, 3, 2, 1).clamp(*limits))
+
+
+@pytest.mark.parametrize(
+    ("quantization", "cause"),
+    [
+        ((5, 6, -128, 127), "output_zero_point differs"),
+        ((0, 0, 9, 8), "minimum is above its maximum"),
+        ((0, 0, -128, 128), "an argument is not valid"),
+    ],
+)
+def test_bad_quantization_is_an_error(project, cortex_m_pool, capfd, quantization, cause):
+    x = channels_last(tied(1, 4, 8, 8, dtype=torch.int8))
+    with pytest.raises(RuntimeError, match="0x12"):
+        Loaded(export(cortex_m_pool(*quantization), x), project).run(x, on=[])
+    assert cause in capfd.readouterr().err
+
+
+def test_a_kernel_that_cannot_be_built_is_an_error_until_it_can(project, monkeypatch, caplog):
+    pool, x = nn.MaxPool2d(2), tied(1, 2, 4, 4, dtype=torch.int16)
+    program = Loaded(export(pool, x), project)
+    with monkeypatch.context() as patch:
+        patch.setenv("CC", "no-such-compiler")
+        with pytest.raises(RuntimeError):
+            program.run(x, on=[])
+    assert "no-such-compiler" in caplog.text
+    assert_same(program.run(x, on=["max_pool2d_with_indices_i16_nchw"]), pool(x))
