@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from opgen.errors import ArgumentError, InputError
 from opgen.models.formats import survey_model
 from opgen.models.names import LayerNames
-from opgen.models.survey import Pool, Sizes
+from opgen.models.survey import Pool
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
@@ -52,8 +52,7 @@ def import_model(path: Path, target: str = "portable", batch: int | None = None)
                 imported.kernels.setdefault(key, []).append(pool)
             else:
                 layer = _resolve(project, pool)
-                _check_output(layer, pool.output_shape)
-                imported.layers[names.claim(pool.name, layer)] = pool
+                imported.layers[names.claim(pool.name, layer)] = _compare_output(pool, layer)
     return imported
 
 
@@ -87,14 +86,16 @@ def _check_window(project: Project, pool: Pool) -> None:
             raise
 
 
-def _check_output(layer: Layer, declared: Sizes | None) -> None:
-    """A layer that disagrees with the model would overrun the model's buffer, or not fill it."""
+def _compare_output(pool: Pool, layer: Layer) -> Pool:
+    """LiteRT and ONNX Runtime work the shape out again, so a stale one is no reason to refuse."""
     computed = layer.geometry.shape(layer.variant.operator.outputs[0].plane)
-    if declared is not None and (
-        len(declared) != len(computed)
-        or any(size not in (None, ours) for size, ours in zip(declared, computed, strict=True))
+    declared = pool.output_shape or computed
+    if len(declared) == len(computed) and all(
+        size in (None, ours) for size, ours in zip(declared, computed, strict=True)
     ):
-        raise InputError(
-            f"the model gives its output the shape {list(declared)}, "
-            f"but its window gives {list(computed)}"
-        )
+        return pool
+    warning = (
+        f"The model gives the output the shape {list(declared)}, but the window gives "
+        f"{list(computed)}, which is what the layer writes."
+    )
+    return replace(pool, warnings=(*pool.warnings, warning))

@@ -125,7 +125,7 @@ def _max_pool(
     if any(node.output[1:]):
         op += "_with_indices"
         warnings.append(_NUMBERING + (_COLUMN_MAJOR if given.get("storage_order") else ""))
-    output = logical_shape(scope.sizes(node.output[0]) or (), layout) or None
+    output = logical_shape(scope.sizes(node.output[0]) or (), layout)
     dtype = scope.dtype(node.input[0])
     return Pool(name, origin, op, dtype, layout, shape, keys, output, (*warnings,), (*remarks,))
 

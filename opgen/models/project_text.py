@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -31,8 +32,8 @@ def project_text(imported: Imported) -> str:
         lines += ["", "# A shape is in N, C, spatial order, whatever the layout in memory."]
         lines.append("layers:")
     for name, pool in imported.layers.items():
-        keys = {"name": name, "op": pool.op, "dtype": pool.dtype, "layout": pool.layout.value}
-        keys |= {"shape": list(pool.shape), **_window(pool)}  # type: ignore[dict-item]
+        kind = {"op": pool.op, "dtype": pool.dtype, "layout": pool.layout.value}
+        keys = {"name": name, **kind, "shape": list(pool.shape), **_window(pool)}
         lines += _entry([pool.origin, *_notes(pool)], keys)
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"
 
@@ -42,9 +43,7 @@ def _notes(pool: Pool) -> list[str]:
 
 
 def _describe_call(pool: Pool) -> str:
-    keys = {"shape": list(pool.shape), **_window(pool)}
-    call = ", ".join(f"{key} {_flow(value).replace('null', '?')}" for key, value in keys.items())
-    return f"{pool.origin}: {call}"
+    return f"{pool.origin}: {replace(pool, keys=_window(pool)).describe()}"
 
 
 def _window(pool: Pool) -> dict[str, Any]:

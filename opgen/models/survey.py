@@ -29,13 +29,17 @@ class Pool:
     layout: Layout
     shape: Sizes
     keys: dict[str, Any]
-    output_shape: Sizes | None = None
+    output_shape: Sizes = ()
     warnings: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
     @property
     def is_dynamic(self) -> bool:
         return None in self.shape or None in self.keys.values()
+
+    def describe(self) -> str:
+        keys = {"shape": list(self.shape), **self.keys}
+        return ", ".join(f"{key} {value}" for key, value in keys.items()).replace("None", "?")
 
 
 @dataclass

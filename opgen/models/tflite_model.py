@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from opgen.schema.types import Layout
 
 with needs_extra("tflite", "Reading a .tflite model"):
     import tflite
+    from flatbuffers.number_types import Int32Flags
 
 ERRORS = DAMAGE
 
@@ -30,6 +32,7 @@ _CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
 _QUANTIZED = ("int8", "uint8", "int16")
 # LiteRT takes two scales this close to be the same.
 _SCALE_TOLERANCE = 1e-6
+_BUILTIN_CODE_SLOT = 10
 
 
 def read(content: bytes) -> Survey:
@@ -43,7 +46,7 @@ def read(content: bytes) -> Survey:
         tensors = _items(graph, "Tensors")
         for number, operator in enumerate(_items(graph, "Operators")):
             code = codes[operator.OpcodeIndex()]
-            kind = _enum_name(tflite.BuiltinOperator, code.BuiltinCode())
+            kind = _operator_name(code)
             place = f"operator {number}" + (f" of subgraph {graph_number}" if graph_number else "")
             if kind in ("MAX_POOL_2D", "REDUCE_MAX"):
                 node = _Node(kind, place, operator, tensors)
@@ -92,16 +95,24 @@ class _Node:
             "stride": [options.StrideH(), options.StrideW()],
             "padding": _enum_name(tflite.Padding, options.Padding()).lower(),
         }
-        op, remarks = "max_pool2d", []
-        fused = _enum_name(tflite.ActivationFunctionType, options.FusedActivationFunction())
-        if fused != "NONE":
-            op, keys["activation"] = "quantized_max_pool2d", self._activation(fused)
-            remarks.append(f"activation is the fused {fused}, in quantized units.")
         layout = Layout.CHANNELS_LAST
         shape = logical_shape(_sizes(self._inputs[0]) or (None,) * 4, layout)
-        output = logical_shape(_sizes(self._output), layout) or None
-        return Pool(
-            self._name, self.origin, op, self._dtype, layout, shape, keys, output, (), (*remarks,)
+        output = logical_shape(_sizes(self._output), layout)
+        pool = Pool(self._name, self.origin, "max_pool2d", self._dtype, layout, shape, keys, output)
+        fused = _enum_name(tflite.ActivationFunctionType, options.FusedActivationFunction())
+        if fused == "NONE":
+            return pool
+        if fused not in _CLAMPS or self._dtype not in _QUANTIZED:
+            raise InputError(
+                f"it has a fused {fused} on {self._dtype}, and opgen fuses only clamps of "
+                f"quantized types. Add a channels_last max_pool2d layer with {pool.describe()}, "
+                "and apply the activation to its output"
+            )
+        return replace(
+            pool,
+            op="quantized_max_pool2d",
+            keys=keys | {"activation": self._activation(fused)},
+            remarks=(f"activation is the fused {fused}, in quantized units.",),
         )
 
     def reduce(self, buffers: list[Any]) -> Pool | None:
@@ -131,13 +142,6 @@ class _Node:
             )
 
     def _activation(self, fused: str) -> list[int]:
-        if fused not in _CLAMPS:
-            raise InputError(f"its fused activation {fused} is not a clamp")
-        if self._dtype not in _QUANTIZED:
-            raise InputError(
-                f"it has a fused {fused} on {self._dtype}, and opgen clamps only quantized types. "
-                "Write the layer without it, and apply the activation to the output"
-            )
         scales, zero_points = _quantization(self._output)
         if len(scales) != 1 or len(zero_points) != 1 or not 0 < scales[0] < math.inf:
             raise InputError(f"its fused {fused} needs one positive scale and one zero point")
@@ -151,6 +155,12 @@ class _Node:
 
 def _items(table: Any, field: str) -> list[Any]:
     return list(map(getattr(table, field), range(getattr(table, f"{field}Length")())))
+
+
+def _operator_name(code: Any) -> str:
+    """LiteRT takes the larger of the old and new fields. The package may read just the old."""
+    new = code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, Int32Flags)
+    return _enum_name(tflite.BuiltinOperator, max(new, code.DeprecatedBuiltinCode()))
 
 
 def _sizes(tensor: Any) -> Sizes:

@@ -95,6 +95,20 @@ def test_a_dynamic_shape_gives_a_kernel_unless_the_batch_is_fixed(tmp_path):
     assert ([layer["shape"] for layer in done.layers], done.kernels) == ([[4, 3, 6, 8]], [kernel])
 
 
+def test_a_stale_output_shape_gets_a_warning(tmp_path):
+    content = Builder().pool(output_shape=[1, 1, 1, 3]).content()
+    done, x = Import(tmp_path, ".tflite", content), random_tensor([1, 6, 8, 3], "float32")
+    assert "the shape [1, 3, 1, 1], but the window gives [1, 3, 3, 4]" in done.messages
+    assert_equal(np.moveaxis(done.run(np.moveaxis(x, -1, 1))[0], 1, -1), interpret(content, [x])[0])
+
+
+@pytest.mark.parametrize("unset", ["builtinCode", "deprecatedBuiltinCode"])
+def test_either_field_may_hold_the_operators_code(tmp_path, unset):
+    builder = Builder().pool()
+    setattr(builder.model.operatorCodes[0], unset, 0)
+    assert_matches_the_interpreter(tmp_path, builder, [random_tensor([1, 6, 8, 3], "float32")])
+
+
 def test_every_subgraph_is_read(tmp_path):
     done = Import(tmp_path, ".tflite", Builder().pool().subgraph().pool().content())
     assert [layer["name"] for layer in done.layers] == ["pool", "pool_2"]
@@ -102,12 +116,11 @@ def test_every_subgraph_is_read(tmp_path):
 
 
 GAPS = {
-    "fused RELU on float32": lambda b: b.pool(fused="RELU"),
-    "TANH is not a clamp": lambda b: b.pool(dtype="int8", fused="TANH", quantization=(1, 0)),
+    "layer with shape [1, 3, 6, 8], kernel_size [2, 2]": lambda b: b.pool(fused="RELU"),
+    "fused TANH on int8": lambda b: b.pool(dtype="int8", fused="TANH", quantization=(1, 0)),
     "needs one positive scale": lambda b: b.pool(dtype="int8", fused="RELU"),
     "requantize": lambda b: b.pool(dtype="int8", quantization=(1, 0), output_quantization=(2, 0)),
     "no kernels for uint16": lambda b: b.pool(dtype="uint16"),
-    "the shape [1, 3, 4, 4]": lambda b: b.pool(output_shape=[1, 4, 4, 3]),
     "kernel_size must be at least 1": lambda b: b.pool((1, -1, 4, 1), kernel=(0, 2)),
     "'FlexMaxPool3D'": lambda b: b.opaque("CUSTOM", "FlexMaxPool3D"),
     "delegate 'ethos-u'": lambda b: b.opaque("CUSTOM", "ethos-u"),
