@@ -1,6 +1,7 @@
 """Each vector primitive against the scalar operations, on every pattern of the narrow types."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -21,11 +22,25 @@ from support.primitives import build_checks, lane_formats
     ],
 )
 def test_primitives_match_the_scalar_operations(tmp_path, name, compiler, vlen):
-    target = builtin_catalog().target(name)
-    emulation = strict_emulation(name, compiler, vlen)
+    check_primitives(
+        builtin_catalog().target(name), strict_emulation(name, compiler, vlen), tmp_path
+    )
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_neon_with_float16_instructions(tmp_path, compiler):
+    neon = builtin_catalog().target("aarch64-neon")
+    vectors = neon.vectors.model_copy(update={"dtypes": ["float16"], "index_dtypes": []})
+    target = neon.model_copy(update={"flags": ["-mcpu=cortex-a76"], "vectors": vectors})
+    emulation = strict_emulation(neon.name, compiler)
+    emulation = replace(emulation, command=(*emulation.command, "-cpu", "cortex-a76"))
+    check_primitives(target, emulation, tmp_path)
+
+
+def check_primitives(target, emulation, folder):
     program = build_checks(target, emulation.compiler)
     done = subprocess.run(
-        [*emulation.command, program], cwd=tmp_path, capture_output=True, text=True, check=False
+        [*emulation.command, program], cwd=folder, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.split() == [lanes.name for lanes in lane_formats(target)]
