@@ -13,7 +13,6 @@ from opgen.runtime.shared_library import build_shared
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Project
 
-
 # Which interleaving of reads and writes is fastest depends on the cache that holds them.
 _BYTES_A_TURN = (512, 4096, 2**40)
 _TRIAL_ROUNDS = 5

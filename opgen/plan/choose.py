@@ -30,8 +30,9 @@ def choose_schedules(project: Project, shape: Shape, needs: Needs) -> tuple[Sche
     lanes = widest_lanes(needs.target, variant.dtype, indexed)
     candidates = _shortcuts if kind == "scatter" else _candidates
     chosen = _reachable(candidates(project, shape, needs, lanes))
-    if chosen and (half := half_lanes(needs.target, lanes)) and suits_half(chosen[0], half):
-        return _reachable(candidates(project, shape, needs, half))
+    if half := half_lanes(needs.target, lanes):
+        halved = _reachable(candidates(project, shape, needs, half))
+        return halved if suits_half(chosen, halved) else chosen
     return chosen
 
 

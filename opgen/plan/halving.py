@@ -1,7 +1,8 @@
 """When half of a wide vector is the faster one: empty lanes still cost loads, stores and ports."""
 
+from collections.abc import Sequence
+
 from opgen.plan.direct import Direct
-from opgen.plan.lanes import Lanes
 from opgen.plan.schedule import Schedule
 from opgen.plan.shortcuts import Spread
 from opgen.plan.spans import Spans
@@ -14,13 +15,19 @@ _MIN_SPAN_VECTORS = 8
 _USUAL_COLUMNS = 32
 
 
-def suits_half(best: Schedule, half: Lanes) -> bool:
-    """`best` is a function's first schedule with whole vectors."""
+def suits_half(whole: Sequence[Schedule], halved: Sequence[Schedule]) -> bool:
+    """Takes one function's schedules at each size of vector."""
+    if not (whole and halved):
+        return bool(halved)
+    best, half = whole[0], halved[0].lanes
     shape = best.shape
-    if not best.lanes.is_vector:
-        return True
     if not isinstance(shape.images, int):
         return shape.channels == 1 and best.lanes.count > _USUAL_COLUMNS
+    if not best.lanes.is_vector:
+        return True
+    if isinstance(halved[0], Spread):
+        too_few = not isinstance(best, Spread)
+        return too_few or (shape.channels == 1 and at_most(shape.width.pooled, half.count) is True)
     if isinstance(best, Direct):
         return at_most(shape.channels, half.count) is True
     if isinstance(best, Strips | Spread) and shape.channels == 1:
