@@ -7,7 +7,7 @@ from opgen import host
 from opgen.errors import ToolError
 from opgen.schema.catalog import builtin_catalog
 
-from support.projects import library_of, run_cli
+from support.projects import ROOT, library_of, run_cli
 
 SKYLAKE_X = ["AVX2", "AVX512F", "AVX512BW", "AVX512DQ", "AVX512VL"]
 
@@ -69,3 +69,28 @@ def test_avx512_layers_halve_a_vector_that_they_cannot_fill(tmp_path, layout, sh
     layer |= {"layout": layout, "shape": shape}
     (function,) = library_of(tmp_path, target="x86-avx512", layers=[layer]).functions
     assert function.schedules[0].lanes.count == lanes
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "lanes"),
+    [
+        ("nchw", [1, 8, 6, 6], 8),
+        ("nchw", [1, 8, 14, 14], 8),
+        ("nchw", [1, 8, 20, 20], 16),
+        ("nhwc", [1, 12, 6, 6], 8),
+        ("nhwc", [1, 16, 6, 6], 16),
+    ],
+)
+def test_avx512_spreads_a_backward_wherever_avx2_does(tmp_path, layout, shape, lanes):
+    layer = {"name": "pool", "op": "max_pool2d_with_indices_backward", "kernel_size": 2}
+    layer |= {"layout": layout, "shape": shape}
+    (function,) = library_of(tmp_path, target="x86-avx512", layers=[layer]).functions
+    assert (function.schedules[0].nest, function.schedules[0].lanes.count) == ("spread", lanes)
+
+
+def test_the_manual_has_each_targets_flags_and_vector():
+    rows = (ROOT / "docs/targets.md").read_text().splitlines()
+    for target in builtin_catalog().targets.values():
+        cells = next(row for row in rows if row.startswith(f"| `{target.name}` |")).split("|")
+        assert cells[2].strip(" `") == " ".join(target.flags)
+        assert cells[3].split()[:1] == ([str(target.vectors.bytes)] if target.vectors else [])
