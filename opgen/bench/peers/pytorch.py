@@ -63,8 +63,16 @@ def contenders(case: Case) -> dict[str, Contender]:
                 source = torch._make_per_tensor_quantized_tensor(source, 1.0, 0)
         calls["PyTorch"] = partial(operator("max_pool{}d"), source, *window)
         if variant.dtype.name == "float32" and torch.backends.mkldnn.is_available():
-            calls["oneDNN"] = partial(operator("mkldnn_max_pool{}d"), source.to_mkldnn(), *window)
+            calls["oneDNN"] = partial(operator("mkldnn_max_pool{}d"), _blocked(source), *window)
     return {name: Contender(call, arrays) for name, call in calls.items()}
+
+
+def _blocked(tensor: Any) -> Any:
+    """In the layout that oneDNN's convolutions give. On a plain one it can pool far slower."""
+    channels, ones = tensor.shape[1], [1] * (tensor.dim() - 2)
+    identity = torch.eye(channels).reshape(channels, channels, *ones)
+    padding = [0] * len(ones)
+    return torch.mkldnn_convolution(tensor.to_mkldnn(), identity, None, padding, ones, ones, 1)
 
 
 def _array(tensor: Any) -> Array:
