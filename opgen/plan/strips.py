@@ -20,6 +20,8 @@ _CACHED_BYTES = 2**20
 _MIN_SEPARABLE_BAND = 8
 _MAX_UNROLLED_ROWS = 5
 _MAX_UNROLLED_COLUMNS = 7
+# The overlapping windows, with their strides, that a run-time kernel has code for.
+_COMMON_OVERLAPS = ((3, 2), (3, 1), (2, 1), (5, 1))
 
 
 @dataclass(frozen=True)
@@ -155,33 +157,31 @@ def strip_schedules(
             separable = all_of(_overlaps(shape), _separates(shape)) is True
             yield schedule("pool_strips", shape, short, separable=separable, fenced=width.clips)
     else:
-        for kernel, stride in _COMMON_WINDOWS[len(shape.axes) == 1]:
-            if stride not in strides:
-                continue
-            special = _square(shape, kernel, stride)
-            name = f"pool_{kernel}_by_{stride}"
-            if kernel == stride:
-                special = special.fixing(before=(0,))
-                yield schedule(
-                    name, special, at_most(special.width.extent, width.size), fenced=False
-                )
-            else:
-                yield schedule(name, special, _separates(special), separable=len(shape.axes) > 1)
-        if len(shape.axes) > 1:
+        has_rows = len(shape.axes) > 1
+        for kernel, stride in _COMMON_OVERLAPS:
+            if stride in strides:
+                special = _square(shape, kernel, stride)
+                name = f"pool_{kernel}_by_{stride}"
+                yield schedule(name, special, _separates(special), separable=has_rows)
+        tiles = {"pool_2_by_2": _square(shape, 2, 2)} if has_rows and 2 in strides else {}
+        for stride in strides:
+            tiles[f"pool_columns_by_{stride}"] = _square(shape, stride, stride, axes=1)
+        for name, tile in tiles.items():
+            special = tile.fixing(before=(0,))
+            yield schedule(name, special, at_most(special.width.extent, width.size), fenced=False)
+        if has_rows:
             special = shape.fixing(stride=(1,), dilation=(1,) * len(shape.axes))
             yield schedule("pool_by_1", special, short, _separates(special), separable=True)
         loadable = all_of(at_most(width.stride, max(strides)), *_missing(width.stride, strides))
         yield schedule("pool_strips", shape, loadable, short)
     busy = at_most(lanes.count // 2, width.pooled)
-    yield schedule("pool_gathered", shape, busy, below(width.kernel, 2 * lanes.count), gathers=True)
+    # Wider windows are left to lanes along their rows, which need a few vectors to pay.
+    slim = below(width.kernel, lanes.count * (1 if shape.height else 2))
+    yield schedule("pool_gathered", shape, busy, slim, gathers=True)
 
 
-# The kernels and strides that a run-time kernel has code for: with rows, and in one dimension.
-_COMMON_WINDOWS = (((2, 2), (3, 2), (3, 1)), ((2, 2), (3, 2), (3, 1), (4, 4)))
-
-
-def _square(shape: Shape, kernel: int, stride: int) -> Shape:
-    fixed = min(len(shape.axes), 2)
+def _square(shape: Shape, kernel: int, stride: int, axes: int = 2) -> Shape:
+    fixed = min(len(shape.axes), axes)
     return shape.fixing(
         kernel=(kernel,) * fixed, stride=(stride,) * fixed, dilation=(1,) * len(shape.axes)
     )

@@ -76,5 +76,5 @@ def _blocked(tensor: Any) -> Any:
 
 
 def _array(tensor: Any) -> Array:
-    bits: Array = tensor.contiguous().view(torch.uint8).numpy()
+    bits: Array = tensor.view(getattr(torch, f"int{8 * tensor.itemsize}")).numpy()
     return bits.view(str(tensor.dtype).removeprefix("torch."))
