@@ -75,6 +75,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         equal=terms.equal,
         least=terms.least,
         most=terms.most,
+        quotient=terms.quotient,
         round_up=terms.round_up,
     )
     return environment

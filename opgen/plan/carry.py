@@ -5,10 +5,11 @@ begun keep their maxima so far in registers. Columns come before rows here, whic
 change the order of ties, so there are no indices.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from opgen.plan.runs import Run, Tap, written_taps
+from opgen.plan.runs import Run
 from opgen.plan.stretches import FixedAxis
+from opgen.plan.taps import Group, tap_groups
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,9 @@ class Carry:
     name: str
     column: Run
     width: FixedAxis
+    arguments: dict[str, int] = field(default_factory=dict)
 
     single = True
-    arguments = ()
 
     @property
     def open_windows(self) -> int:
@@ -64,14 +65,22 @@ class Carry:
             output += count
         return result
 
-    @property
-    def taps(self) -> list[Tap]:
-        return written_taps(self.column.axes)
+    def groups(self, columns: range) -> list[Group]:
+        """The taps of some of a step's columns, from the first of those."""
+        *outer, width = self.column.axes
+        axes = [*outer, replace(width, step=self.column.channels)]
+        spans = [*(range(axis.written) for axis in outer), range(len(columns))]
+        return tap_groups(axes, spans, self.column.reach)
+
+    def split(self, steps: Steps) -> tuple[range, range]:
+        """The columns that only open windows have, and those that the new window has too."""
+        start, stop = steps.columns.start, steps.columns.stop
+        return range(start, min(self.first_fresh, stop)), range(max(self.first_fresh, start), stop)
 
     @property
     def weight(self) -> int:
         maxima = self.open_windows // 2 + 1
-        return sum(len(steps.columns) * len(self.taps) + maxima for steps in self.steps)
+        return sum(len(steps.columns) * self.column.written + maxima for steps in self.steps)
 
 
 def open_windows(width: FixedAxis) -> int:

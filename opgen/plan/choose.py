@@ -4,6 +4,7 @@ In a layer every condition is known, and one schedule is left. A kernel tests th
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from opgen.geometry import INT32_MAX
 from opgen.plan.direct import Needs, direct
@@ -61,7 +62,7 @@ def _candidates(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> I
         if fits is not False:
             # What is left is too rare to deserve code of its own.
             unroll_taps = 0
-    scalars = Lanes(variant.dtype, indexed, held=target.in_order)
+    scalars = replace(lanes, count=1)
     yield direct("pool_elements", True, shape, scalars, unroll_taps, needs)
 
 

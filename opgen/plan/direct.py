@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from opgen.geometry import INT32_MAX
 from opgen.plan.carry import Carry, open_windows
 from opgen.plan.lanes import Lanes
 from opgen.plan.runs import Run, RunMaker, Window
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
 from opgen.plan.stretches import FixedAxis, Stretch, fixed_axes
-from opgen.plan.terms import Condition, Term, all_of, below, equal, round_up
+from opgen.plan.terms import Condition, Expr, Term, all_of, below, equal, round_up
 from opgen.schema.arguments import Variant
 from opgen.schema.targets import Target
 
@@ -59,6 +60,7 @@ class Direct(Schedule):
 
     Those are then the first of `choices` that fits. Where a pixel's last vector `spills` into
     the next pixel, the last windows of a tensor have no room for it, and take `near_end`.
+    Positions are tap numbers if `numbered`. A kernel passes its runs' arguments `in_record`.
     """
 
     nest = "direct"
@@ -67,7 +69,10 @@ class Direct(Schedule):
     choices: tuple[Choice, ...] = ()
     near_end: Run | None = None
     spills: Condition = False
-    reach: Term = 0
+    overlaps: bool = True
+    numbered: bool = False
+    in_record: bool = False
+    spares_stack: bool = False
 
     @property
     def runs(self) -> list[Run | Carry]:
@@ -81,13 +86,50 @@ class Direct(Schedule):
         return any(not choice.run.single for choice in self.choices)
 
     @property
+    def may_run_down(self) -> bool:
+        return self.in_record and len(self.shape.axes) > 1
+
+    @property
+    def constants(self) -> dict[str, Term]:
+        """The fields of the record that are the same for every run."""
+        fields = {name: term for run in self.runs for name, term in run.arguments.items()}
+        return {name: term for name, term in fields.items() if not name.endswith("_taps")}
+
+    @property
+    def record(self) -> list[str]:
+        if not self.in_record:
+            return []
+        return [
+            *(["corner"] if self.lanes.indexed else []),
+            "count",
+            *(str(axis.taps) for axis in self.shape.axes),
+            *self.constants,
+        ]
+
+    def field(self, name: Term, record: str = "run.") -> Term:
+        """A run's argument, from the record if there is one."""
+        return Expr(f"{record}{name}") if self.in_record and isinstance(name, Expr) else name
+
+    def reach(self, channels: Term) -> Term:
+        """How far a pixel's vectors go, if that is beyond its channels."""
+        return self.lanes.count if self.overlaps else round_up(channels, self.lanes.count)
+
+    def last_tap(self, count: Term) -> Term:
+        """Where the last tap of a run lies, from its first."""
+        run = self.choices[-1].run
+
+        def known(name: Term) -> Term:
+            return self.field(name, "run->") if self.in_record else run.arguments.get(str(name), name)
+
+        extent = sum((known(axis.taps) - 1) * known(axis.step) for axis in run.axes)
+        return (count - 1) * known(run.advance) + extent
+
+    @property
     def counted_axes(self) -> list[str]:
         """The axes along which the walk has to count each window's taps."""
         tests = [each.when for each in (*self.rows, *self.choices)]
-        text = " ".join(
-            map(str, [*tests, *(term for run in self.runs for _, term in run.arguments)])
-        )
-        return [axis.name for axis in self.shape.axes if f"{axis.letter}_taps" in text]
+        text = " ".join(map(str, [*tests, *(name for run in self.runs for name in run.arguments)]))
+        return [axis.name for axis in self.shape.axes if str(axis.taps) in text]
 
     @property
     def weight(self) -> int:
@@ -117,18 +159,21 @@ def direct(
         overlaps=needs.variant.operator.schedule != "route" and not needs.in_place,
         unroll_taps=unroll_taps,
         unroll_channels=target.in_order and unroll_taps > 0,
+        reach=_load_reach(target, lanes, shape),
     )
-    reach = lanes.count if maker.overlaps else round_up(shape.channels, lanes.count)
-    spills = lanes.is_vector and below(shape.channels, reach)
-    schedule = Direct(name, when, shape, lanes)
+    schedule = Direct(name, when, shape, lanes, overlaps=maker.overlaps, numbered=maker.numbered)
+    spills = lanes.is_vector and below(shape.channels, schedule.reach(shape.channels))
     axes = fixed_axes(shape)
-    if not unroll_taps:
+    if axes is None and target.in_order and unroll_taps:
+        schedule = replace(schedule, spares_stack=True)
+    if not unroll_taps or (schedule.spares_stack and _is_heavy(shape, lanes)):
         run = maker.generic(single=True, careful=spills is not False)
         return replace(schedule, choices=(Choice(True, run),))
     if spills:
         near_end = maker.generic(careful=True)
-        schedule = replace(schedule, near_end=near_end, spills=spills, reach=reach)
-    walked = replace(schedule, choices=tuple(_choices(maker, axes, target)))
+        schedule = replace(schedule, near_end=near_end, spills=spills)
+    in_record = axes is None and shape.kind != "adaptive"
+    walked = replace(schedule, choices=tuple(_choices(maker, axes, target)), in_record=in_record)
     # Parts divide the first axis, and a row that is also the last one never has room.
     if axes is None or (len(axes) == 1 and (needs.has_parts or spills)):
         return walked
@@ -140,17 +185,35 @@ def direct(
     return walked
 
 
+def _is_heavy(shape: Shape, lanes: Lanes) -> bool:
+    """Whether a kernel's runs would take a microcontroller's stack past 256 bytes."""
+    if len(shape.axes) == 3:
+        return lanes.indexed or lanes.dtype.bits == 64
+    return lanes.indexed and shape.channels != 1
+
+
+def _load_reach(target: Target, lanes: Lanes, shape: Shape) -> int | None:
+    """Left to themselves, compilers give each tap a pointer, and run out of registers."""
+    reach = target.vectors.load_reach if target.vectors and lanes.is_vector else target.load_reach
+    if target.in_order and not isinstance(shape.images, int):
+        return reach or INT32_MAX
+    return reach if lanes.is_vector else None
+
+
 def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> Iterator[Choice]:
     shape, rank = maker.shape, len(maker.shape.axes)
     if shape.kind == "adaptive":
         yield Choice(True, maker.generic(single=True))
         return
     if axes is None:
-        undilated = shape.fixing(dilation=(1,) * rank)
+        # Taps that are neighbours in memory need no register for their step.
+        known = shape.fixing(dilation=(1,)) if shape.channels == 1 else shape
         for window in _COMMON_WINDOWS[rank] + (_FURTHER_WINDOWS[rank] if target.in_order else ()):
-            run = replace(maker, shape=undilated).run(window)
-            if len(run.taps) <= maker.unroll_taps and not run.axes[-1].rest:
-                yield Choice(all_of(_has(shape, run.window), shape.matches(undilated)), run)
+            run = replace(maker, shape=known).run(window)
+            if run.written <= maker.unroll_taps and not run.axes[-1].rest:
+                pairs = zip(shape.axes, window, strict=True)
+                tests = (f"run.{axis.taps} == {taps}" for axis, taps in pairs if taps)
+                yield Choice(all_of(*tests, shape.matches(known)), run)
     elif all(axis.whole for axis in axes):
         run = maker.written_out(tuple(axis.kernel for axis in axes), hot=True)
         yield (choice := Choice(_has(shape, run.window), run))

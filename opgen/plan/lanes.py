@@ -15,8 +15,8 @@ class Lanes:
     dtype: DType
     indexed: bool
     count: int = 1
-    # Whether a scalar is kept in the form that compares fastest, and not as an element.
-    held: bool = False
+    # As the target is. Its scalars are then held in the form that compares fastest.
+    in_order: bool = False
     # Whether these are half of the target's vector, with primitives of their own.
     halved: bool = False
 
@@ -48,9 +48,9 @@ class Lanes:
 def widest_lanes(target: Target, dtype: DType, indexed: bool) -> Lanes:
     vectors = target.vectors
     if vectors is None or dtype.name not in (vectors.index_dtypes if indexed else vectors.dtypes):
-        return Lanes(dtype, indexed)
+        return Lanes(dtype, indexed, 1, target.in_order)
     lane_bytes = POSITION_BYTES if indexed else dtype.bytes
-    return Lanes(dtype, indexed, max(vectors.bytes // lane_bytes, 1))
+    return Lanes(dtype, indexed, max(vectors.bytes // lane_bytes, 1), target.in_order)
 
 
 def half_lanes(target: Target, lanes: Lanes) -> Lanes | None:

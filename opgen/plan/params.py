@@ -50,6 +50,8 @@ class Params:
     prefix: str
     kind: Kind
     rank: int
+    # Whether kernels read the geometry from the struct, and not from a copy on their stack.
+    is_read_directly: bool = False
 
     @property
     def stem(self) -> str:
@@ -59,6 +61,11 @@ class Params:
     @property
     def c_type(self) -> str:
         return f"{self.stem}_params"
+
+    @property
+    def shape_type(self) -> str:
+        """What the checks fill in."""
+        return f"{'pooled' if self.is_read_directly else 'shape'}{self.rank}d_t"
 
     @property
     def fields(self) -> tuple[Field, ...]:

@@ -3,12 +3,12 @@
 Each kind of run is one static C function, which needs no bounds tests.
 """
 
-import itertools
 import math
 from dataclasses import dataclass, replace
 
 from opgen.plan.lanes import Lanes
 from opgen.plan.shape import AxisShape, Shape
+from opgen.plan.taps import Group, Tap, TapAxis, tap_at, tap_groups
 from opgen.plan.terms import Expr, Term
 
 # The taps along each axis. None stands for a number that comes with each call.
@@ -16,47 +16,6 @@ Window = tuple[int | None, ...]
 
 # Of a row too long to write out, each turn of the loop takes this many taps.
 _TAPS_A_TURN = 8
-
-
-@dataclass(frozen=True)
-class TapAxis:
-    """From one tap to the next are `step` elements and `move` positions."""
-
-    letter: str
-    taps: Term
-    step: Term
-    move: Term
-    written: int
-
-    @property
-    def is_looped(self) -> bool:
-        return self.written != self.taps
-
-    @property
-    def loop_end(self) -> Term:
-        return self.taps // self.written * self.written
-
-    @property
-    def rest(self) -> int:
-        """The taps that are left after the loop."""
-        return self.taps % self.written if isinstance(self.taps, int) else 0
-
-
-@dataclass(frozen=True)
-class Tap:
-    offset: Term
-    position: Term
-
-
-def written_taps(axes: tuple[TapAxis, ...]) -> list[Tap]:
-    """In row-major order, from the tap at which the loops stand."""
-    return [
-        Tap(
-            sum(j * axis.step for j, axis in zip(tap, axes, strict=True)),
-            sum(j * axis.move for j, axis in zip(tap, axes, strict=True)),
-        )
-        for tap in itertools.product(*(range(axis.written) for axis in axes))
-    ]
 
 
 @dataclass(frozen=True)
@@ -91,7 +50,8 @@ class Run:
     channel_loop: ChannelLoop
     advance: Term
     shift: Term
-    arguments: tuple[tuple[str, Term], ...]
+    arguments: dict[str, Term]
+    reach: int | None
     single: bool = False
     careful: bool = False
 
@@ -100,21 +60,33 @@ class Run:
         return [axis for axis in self.axes if axis.is_looped]
 
     @property
-    def taps(self) -> list[Tap]:
-        return written_taps(self.axes)
+    def written(self) -> int:
+        return math.prod(axis.written for axis in self.axes)
 
     @property
-    def last_taps(self) -> list[Tap]:
-        """Those of a row that its loop leaves."""
+    def is_pinned(self) -> bool:
+        return self.reach is not None
+
+    def loop_tap(self, looped: list[TapAxis]) -> Tap:
+        """The tap at which these loops stand."""
+        return tap_at(looped, [Expr(axis.letter) for axis in looped])
+
+    @property
+    def groups(self) -> list[Group]:
+        return tap_groups(self.axes, (range(axis.written) for axis in self.axes), self.reach)
+
+    @property
+    def last_groups(self) -> list[Group]:
+        """The taps of a row that its loop leaves."""
         width = self.axes[-1]
-        rest = written_taps((replace(width, written=width.rest),))
-        start = width.loop_end
-        return [Tap(t.offset + start * width.step, t.position + start * width.move) for t in rest]
+        if not isinstance(width.taps, int):
+            return []
+        return tap_groups([width], [range(width.taps - width.rest, width.taps)], self.reach)
 
     @property
     def weight(self) -> int:
         """The taps that its code spells out: a measure of its size."""
-        return (len(self.taps) + self.axes[-1].rest) * self.channel_loop.copies
+        return (self.written + self.axes[-1].rest) * self.channel_loop.copies
 
 
 @dataclass(frozen=True)
@@ -128,6 +100,7 @@ class RunMaker:
     overlaps: bool
     unroll_taps: int
     unroll_channels: bool
+    reach: int | None
 
     def generic(self, single: bool = False, careful: bool = False) -> Run:
         """The run that loops over any window."""
@@ -149,10 +122,11 @@ class RunMaker:
     def run(self, window: Window, single: bool = False, careful: bool = False) -> Run:
         arguments: dict[str, Term] = {}
 
-        def bind(name: str, value: Term) -> Term:
+        def bind(name: str, value: Term, shared: bool = True) -> Term:
             if isinstance(value, int):
                 return value
-            name = next((known for known, term in arguments.items() if term == value), name)
+            if shared:
+                name = next((known for known, term in arguments.items() if term == value), name)
             arguments[name] = value
             return Expr(name)
 
@@ -173,10 +147,10 @@ class RunMaker:
                 )
             )
         stride = 0 if single else _within(width.stride, width)
-        advance = bind("advance", stride * shape.channels)
-        shift = bind("shift", stride) if self.lanes.indexed and not self.numbered else 0
+        advance = bind("advance", stride * shape.channels, shared=False)
+        shift = bind("shift", stride, shared=False) if self.lanes.indexed and not self.numbered else 0
         looped = any(axis.is_looped for axis in axes)
-        room = 0 if looped else self.unroll_taps // len(written_taps(tuple(axes)))
+        room = 0 if looped else self.unroll_taps // math.prod(axis.written for axis in axes)
         return Run(
             f"{self.stem}_{'x'.join(str(taps or 'n') for taps in window)}",
             window,
@@ -185,7 +159,8 @@ class RunMaker:
             ChannelLoop(channels) if careful else self._channel_loop(channels, room),
             advance,
             shift,
-            tuple(arguments.items()),
+            arguments,
+            self.reach if self.unroll_taps else None,
             single,
             careful,
         )

@@ -5,11 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from opgen.geometry import Geometry, Kind, Plane
-from opgen.plan.terms import Condition, Expr, Term, all_of, at_most, equal
+from opgen.plan.terms import Condition, Expr, Term, all_of, at_most, equal, least, quotient
 from opgen.schema.types import Layout
 
 _AXIS_NAMES = ("depth", "height", "width")
 _WINDOW_FIELDS = ("size", "pooled", "kernel", "stride", "before", "dilation")
+_IN_PARAMS = {
+    "size": "(size_t)params->input_size[{}]",
+    "pooled": "shape->pooled[{}]",
+    "kernel": "(size_t)params->kernel_size[{}]",
+    "stride": "(size_t)params->stride[{}]",
+    "before": "(size_t)params->padding[{}]",
+    "dilation": "(size_t)params->dilation[{}]",
+}
 
 
 @dataclass(frozen=True)
@@ -59,11 +67,11 @@ class AxisShape:
         """How many of this output's taps lie in the padding before the input."""
         if not self.clips_begin:
             return 0
-        return (self.begin + self.before - self.output * self.stride) // self.dilation
+        return quotient(self.begin + self.before - self.output * self.stride, self.dilation)
 
     @property
     def span(self) -> Term:
-        if isinstance(self.kernel, Expr) and isinstance(self.dilation, Expr):
+        if (str(self.kernel), str(self.dilation)) == (f"{self.name}.kernel", f"{self.name}.dilation"):
             return Expr(f"{self.name}.span")
         return (self.kernel - 1) * self.dilation + 1
 
@@ -95,17 +103,12 @@ class AxisShape:
 
     @property
     def whole_end(self) -> Term:
-        """The first output whose window passes the end of the input."""
+        """The first output whose window passes the end of the input, or else `pooled`."""
         room = self.size + self.before - self.span
         if isinstance(room, int) and isinstance(self.stride, int):
-            return max(room // self.stride + 1, 0)
-        return Expr(f"count_fitting({self.size + self.before}, {self.span}, {self.stride})")
-
-    @property
-    def has_whole_window(self) -> bool:
-        first = (self.before + self.stride - 1) // self.stride
-        whole = self.whole_end - first
-        return not isinstance(whole, int) or whole > 0
+            return least(max(room // self.stride + 1, 0), self.pooled)
+        terms = self.pooled, self.stride, self.span, self.size + self.before
+        return Expr(f"count_fitting({', '.join(map(str, terms))})")
 
 
 @dataclass(frozen=True)
@@ -218,11 +221,16 @@ def fixed_shape(geometry: Geometry, layout: Layout) -> Shape:
     return Shape(kind, images, channels, _with_pitches(axes))
 
 
-def run_time_shape(kind: Kind, rank: int, layout: Layout) -> Shape:
-    axes = [
-        AxisShape(name, *(Expr(f"{name}.{field}") for field in _WINDOW_FIELDS))
-        for name in _AXIS_NAMES[-rank:]
-    ]
+def run_time_shape(kind: Kind, rank: int, layout: Layout, in_params: bool = False) -> Shape:
+    """With `in_params`, the terms read the caller's params, and no copy of them."""
+    axes = []
+    for number, name in enumerate(_AXIS_NAMES[-rank:]):
+        texts = [_IN_PARAMS[field].format(number) if in_params else f"{name}.{field}" for field in _WINDOW_FIELDS]
+        size, pooled, *window = map(Expr, texts)
+        if in_params and kind == "adaptive":
+            axes.append(AxisShape(name, size, pooled, 1, 1, 0, 1))
+        else:
+            axes.append(AxisShape(name, size, pooled, *window))
     channels: Term = Expr("channels") if layout is Layout.CHANNELS_LAST else 1
     return Shape(kind, Expr("images"), channels, _with_pitches(axes))
 

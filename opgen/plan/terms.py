@@ -92,6 +92,13 @@ def most(left: Term, right: Term) -> Term:
     return left if right in (0, left) else Expr(f"max_size({left}, {right})")
 
 
+def quotient(left: Term, right: Term) -> Term:
+    """As `//`, but with no call into the compiler's library on a CPU that cannot divide."""
+    if _known(left, right) or (isinstance(right, int) and right.bit_count() == 1):
+        return left // right
+    return Expr(f"quotient({left}, {right})")
+
+
 def round_up(value: Term, multiple: int) -> Term:
     if multiple == 1 or isinstance(value, int):
         return (value + (multiple - 1)) // multiple * multiple

@@ -5,5 +5,7 @@ flags: [-mcpu=cortex-m0plus, -mthumb]
 pointer_bits: 32
 native_floats: []
 in_order: true
+divides: false
+load_reach: 31
 unroll_taps: 16
 board: mps2-an385-aligned

@@ -9,5 +9,6 @@ unroll_taps: 16
 vectors:
   template: vectors/helium.h.j2
   bytes: 16
+  load_reach: 127
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
 board: mps3-an547

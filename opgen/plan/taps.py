@@ -1,0 +1,78 @@
+"""The taps that code spells out one by one, and the pointer that reaches them."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from opgen.plan.terms import Term
+
+
+@dataclass(frozen=True)
+class TapAxis:
+    """From one tap to the next are `step` elements and `move` positions.
+
+    The code spells out `written` of the taps, and loops if there are more.
+    """
+
+    letter: str
+    taps: Term
+    step: Term
+    move: Term
+    written: int
+
+    @property
+    def is_looped(self) -> bool:
+        return self.written != self.taps
+
+    @property
+    def loop_end(self) -> Term:
+        return self.taps // self.written * self.written
+
+    @property
+    def rest(self) -> int:
+        """The taps that are left after the loop."""
+        return self.taps % self.written if isinstance(self.taps, int) else 0
+
+
+@dataclass(frozen=True)
+class Tap:
+    offset: Term
+    position: Term
+
+
+@dataclass(frozen=True)
+class Group:
+    """The pointer moves on by `distance` elements, and `taps` are counted from there."""
+
+    distance: Term
+    taps: list[Tap]
+
+
+def tap_at(axes: Sequence[TapAxis], numbers: Sequence[Term]) -> Tap:
+    pairs = list(zip(numbers, axes, strict=True))
+    return Tap(sum(j * axis.step for j, axis in pairs), sum(j * axis.move for j, axis in pairs))
+
+
+def tap_groups(axes: Sequence[TapAxis], spans: Iterable[range], reach: int | None) -> list[Group]:
+    """The taps numbered `spans`, in row-major order.
+
+    A load reaches `reach` elements from the pointer, or along a row whose step is in a register.
+    With None, the pointer stays, and addresses are left to the compiler.
+    """
+    groups = [Group(0, [])]
+    base = (0,) * len(axes)
+    for numbers in itertools.product(*spans):
+        offset = _distance(axes, base, numbers)
+        if reach is not None and (
+            offset > reach if isinstance(offset, int) else numbers[:-1] != base[:-1]
+        ):
+            groups.append(Group(offset, []))
+            base, offset = numbers, 0
+        groups[-1].taps.append(Tap(offset, tap_at(axes, numbers).position))
+    return [group for group in groups if group.taps]
+
+
+def _distance(axes: Sequence[TapAxis], start: Sequence[int], end: Sequence[int]) -> Term:
+    moves = [b - a for a, b in zip(start, end, strict=True)]
+    forward, back = (tap_at(axes, [max(sign * move, 0) for move in moves]) for sign in (1, -1))
+    return forward.offset - back.offset
