@@ -13,17 +13,19 @@ static opgen_status compute(const shape2d_t *shape, const float *grad_output,
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
     for (size_t image = 0; image < images; ++image) {
-        float *const plane = grad_input + image * height.size * width.size;
-        size_t at = image * height.pooled * width.pooled;
+        float *plane = grad_input + image * height.size * width.size;
+        const int64_t *places = indices + image * height.pooled * width.pooled;
+        const float *values = grad_output + image * height.pooled * width.pooled;
         memset(plane, 0, height.size * width.size * sizeof *plane);
-        for (const size_t image_end = at + height.pooled * width.pooled; at < image_end;) {
-            const int64_t index = indices[at];
-            if ((uint64_t)index < height.size * width.size) {
-                plane[(size_t)index] = element_add(plane[(size_t)index], grad_output[at]);
+        for (size_t left = height.pooled * width.pooled; left != 0; --left) {
+            const int64_t index = places[0];
+            if (LIKELY((uint64_t)index < height.size * width.size)) {
+                plane[(size_t)index] = element_add(plane[(size_t)index], values[0]);
             } else if (index != -1) {
                 return OPGEN_BAD_INDEX;
             }
-            at += 1;
+            places += 1;
+            values += 1;
         }
     }
     return OPGEN_OK;
@@ -39,7 +41,7 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nchw(const opgen_pool2d_
     if (status != OPGEN_OK) {
         return status;
     }
-    if (shape.batch == 0) {
+    if (params->batch == 0) {
         return OPGEN_OK;
     }
     if (grad_output == NULL || indices == NULL || grad_input == NULL) {

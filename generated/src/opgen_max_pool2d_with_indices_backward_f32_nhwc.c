@@ -14,21 +14,22 @@ static opgen_status compute(const shape2d_t *shape, const float *grad_output,
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
     for (size_t image = 0; image < images; ++image) {
-        float *const plane = grad_input + image * height.size * width.size * channels;
-        size_t at = image * height.pooled * width.pooled * channels;
+        float *plane = grad_input + image * height.size * width.size * channels;
+        const int64_t *places = indices + image * height.pooled * width.pooled * channels;
+        const float *values = grad_output + image * height.pooled * width.pooled * channels;
         memset(plane, 0, height.size * width.size * channels * sizeof *plane);
-        for (const size_t image_end = at +
-                height.pooled * width.pooled * channels; at < image_end;) {
+        for (size_t left = height.pooled * width.pooled; left != 0; --left) {
             for (size_t c = 0; c < channels; ++c) {
-                const int64_t index = indices[at + c];
-                if ((uint64_t)index < height.size * width.size) {
+                const int64_t index = places[c];
+                if (LIKELY((uint64_t)index < height.size * width.size)) {
                     plane[(size_t)index * channels + c] =
-                            element_add(plane[(size_t)index * channels + c], grad_output[at + c]);
+                            element_add(plane[(size_t)index * channels + c], values[c]);
                 } else if (index != -1) {
                     return OPGEN_BAD_INDEX;
                 }
             }
-            at += channels;
+            places += channels;
+            values += channels;
         }
     }
     return OPGEN_OK;
@@ -44,7 +45,7 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nhwc(const opgen_pool2d_
     if (status != OPGEN_OK) {
         return status;
     }
-    if (shape.batch == 0) {
+    if (params->batch == 0) {
         return OPGEN_OK;
     }
     if (grad_output == NULL || indices == NULL || grad_input == NULL) {

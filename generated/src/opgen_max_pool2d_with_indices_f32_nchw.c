@@ -3,38 +3,54 @@
 #include "opgen_f32.h"
 #include "opgen_shape.h"
 
-/* Pools `count` windows of 2 by 2 taps. */
-static inline void pool_elements_2x2(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t h_step, size_t advance)
+/* A run: neighbouring windows that have the same taps inside the input. */
+typedef struct {
+    size_t corner; /* the position of the first window's first tap */
+    size_t count; /* windows in a row */
+    size_t h_taps; /* how many of a window's taps along this axis lie in the input */
+    size_t w_taps; /* how many of a window's taps along this axis lie in the input */
+    size_t h_step; /* elements from one tap to the next */
+    size_t advance; /* elements from one window to the next */
+    size_t shift; /* positions from one window to the next */
+    size_t w_step; /* elements from one tap to the next */
+} pool_elements_run_t;
 
+/* Pools `count` windows of 2 by 2 taps. */
+static OUT_OF_LINE void pool_elements_2x2(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
-        const float *const taps = input + at;
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t h_step = run->h_step;
+    for (;;) {
+        const float *taps = input;
         float best = taps[0];
         size_t where = 0;
         element_take(&best, &where, taps[1], 1);
         element_take(&best, &where, taps[h_step], h_step);
         element_take(&best, &where, taps[h_step + 1], h_step + 1);
         where += corner;
-        output[out] = best;
-        indices[out] = (int64_t)(ptrdiff_t)where;
-        at += advance;
-        out += 1;
-        corner += advance;
-    } while (--count != 0);
+        output[0] = best;
+        indices[0] = (int64_t)(ptrdiff_t)where;
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += 1;
+        indices += 1;
+        corner += run->shift;
+    }
 }
 
 /* Pools `count` windows of 3 by 3 taps. */
-static inline void pool_elements_3x3(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t h_step, size_t advance)
-
+static OUT_OF_LINE void pool_elements_3x3(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
-        const float *const taps = input + at;
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t h_step = run->h_step;
+    for (;;) {
+        const float *taps = input;
         float best = taps[0];
         size_t where = 0;
         element_take(&best, &where, taps[1], 1);
@@ -46,38 +62,48 @@ static inline void pool_elements_3x3(const float *input, float *output, int64_t 
         element_take(&best, &where, taps[2 * h_step + 1], 2 * h_step + 1);
         element_take(&best, &where, taps[2 * h_step + 2], 2 * h_step + 2);
         where += corner;
-        output[out] = best;
-        indices[out] = (int64_t)(ptrdiff_t)where;
-        at += advance;
-        out += 1;
-        corner += advance;
-    } while (--count != 0);
+        output[0] = best;
+        indices[0] = (int64_t)(ptrdiff_t)where;
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += 1;
+        indices += 1;
+        corner += run->shift;
+    }
 }
 
 /* Pools `count` windows of h_taps by w_taps taps. */
-static inline void pool_elements_any(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t h_taps, size_t h_step, size_t w_taps, size_t w_step,
-        size_t advance)
-
+static OUT_OF_LINE void pool_elements_any(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t h_taps = run->h_taps;
+    const size_t h_step = run->h_step;
+    const size_t w_taps = run->w_taps;
+    const size_t w_step = run->w_step;
+    for (;;) {
         float best = element_lowest();
         size_t where = 0;
         for (size_t h = 0; h != h_taps; ++h) {
             for (size_t w = 0; w != w_taps; ++w) {
-                const float *const taps = input + (at + h * h_step + w * w_step);
+                const float *taps = input + (h * h_step + w * w_step);
                 element_take(&best, &where, taps[0], h * h_step + w * w_step);
             }
         }
         where += corner;
-        output[out] = best;
-        indices[out] = (int64_t)(ptrdiff_t)where;
-        at += advance;
-        out += 1;
-        corner += advance;
-    } while (--count != 0);
+        output[0] = best;
+        indices[0] = (int64_t)(ptrdiff_t)where;
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += 1;
+        indices += 1;
+        corner += run->shift;
+    }
 }
 
 /* Pools one element at a time. */
@@ -87,7 +113,21 @@ static void pool_elements(const shape2d_t *shape, const float *input, float *out
     const size_t images = shape->batch * shape->channels;
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
-    const size_t whole_count = count_fitting(width.size + width.before, width.span, width.stride);
+    pool_elements_run_t run;
+    run.h_step = height.dilation * width.size;
+    run.advance = width.stride;
+    run.shift = width.stride;
+    run.w_step = width.dilation;
+
+    /* With one output in a row, a run goes down the rows. */
+    if (width.pooled == 1) {
+        run.advance = height.stride * width.size;
+        run.shift = height.stride * width.size;
+    }
+    const size_t h_whole_end = count_fitting(height.pooled, height.stride, height.span,
+            height.size + height.before);
+    const size_t w_whole_end = count_fitting(width.pooled, width.stride, width.span,
+            width.size + width.before);
     for (size_t image = 0; image < images; ++image) {
         const size_t source = image * height.size * width.size;
         size_t out = image * height.pooled * width.pooled;
@@ -95,33 +135,32 @@ static void pool_elements(const shape2d_t *shape, const float *input, float *out
             const size_t h_begin = window_begin(oh * height.stride, height.before, height.dilation);
             const size_t h_end = min_size(oh * height.stride + height.span - height.before,
                     height.size);
-            const size_t h_taps = count_taps(h_begin, h_end, height.dilation);
-            const size_t whole_end = min_size(whole_count, width.pooled);
+            run.h_taps = count_taps(h_begin, h_end, height.dilation);
             for (size_t ow = 0; ow < width.pooled;) {
                 const size_t w_begin = window_begin(ow * width.stride, width.before,
                         width.dilation);
                 const size_t w_end = min_size(ow * width.stride + width.span - width.before,
                         width.size);
-                const size_t w_taps = count_taps(w_begin, w_end, width.dilation);
-                const bool occupied = h_begin < h_end && w_begin < w_end;
-                const size_t count = ow < whole_end && width.before <= ow * width.stride &&
-                        occupied ? whole_end - ow : 1;
+                run.w_taps = count_taps(w_begin, w_end, width.dilation);
+                const bool occupied = run.h_taps != 0 && run.w_taps != 0;
                 const size_t at = occupied ? source + h_begin * width.size + w_begin : 0;
-                const size_t corner = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
-                if (h_taps == 2 && w_taps == 2 && height.dilation == 1 && width.dilation == 1) {
-                    pool_elements_2x2(input + at, output + out, indices + out, corner, count,
-                            width.size, width.stride);
-                } else if (h_taps == 3 && w_taps == 3 && height.dilation == 1 &&
-                        width.dilation == 1) {
-                    pool_elements_3x3(input + at, output + out, indices + out, corner, count,
-                            width.size, width.stride);
-                } else {
-                    pool_elements_any(input + at, output + out, indices + out, corner, count,
-                            h_taps, height.dilation * width.size, w_taps, width.dilation,
-                            width.stride);
+                run.corner = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
+                run.count = ow < w_whole_end && width.before <= ow * width.stride && occupied ?
+                        w_whole_end - ow : 1;
+                if (width.pooled == 1) {
+                    run.count = oh < h_whole_end && height.before <= oh * height.stride &&
+                            occupied ? h_whole_end - oh : 1;
                 }
-                ow += count;
-                out += count;
+                if (run.h_taps == 2 && run.w_taps == 2 && width.dilation == 1) {
+                    pool_elements_2x2(input + at, output + out, indices + out, &run);
+                } else if (run.h_taps == 3 && run.w_taps == 3 && width.dilation == 1) {
+                    pool_elements_3x3(input + at, output + out, indices + out, &run);
+                } else {
+                    pool_elements_any(input + at, output + out, indices + out, &run);
+                }
+                ow += run.count;
+                out += run.count;
+                oh += width.pooled == 1 ? run.count - 1 : 0;
             }
         }
     }
@@ -145,7 +184,7 @@ opgen_status opgen_max_pool2d_with_indices_f32_nchw(const opgen_pool2d_params *p
     if (status != OPGEN_OK) {
         return status;
     }
-    if (shape.batch == 0) {
+    if (params->batch == 0) {
         return OPGEN_OK;
     }
     if (input == NULL || output == NULL || indices == NULL) {

@@ -3,89 +3,127 @@
 #include "opgen_f32.h"
 #include "opgen_shape.h"
 
-/* Pools `count` windows of 2 by 2 taps. */
-static inline void pool_elements_2x2(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t channels, size_t h_step, size_t h_move, size_t advance,
-        size_t shift)
+/* A run: neighbouring windows that have the same taps inside the input. */
+typedef struct {
+    size_t corner; /* the position of the first window's first tap */
+    size_t count; /* windows in a row */
+    size_t h_taps; /* how many of a window's taps along this axis lie in the input */
+    size_t w_taps; /* how many of a window's taps along this axis lie in the input */
+    size_t channels;
+    size_t h_step; /* elements from one tap to the next */
+    size_t h_move; /* positions from one tap to the next */
+    size_t w_step; /* elements from one tap to the next */
+    size_t w_move; /* positions from one tap to the next */
+    size_t advance; /* elements from one window to the next */
+    size_t shift; /* positions from one window to the next */
+} pool_elements_run_t;
 
+/* Pools `count` windows of 2 by 2 taps. */
+static OUT_OF_LINE void pool_elements_2x2(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t channels = run->channels;
+    const size_t h_step = run->h_step;
+    const size_t h_move = run->h_move;
+    const size_t w_step = run->w_step;
+    const size_t w_move = run->w_move;
+    for (;;) {
         for (size_t c = 0; c < channels; ++c) {
-            const float *const taps = input + (at + c);
+            const float *taps = input + c;
             float best = taps[0];
             size_t where = 0;
-            element_take(&best, &where, taps[channels], 1);
+            element_take(&best, &where, taps[w_step], w_move);
             element_take(&best, &where, taps[h_step], h_move);
-            element_take(&best, &where, taps[h_step + channels], h_move + 1);
+            element_take(&best, &where, taps[h_step + w_step], h_move + w_move);
             where += corner;
-            output[out + c] = best;
-            indices[out + c] = (int64_t)(ptrdiff_t)where;
+            output[c] = best;
+            indices[c] = (int64_t)(ptrdiff_t)where;
         }
-        at += advance;
-        out += channels;
-        corner += shift;
-    } while (--count != 0);
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += channels;
+        indices += channels;
+        corner += run->shift;
+    }
 }
 
 /* Pools `count` windows of 3 by 3 taps. */
-static inline void pool_elements_3x3(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t channels, size_t h_step, size_t h_move, size_t advance,
-        size_t shift)
-
+static OUT_OF_LINE void pool_elements_3x3(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t channels = run->channels;
+    const size_t h_step = run->h_step;
+    const size_t h_move = run->h_move;
+    const size_t w_step = run->w_step;
+    const size_t w_move = run->w_move;
+    for (;;) {
         for (size_t c = 0; c < channels; ++c) {
-            const float *const taps = input + (at + c);
+            const float *taps = input + c;
             float best = taps[0];
             size_t where = 0;
-            element_take(&best, &where, taps[channels], 1);
-            element_take(&best, &where, taps[2 * channels], 2);
+            element_take(&best, &where, taps[w_step], w_move);
+            element_take(&best, &where, taps[2 * w_step], 2 * w_move);
             element_take(&best, &where, taps[h_step], h_move);
-            element_take(&best, &where, taps[h_step + channels], h_move + 1);
-            element_take(&best, &where, taps[h_step + 2 * channels], h_move + 2);
+            element_take(&best, &where, taps[h_step + w_step], h_move + w_move);
+            element_take(&best, &where, taps[h_step + 2 * w_step], h_move + 2 * w_move);
             element_take(&best, &where, taps[2 * h_step], 2 * h_move);
-            element_take(&best, &where, taps[2 * h_step + channels], 2 * h_move + 1);
-            element_take(&best, &where, taps[2 * h_step + 2 * channels], 2 * h_move + 2);
+            element_take(&best, &where, taps[2 * h_step + w_step], 2 * h_move + w_move);
+            element_take(&best, &where, taps[2 * h_step + 2 * w_step], 2 * h_move + 2 * w_move);
             where += corner;
-            output[out + c] = best;
-            indices[out + c] = (int64_t)(ptrdiff_t)where;
+            output[c] = best;
+            indices[c] = (int64_t)(ptrdiff_t)where;
         }
-        at += advance;
-        out += channels;
-        corner += shift;
-    } while (--count != 0);
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += channels;
+        indices += channels;
+        corner += run->shift;
+    }
 }
 
 /* Pools `count` windows of h_taps by w_taps taps. */
-static inline void pool_elements_any(const float *input, float *output, int64_t *indices,
-        size_t corner, size_t count, size_t channels, size_t h_taps, size_t h_step, size_t h_move,
-        size_t w_taps, size_t w_step, size_t w_move, size_t advance, size_t shift)
-
+static OUT_OF_LINE void pool_elements_any(const float *input, float *output, int64_t *indices,
+        const pool_elements_run_t *run)
 {
-    size_t out = 0;
-    size_t at = 0;
-    do {
+    size_t corner = run->corner;
+    size_t count = run->count;
+    const size_t channels = run->channels;
+    const size_t h_taps = run->h_taps;
+    const size_t h_step = run->h_step;
+    const size_t h_move = run->h_move;
+    const size_t w_taps = run->w_taps;
+    const size_t w_step = run->w_step;
+    const size_t w_move = run->w_move;
+    for (;;) {
         for (size_t c = 0; c < channels; ++c) {
             float best = element_lowest();
             size_t where = 0;
             for (size_t h = 0; h != h_taps; ++h) {
                 for (size_t w = 0; w != w_taps; ++w) {
-                    const float *const taps = input + (at + c + h * h_step + w * w_step);
+                    const float *taps = input + (c + h * h_step + w * w_step);
                     element_take(&best, &where, taps[0], h * h_move + w * w_move);
                 }
             }
             where += corner;
-            output[out + c] = best;
-            indices[out + c] = (int64_t)(ptrdiff_t)where;
+            output[c] = best;
+            indices[c] = (int64_t)(ptrdiff_t)where;
         }
-        at += advance;
-        out += channels;
-        corner += shift;
-    } while (--count != 0);
+        if (--count == 0) {
+            return;
+        }
+        input += run->advance;
+        output += channels;
+        indices += channels;
+        corner += run->shift;
+    }
 }
 
 /* Pools one element at a time. */
@@ -96,7 +134,24 @@ static void pool_elements(const shape2d_t *shape, const float *input, float *out
     const size_t channels = shape->channels;
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
-    const size_t whole_count = count_fitting(width.size + width.before, width.span, width.stride);
+    pool_elements_run_t run;
+    run.channels = channels;
+    run.h_step = height.dilation * width.size * channels;
+    run.h_move = height.dilation * width.size;
+    run.w_step = width.dilation * channels;
+    run.w_move = width.dilation;
+    run.advance = width.stride * channels;
+    run.shift = width.stride;
+
+    /* With one output in a row, a run goes down the rows. */
+    if (width.pooled == 1) {
+        run.advance = height.stride * width.size * channels;
+        run.shift = height.stride * width.size;
+    }
+    const size_t h_whole_end = count_fitting(height.pooled, height.stride, height.span,
+            height.size + height.before);
+    const size_t w_whole_end = count_fitting(width.pooled, width.stride, width.span,
+            width.size + width.before);
     for (size_t image = 0; image < images; ++image) {
         const size_t source = image * height.size * width.size * channels;
         size_t out = image * height.pooled * width.pooled * channels;
@@ -104,37 +159,33 @@ static void pool_elements(const shape2d_t *shape, const float *input, float *out
             const size_t h_begin = window_begin(oh * height.stride, height.before, height.dilation);
             const size_t h_end = min_size(oh * height.stride + height.span - height.before,
                     height.size);
-            const size_t h_taps = count_taps(h_begin, h_end, height.dilation);
-            const size_t whole_end = min_size(whole_count, width.pooled);
+            run.h_taps = count_taps(h_begin, h_end, height.dilation);
             for (size_t ow = 0; ow < width.pooled;) {
                 const size_t w_begin = window_begin(ow * width.stride, width.before,
                         width.dilation);
                 const size_t w_end = min_size(ow * width.stride + width.span - width.before,
                         width.size);
-                const size_t w_taps = count_taps(w_begin, w_end, width.dilation);
-                const bool occupied = h_begin < h_end && w_begin < w_end;
-                const size_t count = ow < whole_end && width.before <= ow * width.stride &&
-                        occupied ? whole_end - ow : 1;
+                run.w_taps = count_taps(w_begin, w_end, width.dilation);
+                const bool occupied = run.h_taps != 0 && run.w_taps != 0;
                 const size_t at = occupied ? source + (h_begin * width.size + w_begin) * channels :
                         0;
-                const size_t corner = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
-                if (h_taps == 2 && w_taps == 2 && height.dilation == 1 && width.dilation == 1) {
-                    pool_elements_2x2(input + at, output + out, indices + out, corner, count,
-                            channels, width.size * channels, width.size, width.stride * channels,
-                            width.stride);
-                } else if (h_taps == 3 && w_taps == 3 && height.dilation == 1 &&
-                        width.dilation == 1) {
-                    pool_elements_3x3(input + at, output + out, indices + out, corner, count,
-                            channels, width.size * channels, width.size, width.stride * channels,
-                            width.stride);
-                } else {
-                    pool_elements_any(input + at, output + out, indices + out, corner, count,
-                            channels, h_taps, height.dilation * width.size * channels,
-                            height.dilation * width.size, w_taps, width.dilation * channels,
-                            width.dilation, width.stride * channels, width.stride);
+                run.corner = occupied ? h_begin * width.size + w_begin : SIZE_MAX;
+                run.count = ow < w_whole_end && width.before <= ow * width.stride && occupied ?
+                        w_whole_end - ow : 1;
+                if (width.pooled == 1) {
+                    run.count = oh < h_whole_end && height.before <= oh * height.stride &&
+                            occupied ? h_whole_end - oh : 1;
                 }
-                ow += count;
-                out += count * channels;
+                if (run.h_taps == 2 && run.w_taps == 2) {
+                    pool_elements_2x2(input + at, output + out, indices + out, &run);
+                } else if (run.h_taps == 3 && run.w_taps == 3) {
+                    pool_elements_3x3(input + at, output + out, indices + out, &run);
+                } else {
+                    pool_elements_any(input + at, output + out, indices + out, &run);
+                }
+                ow += run.count;
+                out += run.count * channels;
+                oh += width.pooled == 1 ? run.count - 1 : 0;
             }
         }
     }
@@ -158,7 +209,7 @@ opgen_status opgen_max_pool2d_with_indices_f32_nhwc(const opgen_pool2d_params *p
     if (status != OPGEN_OK) {
         return status;
     }
-    if (shape.batch == 0) {
+    if (params->batch == 0) {
         return OPGEN_OK;
     }
     if (input == NULL || output == NULL || indices == NULL) {

@@ -2,6 +2,12 @@
 
 #include "opgen_shape.h"
 
+/* The product, or SIZE_MAX if it would pass PTRDIFF_MAX. `factor` is not 0. */
+static size_t capped_product(size_t count, size_t factor)
+{
+    return count > quotient(PTRDIFF_MAX, factor) ? SIZE_MAX : count * factor;
+}
+
 /* Checks and fills in the window of axis `i`, whose size is known. */
 static opgen_status measure_axis(const opgen_pool2d_params *params, int i, axis_t *axis)
 {
@@ -18,7 +24,7 @@ static opgen_status measure_axis(const opgen_pool2d_params *params, int i, axis_
     if (dilation < 1) {
         return OPGEN_BAD_DILATION;
     }
-    if ((uint32_t)(kernel - 1) > (uint32_t)(INT32_MAX - 1) / (uint32_t)dilation) {
+    if (capped_product((size_t)kernel - 1, (size_t)dilation) >= INT32_MAX) {
         return OPGEN_TOO_LARGE;
     }
     const uint32_t span = (uint32_t)(kernel - 1) * (uint32_t)dilation + 1;
@@ -38,7 +44,7 @@ static opgen_status measure_axis(const opgen_pool2d_params *params, int i, axis_
     }
 
     /* Only ceil_mode can start the last window past the input, and that one is dropped. */
-    const uint32_t last = (room - span) / (uint32_t)stride;
+    const uint32_t last = (uint32_t)quotient(room - span, (size_t)stride);
     axis->pooled = last * (uint32_t)stride < end ? last + 1 : last;
     axis->kernel = (size_t)kernel;
     axis->stride = (size_t)stride;
@@ -59,23 +65,24 @@ opgen_status opgen_pool2d_measure(const opgen_pool2d_params *params, size_t full
     }
     shape->batch = (size_t)params->batch;
     shape->channels = (size_t)params->channels;
-
-    /* Dividing the limit by each extent, unlike multiplying the extents, cannot overflow. */
-    size_t full_room = (size_t)PTRDIFF_MAX / full_bytes / shape->channels;
-    size_t pooled_room = (size_t)PTRDIFF_MAX / pooled_bytes / shape->channels;
+    const size_t planes = capped_product((size_t)params->batch, (size_t)params->channels);
+    full_bytes = capped_product(planes, full_bytes);
+    pooled_bytes = capped_product(planes, pooled_bytes);
     for (int i = 0; i < 2; ++i) {
         if (params->input_size[i] < 1) {
             return OPGEN_BAD_SHAPE;
         }
-        shape->axis[i].size = (size_t)params->input_size[i];
-        const opgen_status status = measure_axis(params, i, &shape->axis[i]);
+        axis_t axis;
+        axis.size = (size_t)params->input_size[i];
+        const opgen_status status = measure_axis(params, i, &axis);
         if (status != OPGEN_OK) {
             return status;
         }
-        full_room /= shape->axis[i].size;
-        pooled_room /= shape->axis[i].pooled;
+        shape->axis[i] = axis;
+        full_bytes = capped_product(full_bytes, axis.size);
+        pooled_bytes = capped_product(pooled_bytes, axis.pooled);
     }
-    return shape->batch > min_size(full_room, pooled_room) ? OPGEN_TOO_LARGE : OPGEN_OK;
+    return (full_bytes | pooled_bytes) > PTRDIFF_MAX ? OPGEN_TOO_LARGE : OPGEN_OK;
 }
 
 opgen_status opgen_pool2d_output_size(const opgen_pool2d_params *params, int32_t output_size[2])

@@ -12,6 +12,21 @@
 #error "opgen needs a size_t of at least 32 bits"
 #endif
 
+/* A function that keeps the registers to itself, and whose callers assume nothing about it. */
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define OUT_OF_LINE __attribute__((noipa, unused))
+#elif defined(__GNUC__)
+#define OUT_OF_LINE __attribute__((noinline, unused))
+#else
+#define OUT_OF_LINE
+#endif
+
+#ifdef __GNUC__
+#define LIKELY(condition) __builtin_expect(condition, 1)
+#else
+#define LIKELY(condition) (condition)
+#endif
+
 /* One spatial axis, with `size` elements before pooling and `pooled` after it. Every field and
  * the padded size are below 2^31, so the sum of any two fits a size_t. */
 typedef struct {
@@ -49,21 +64,33 @@ static inline size_t round_up(size_t count, size_t multiple)
     return (count + multiple - 1) / multiple * multiple;
 }
 
+static inline size_t quotient(size_t dividend, size_t divisor)
+{
+    return dividend / divisor;
+}
+
 /* The first input coordinate of a window that begins at `start` in the padded input. */
 static inline size_t window_begin(size_t start, size_t before, size_t dilation)
 {
-    return start >= before ? start - before : dilation - 1 - (before - start - 1) % dilation;
+    if (start >= before) {
+        return start - before;
+    }
+    return dilation == 1 ? 0 : quotient(before - start + dilation - 1, dilation) * dilation +
+            start - before;
 }
 
 static inline size_t count_taps(size_t begin, size_t end, size_t dilation)
 {
-    return dilation == 1 ? end - begin : (end + dilation - 1 - begin) / dilation;
+    return dilation == 1 ? end - begin : quotient(end + dilation - 1 - begin, dilation);
 }
 
-/* How many windows of `span`, `stride` apart, end within `length`. */
-static inline size_t count_fitting(size_t length, size_t span, size_t stride)
+/* How many of `count` windows, `stride` apart, end within `length`. */
+static inline size_t count_fitting(size_t count, size_t stride, size_t span, size_t length)
 {
-    return length < span ? 0 : (length - span) / stride + 1;
+    while (count != 0 && (count - 1) * stride + span > length) {
+        --count;
+    }
+    return count;
 }
 
 #endif

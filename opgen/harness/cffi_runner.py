@@ -26,8 +26,12 @@ class CffiRunner(InProcessRunner):
         entry = self._shared.function(part_symbol or function.symbol)
         parts = [(part, case.parts) for part in range(case.parts)[::-1]] if part_symbol else [()]
 
+        source, result = function.operator.inputs[0].name, function.operator.outputs[0].name
+
         def call(tensors: Mapping[str, Array]) -> Outcome:
             pointers = {name: ffi.cast("void *", t.ctypes.data) for name, t in tensors.items()}
+            if function.in_place and pointers.keys() >= {source, result}:
+                pointers[result] = pointers[source]
             arguments = [
                 pointers.get(p.tensor.name, ffi.NULL) if p.tensor else fixed[p.name]
                 for p in function.parameters

@@ -37,9 +37,16 @@ def choose_runner(
         if library.implementation.executorch:
             return ExecuTorchRunner(guard_pages, timeout_seconds)
         return PythonRunner(library, timeout_seconds)
+    if target.board and sanitize and not compiler and not isinstance(library, ForeignLibrary):
+        # The target's schedules run on this machine, over plain C for its vector instructions.
+        plain = {"flags": (f"-D{library.project.prefix.upper()}_PLAIN_VECTORS",)}
+        project = replace(library.project, target=target.model_copy(update=plain))
+        library = replace(library, project=project)
+        program = build_driver(library, find_compiler(), SANITIZER_FLAGS, progress)
+        return DriverRunner(library, [str(program)], timeout_seconds)
     if target.board:
         if sanitize:
-            raise InputError(f"{target.name} has no sanitizers; use --target portable for those")
+            raise InputError(f"{target.name}'s board has no sanitizers")
         runner = board_runner(library, find_toolchain(target, compiler), progress=progress)
         return replace(runner, timeout_seconds=timeout_seconds)
     if target.emulator and not host.runs(target):

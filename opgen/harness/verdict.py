@@ -1,7 +1,7 @@
 """Judges what a call did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +57,8 @@ def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Problem | 
     """What is wrong, if anything."""
     if outcome.fault:
         return Problem(outcome.fault, "hang" if outcome.fault.startswith(HUNG) else "fault")
+    if case.function.in_place and case.status == Status.OK and outcome.images:
+        outcome = _moved_out_of_input(buffers, outcome)
     if text := _wrong_status(case, outcome):
         return Problem(text, "status")
     if text := _wrong_writes(case, buffers, outcome):
@@ -75,6 +77,18 @@ def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Problem | 
                     text += f" ({wrong.sum()} of {wrong.size} elements differ)"
                 return Problem(text, "value", Mismatch(tensor, at, actual, expected, wrong))
     return None
+
+
+def _moved_out_of_input(buffers: Sequence[Buffer], outcome: Outcome) -> Outcome:
+    """Runners pass an in-place layer its input as its output. This is as if they had not."""
+    source, output = buffers[:2]
+    shared = outcome.images[0]
+    start, end = source.start, source.start + output.length
+    images = [
+        shared[:start] + source.image[start:end] + shared[end:],
+        output.image[: output.start] + shared[start:end] + output.image[output.end :],
+    ]
+    return replace(outcome, images=[*images, *outcome.images[2:]])
 
 
 def _wrong_status(case: Case, outcome: Outcome) -> str | None:

@@ -52,7 +52,13 @@ def _candidates(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> I
     target, variant, indexed = needs.target, needs.variant, lanes.indexed
     unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
     fits = _positions_fit_lanes(project, variant, shape) if indexed else True
-    if lanes.is_vector and target.scratch_bytes and project.optimize == "speed":
+    # Only the direct schedule writes each output in turn, which is what makes in place safe.
+    if (
+        lanes.is_vector
+        and target.scratch_bytes
+        and project.optimize == "speed"
+        and not needs.in_place
+    ):
         yield from _with_scratch(target, variant, shape, lanes, fits)
         if shape.channels == 1 and not isinstance(shape.images, int):
             # A kernel leaves only rare windows to scalar code.

@@ -119,7 +119,9 @@ class Direct(Schedule):
         run = self.choices[-1].run
 
         def known(name: Term) -> Term:
-            return self.field(name, "run->") if self.in_record else run.arguments.get(str(name), name)
+            return (
+                self.field(name, "run->") if self.in_record else run.arguments.get(str(name), name)
+            )
 
         extent = sum((known(axis.taps) - 1) * known(axis.step) for axis in run.axes)
         return (count - 1) * known(run.advance) + extent
@@ -155,8 +157,9 @@ def direct(
         shape,
         lanes,
         numbered=index is not None and index.within == "window",
-        # Pooling a channel twice would add its gradient twice, or read what it wrote in place.
-        overlaps=needs.variant.operator.schedule != "route" and not needs.in_place,
+        # Pooling a channel twice would add its gradient twice, or in place find its own maximum.
+        overlaps=needs.variant.operator.schedule != "route"
+        and not (needs.in_place and lanes.indexed),
         unroll_taps=unroll_taps,
         unroll_channels=target.in_order and unroll_taps > 0,
         reach=_load_reach(target, lanes, shape),
@@ -178,7 +181,7 @@ def direct(
     if axes is None or (len(axes) == 1 and (needs.has_parts or spills)):
         return walked
     budget = unroll_taps * (9 if target.in_order else 2)
-    for rows in _row_plans(maker, axes, target, spills is not False):
+    for rows in _row_plans(maker, axes, needs, spills is not False):
         planned = replace(walked if spills else schedule, rows=rows)
         if planned.weight <= budget:
             return planned
@@ -202,7 +205,7 @@ def _load_reach(target: Target, lanes: Lanes, shape: Shape) -> int | None:
 
 def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> Iterator[Choice]:
     shape, rank = maker.shape, len(maker.shape.axes)
-    if shape.kind == "adaptive":
+    if shape.kind == "adaptive" or (axes and not axes[-1].whole):
         yield Choice(True, maker.generic(single=True))
         return
     if axes is None:
@@ -229,7 +232,7 @@ def _has(shape: Shape, window: Window) -> Condition:
 
 
 def _row_plans(
-    maker: RunMaker, axes: list[FixedAxis], target: Target, spills: bool
+    maker: RunMaker, axes: list[FixedAxis], needs: Needs, spills: bool
 ) -> Iterator[tuple[Row, ...]]:
     """Fastest first, and so largest first."""
     stretches = [axis.stretches() for axis in axes]
@@ -249,7 +252,7 @@ def _row_plans(
         ]
         return (*kept, Row(True, calls[-1]))
 
-    if target.in_order and not spills and _can_carry(maker, axes[-1]):
+    if needs.target.in_order and not spills and _can_carry(maker, axes[-1], needs.in_place):
         carries = [_carry(maker, window, axes[-1]) for window in every]
         if not any(carry.column.looped for carry in carries):
             whole_row = Stretch(0, axes[-1].pooled, 0, 0, axes[-1].kernel)
@@ -267,13 +270,13 @@ def _row_plans(
         yield rows(windows, calls)
 
 
-def _can_carry(maker: RunMaker, width: FixedAxis) -> bool:
+def _can_carry(maker: RunMaker, width: FixedAxis, in_place: bool) -> bool:
     lanes, channels = maker.lanes, maker.shape.channels
     # A vector of floats may take several registers.
     most = 1 if lanes.is_vector and lanes.dtype.is_float else _MOST_OPEN_WINDOWS
     return (
         not lanes.indexed
-        and (maker.overlaps or channels % lanes.count == 0)
+        and not (in_place and channels % lanes.count != 0)
         and width.dilation == 1
         and 0 < open_windows(width) <= most
         and width.stride <= min(maker.unroll_taps, width.size)

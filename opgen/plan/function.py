@@ -76,7 +76,9 @@ class Function:
     @property
     def params(self) -> Params:
         kind, rank = self.operator.geometry, self.operator.rank
-        return Params(self.project.prefix, kind, rank, kind != "unpool" and self.project.target.in_order)
+        return Params(
+            self.project.prefix, kind, rank, kind != "unpool" and self.project.target.in_order
+        )
 
     @property
     def scalar_parameters(self) -> tuple[Parameter, ...]:
@@ -150,7 +152,12 @@ class Function:
     def shape(self) -> Shape:
         if self.layer:
             return fixed_shape(self.layer.geometry, self.variant.layout)
-        return run_time_shape(self.operator.geometry, self.operator.rank, self.variant.layout, self.params.is_read_directly)
+        return run_time_shape(
+            self.operator.geometry,
+            self.operator.rank,
+            self.variant.layout,
+            self.params.is_read_directly,
+        )
 
     @cached_property
     def schedules(self) -> tuple[Schedule, ...]:

@@ -148,7 +148,9 @@ class RunMaker:
             )
         stride = 0 if single else _within(width.stride, width)
         advance = bind("advance", stride * shape.channels, shared=False)
-        shift = bind("shift", stride, shared=False) if self.lanes.indexed and not self.numbered else 0
+        shift = (
+            bind("shift", stride, shared=False) if self.lanes.indexed and not self.numbered else 0
+        )
         looped = any(axis.is_looped for axis in axes)
         room = 0 if looped else self.unroll_taps // math.prod(axis.written for axis in axes)
         return Run(

@@ -71,7 +71,10 @@ class AxisShape:
 
     @property
     def span(self) -> Term:
-        if (str(self.kernel), str(self.dilation)) == (f"{self.name}.kernel", f"{self.name}.dilation"):
+        if (str(self.kernel), str(self.dilation)) == (
+            f"{self.name}.kernel",
+            f"{self.name}.dilation",
+        ):
             return Expr(f"{self.name}.span")
         return (self.kernel - 1) * self.dilation + 1
 
@@ -225,7 +228,10 @@ def run_time_shape(kind: Kind, rank: int, layout: Layout, in_params: bool = Fals
     """With `in_params`, the terms read the caller's params, and no copy of them."""
     axes = []
     for number, name in enumerate(_AXIS_NAMES[-rank:]):
-        texts = [_IN_PARAMS[field].format(number) if in_params else f"{name}.{field}" for field in _WINDOW_FIELDS]
+        texts = [
+            _IN_PARAMS[field].format(number) if in_params else f"{name}.{field}"
+            for field in _WINDOW_FIELDS
+        ]
         size, pooled, *window = map(Expr, texts)
         if in_params and kind == "adaptive":
             axes.append(AxisShape(name, size, pooled, 1, 1, 0, 1))

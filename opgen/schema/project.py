@@ -21,6 +21,7 @@ from opgen.schema.arguments import (
 from opgen.schema.catalog import Catalog, builtin_catalog
 from opgen.schema.document import Document, Location
 from opgen.schema.implementation import ImplementationEntry
+from opgen.schema.in_place import check_in_place
 from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
 from opgen.schema.project_file import BuildSystem, KernelEntry, LayerEntry, Optimize, ProjectFile
 from opgen.schema.targets import Target
@@ -122,7 +123,10 @@ def resolve_layer(
         raise ArgumentError(f"{cause}, {', '.join('DHW'[-operator.rank :])}]", "shape")
     arguments = _layer_arguments(operator, entry)
     geometry = resolve_geometry(variant, entry.shape, arguments, target.pointer_bits)
-    return Layer(entry.name, variant, geometry, resolve_scalars(variant, arguments), line)
+    if entry.in_place:
+        check_in_place(operator, geometry)
+    scalars = resolve_scalars(variant, arguments)
+    return Layer(entry.name, variant, geometry, scalars, line, entry.in_place)
 
 
 @contextmanager

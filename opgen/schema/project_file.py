@@ -62,6 +62,7 @@ class LayerEntry(Model):
     activation: tuple[StrictInt, ...] | None = Field(
         None, min_length=2, max_length=2, description="[min, max] of a quantized layer."
     )
+    in_place: StrictBool = Field(False, description="Whether `output` may be `input`.")
     arguments: dict[str, Any] = Field({}, description="Further scalars of a pack's operator.")
 
 
