@@ -28,6 +28,7 @@ lint: $(VENV)/.installed
 generated: $(VENV)/.installed
 	$(BIN)/opgen generate
 	PYTHONPATH=tests $(BIN)/python -m support.operator_table
+	$(BIN)/opgen schema > docs/opgen.schema.json
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

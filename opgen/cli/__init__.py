@@ -9,7 +9,7 @@ from opgen.cli.bench import bench_command
 from opgen.cli.conformance import adapter_command, export_cases_command
 from opgen.cli.generate import generate_command, init_command
 from opgen.cli.importing import import_command
-from opgen.cli.listing import list_command
+from opgen.cli.listing import list_command, schema_command
 from opgen.cli.test import test_command
 from opgen.errors import OpgenError
 
@@ -35,6 +35,7 @@ def main() -> None:
 main.add_command(init_command)
 main.add_command(import_command)
 main.add_command(list_command)
+main.add_command(schema_command)
 main.add_command(generate_command)
 main.add_command(test_command)
 main.add_command(adapter_command)

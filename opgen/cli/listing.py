@@ -10,6 +10,7 @@ from opgen.boards.toolchain import board_obstacle
 from opgen.cli.common import json_option, print_json, print_table, project_argument
 from opgen.harness.emulator import emulation_obstacle
 from opgen.schema.catalog import NATIVE, Catalog
+from opgen.schema.json_schema import project_schema
 from opgen.schema.project import read_project
 from opgen.schema.targets import Target
 from opgen.schema.types import Layout
@@ -85,3 +86,9 @@ def _facts(catalog: Catalog) -> dict[str, Any]:
         "targets": targets,
         "native": native.name,
     }
+
+
+@click.command("schema")
+def schema_command() -> None:
+    """Print the JSON Schema of project files, for an editor."""
+    print_json(project_schema())

@@ -6,14 +6,16 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, WithJsonSchema
 
 from opgen.schema.document import FileModel, Model
-from opgen.schema.fields import Texts, Word, Words, listed, lower, one_or_list
+from opgen.schema.fields import Texts, Word, Words, any_case, listed, lower, one_or_list
 from opgen.schema.implementation import ImplementationEntry
 
 MAX_NAME_LENGTH = 100
 
+_IDENTIFIER = "[A-Za-z_][A-Za-z0-9_]*"
+
 
 def _identifier(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    if not re.fullmatch(_IDENTIFIER, name):
         raise ValueError(
             f"{name[:80]!r} is not a C identifier: use ASCII letters, digits and _, "
             "and do not start with a digit"
@@ -28,15 +30,22 @@ def _none_as_empty(value: object) -> object:
 
 
 _INTS = one_or_list({"type": "integer", "minimum": 1})
-_PADS = one_or_list(one_or_list({"type": "integer", "minimum": 0}))
+_PADS = one_or_list(
+    {"anyOf": [one_or_list({"type": "integer", "minimum": 0}), any_case(["same", "valid"])]}
+)
 
-Identifier = Annotated[str, AfterValidator(_identifier)]
+_IDENTIFIER_SCHEMA = {"type": "string", "pattern": f"^{_IDENTIFIER}$", "maxLength": MAX_NAME_LENGTH}
+
+Identifier = Annotated[str, AfterValidator(_identifier), WithJsonSchema(_IDENTIFIER_SCHEMA)]
 Optimize = Literal["speed", "size"]
 BuildSystem = Literal["arduino", "esp-idf", "platformio", "zephyr"]
 
 # opgen.geometry checks these, so that files and Python calls follow one rule.
-PerAxis = Annotated[Any, WithJsonSchema(_INTS)]
-Padding = Annotated[Any, WithJsonSchema({"anyOf": [_PADS, {"type": "string"}]})]
+PerAxis = Annotated[Any, WithJsonSchema({"anyOf": [*_INTS["anyOf"], {"type": "null"}]})]
+OutputSize = Annotated[
+    Any, WithJsonSchema(one_or_list({"type": ["integer", "null"], "minimum": 1}))
+]
+Padding = Annotated[Any, WithJsonSchema(_PADS)]
 
 
 class KernelEntry(Model):
@@ -53,12 +62,14 @@ class LayerEntry(Model):
     layout: Word = "channels_first"
     index: Word | None = Field(None, description="int64, int32 or offset8.")
     shape: tuple[StrictInt, ...] = Field(description="The forward input, in N, C, spatial order.")
-    kernel_size: PerAxis = None
-    stride: PerAxis = None
-    padding: Padding = 0
-    dilation: PerAxis = 1
-    ceil_mode: StrictBool = False
-    output_size: PerAxis = None
+    kernel_size: PerAxis = Field(None, description="An int, or one for each axis.")
+    stride: PerAxis = Field(None, description="An int, or one for each axis. Default: kernel_size.")
+    padding: Padding = Field(
+        0, description="An int, one or a [before, after] pair for each axis, same or valid."
+    )
+    dilation: PerAxis = Field(1, description="An int, or one for each axis.")
+    ceil_mode: StrictBool = Field(False, description="Whether to round the output size up.")
+    output_size: OutputSize = Field(None, description="Of adaptive pooling and of unpooling.")
     activation: tuple[StrictInt, ...] | None = Field(
         None, min_length=2, max_length=2, description="[min, max] of a quantized layer."
     )
@@ -69,7 +80,9 @@ class LayerEntry(Model):
 class ProjectFile(FileModel):
     prefix: Identifier = Field("opgen", description="Of every symbol, macro and file name.")
     target: Word = Field("portable", description="`opgen list` shows the targets.")
-    optimize: Annotated[Optimize, BeforeValidator(lower)] = "speed"
+    optimize: Annotated[
+        Optimize, BeforeValidator(lower), WithJsonSchema(any_case(get_args(Optimize)))
+    ] = Field("speed", description="size leaves out the fast paths.")
     parts: StrictBool | None = Field(
         None, description="Whether to add the _part entry points for threads."
     )
@@ -80,7 +93,7 @@ class ProjectFile(FileModel):
     build_systems: Annotated[
         tuple[Annotated[BuildSystem, BeforeValidator(lower)], ...],
         BeforeValidator(listed),
-        WithJsonSchema(one_or_list({"enum": list(get_args(BuildSystem))})),
+        WithJsonSchema(one_or_list(any_case(get_args(BuildSystem)))),
     ] = Field((), description="Further build systems to write files for, beside CMake and Make.")
     packs: Texts = Field((), description="Folders of further operators and targets. They run code.")
     implementation: ImplementationEntry | None = Field(

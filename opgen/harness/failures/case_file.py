@@ -136,7 +136,7 @@ def _case(file: CaseFile, library: Library) -> Case:
 
 def _scalars(function: Function, arguments: Mapping[str, Any], status: Status) -> dict[str, Any]:
     """A range that the kernel must refuse is checked the other way round."""
-    swaps = {}
+    swaps: dict[str, str] = {}
     for name in function.operator.ranges if status == Status.BAD_RANGE else ():
         swaps |= {f"{name}_min": f"{name}_max", f"{name}_max": f"{name}_min"}
     swapped = {swaps.get(name, name): value for name, value in arguments.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,9 +54,7 @@ def square_geometries(case: Case) -> Iterator[Case]:
     whole = _whole(case.geometry)
     for model in whole.axes if not case.function.layer and not case.bad_params else ():
         axes = [
-            a._replace(
-                window=model.window, kept=np.resize(a.kept, max(len(a.kept), len(model.kept)))
-            )
+            a._replace(window=model.window, kept=_repeated(a, max(len(a.kept), len(model.kept))))
             for a in whole.axes
         ]
         yield from filter(None, [_apply(case, whole._replace(axes=axes))])
@@ -122,8 +120,11 @@ def _filled_out(axis: _AxisCut) -> _AxisCut:
     size = (axis.pooled - 1) * stride + (kernel - 1) * dilation + 1
     if size > _MOST_FILLED:
         return axis
-    kept = np.resize(axis.kept, size).tolist()
-    return axis._replace(window=axis.window._replace(before=0, after=0), kept=kept)
+    return axis._replace(window=axis.window._replace(before=0, after=0), kept=_repeated(axis, size))
+
+
+def _repeated(axis: _AxisCut, size: int) -> list[int]:
+    return [axis.kept[at % len(axis.kept)] for at in range(size)]
 
 
 def _steps(count: int) -> list[int]:
@@ -181,7 +182,7 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
     geometry = resolve_draft(case.function.variant, draft)
     if geometry is None:
         return None
-    kept = {
+    kept: dict[str, list[Any]] = {
         "full": [axis.kept for axis in cut.axes],
         "pooled": [
             np.minimum(axis.first_output + np.arange(new.pooled), old.pooled - 1)
@@ -190,7 +191,7 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
     }
     inputs = {}
     for tensor in case.function.operator.inputs:
-        places = np.ix_(cut.images, cut.channels, *kept[tensor.plane])
+        places = np.ix_(*map(np.asarray, (cut.images, cut.channels, *kept[tensor.plane])))
         array = case.inputs[tensor.name]
         if tensor.holds != "indices":
             inputs[tensor.name] = array[places]

@@ -15,6 +15,7 @@ from opgen.reference.windows import Array
 _MOST_PLANES = 3
 _MOST_ROWS = 7
 _MOST_COLUMNS = 9
+_DEFAULTS = {"padding": 0, "extra_padding": 0, "dilation": 1, "ceil_mode": False}
 
 Place = tuple[int, ...]
 
@@ -22,11 +23,11 @@ Place = tuple[int, ...]
 def describe_call(case: Case) -> str:
     """The shape, and each argument that is not at its default."""
     geometry, params = case.geometry, case.params
-    shown = {"shape": list(geometry.shape(case.function.operator.source.plane))}
+    shown: dict[str, object] = {"shape": list(geometry.shape(case.function.operator.source.plane))}
     for name, value in (params | dict(case.scalars)).items():
-        default = {"padding": 0, "extra_padding": 0, "dilation": 1, "ceil_mode": False}.get(name)
+        is_default = name in _DEFAULTS and np.all(np.equal(value, _DEFAULTS[name]))
         in_shape = name in ("batch", "channels", "input_size")
-        if name in case.bad_params or not (in_shape or np.all(np.equal(value, default))):
+        if name in case.bad_params or not (in_shape or is_default):
             shown[name] = value
     words = [f"{name}={value}".replace(", ", ",").lower() for name, value in shown.items()]
     words += [f"parts={case.parts}"] * (case.parts > 1)
