@@ -115,7 +115,9 @@ def _check(function: Function) -> LayerCheck:
         )
     slots: list[Slot] = []
     for tensor in operator.inputs + operator.outputs:
-        offset = -(-slots[-1].end // ALIGNMENT) * ALIGNMENT if slots else 0
+        end = max((slot.end for slot in slots), default=0)
+        overwrites = function.in_place and tensor == operator.outputs[0]
+        offset = 0 if overwrites else -(-end // ALIGNMENT) * ALIGNMENT
         count = layer.geometry.count(tensor.plane)
         slots.append(Slot(tensor, function.variant.dtype_of(tensor), count, offset))
     return LayerCheck(function, layer.geometry, tuple(slots))

@@ -1,6 +1,7 @@
 """The library in other people's CMake builds."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -83,14 +84,16 @@ def test_the_example_firmware_learns(tmp_path):
         ("", [f"-DCMAKE_C_FLAGS={SOFT}"], "soft"),
         (f"add_compile_options({SOFT})", [], "soft"),
         (f"set(OPGEN_CPU_FLAGS {SOFT})", [], "soft"),
+        ("", [f"-DOPGEN_CPU_FLAGS={SOFT}"], "soft"),
+        ("", ["-DOPGEN_CPU_FLAGS="], None),
     ],
 )
 def test_the_firmwares_cpu_flags_win(tmp_path, commands, options, abi):
     generate_library(tmp_path, target="cortex-m4")
     configure(tmp_path, f"{commands}\nadd_subdirectory(generated)", *CROSS, *options)
     for entry in json.loads((tmp_path / "build/compile_commands.json").read_text()):
-        abis = [word for word in entry["command"].split() if word.startswith("-mfloat-abi")]
-        assert abis == [f"-mfloat-abi={abi}"]
+        abis = [word for word in shlex.split(entry["command"]) if "-mfloat-abi" in word]
+        assert abis == ([f"-mfloat-abi={abi}"] if abi else [])
 
 
 @pytest.mark.parametrize("commands", [PLAIN, ZEPHYR, ESP_IDF], ids=["plain", "zephyr", "esp-idf"])
