@@ -77,5 +77,5 @@ def _instructions(board: Board, idle_ticks: int, ticks: int, slow_ticks: int) ->
     if board.slow_timer:
         roughly = slow_ticks * hertz / board.slow_timer.hertz
         ticks += round((roughly - ticks) / 2**32) * 2**32
-    per_instruction = hertz * 2 ** _shift(board) / 10**9
+    per_instruction = (hertz << _shift(board)) / 10**9
     return round(ticks / per_instruction) - round(idle_ticks / per_instruction) + _IDLE_INSTRUCTIONS

@@ -52,6 +52,22 @@ def workload_layer(project: Project, name: str, workload: Workload, work: Work) 
     return resolve_layer(project.catalog, project.target, entry)
 
 
+def layer_tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
+    """Each table's title and layers: the project's own, or else its target's standard ones."""
+    if project.layers:
+        return {"project": ("The project's layers", {each.name: each for each in project.layers})}
+    standard = standard_workloads()
+    workloads = standard.mcu if project.target.board else standard.host
+    works = standard.mcu_work if project.target.board else standard.host_work
+    return {
+        name: (
+            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}",
+            {n: workload_layer(project, n, each, work) for n, each in workloads.items()},
+        )
+        for name, work in works.items()
+    }
+
+
 def matching(kind: str, pattern: str | None, items: dict[str, T]) -> dict[str, T]:
     """The items whose names match a user's pattern, or all of them if there is none."""
     kept = {name: item for name, item in items.items() if fnmatchcase(name, pattern or "*")}

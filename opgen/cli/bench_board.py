@@ -8,7 +8,7 @@ import click
 
 from opgen.bench.baseline import Baseline, find_baseline
 from opgen.bench.board import Cost, Measurement, measure_calls
-from opgen.bench.workloads import matching, standard_workloads, workload_layer
+from opgen.bench.workloads import layer_tables, matching
 from opgen.boards.toolchain import Toolchain, find_toolchain
 from opgen.cli.common import print_json, print_table, progress
 from opgen.plan.library import plan_library
@@ -32,7 +32,7 @@ def bench_board(
     toolchain = find_toolchain(project.target, compiler)
     setting = f"{project.target.name}, {compiler or 'gcc'}, optimize: {project.optimize}"
     tables = []
-    for name, (title, layers) in matching("work", work, _tables(project)).items():
+    for name, (title, layers) in matching("work", work, layer_tables(project)).items():
         baseline = find_baseline(project, name)
         results = _measure(project, toolchain, name, matching("layer", only, layers))
         tables.append({"work": name, "title": title, **_table(results, baseline)})
@@ -47,19 +47,6 @@ def bench_board(
     else:
         click.echo("\n".join(notes))
     return ok
-
-
-def _tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
-    if project.layers:
-        return {"project": ("The project's layers", {each.name: each for each in project.layers})}
-    standard = standard_workloads()
-    return {
-        name: (
-            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}",
-            {n: workload_layer(project, n, each, work) for n, each in standard.mcu.items()},
-        )
-        for name, work in standard.mcu_work.items()
-    }
 
 
 def _measure(
@@ -86,7 +73,7 @@ def _measure(
 
 def _table(results: dict[str, dict[str, Measurement]], baseline: Baseline | None) -> Table:
     """A `speedup` is the peer's instructions over ours; a table's are geometric means."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for name, kinds in results.items():
         peer = baseline.instructions[name] if baseline else None
         wrong = {kind: each for kind, each in kinds.items() if not isinstance(each, Cost)}
@@ -97,7 +84,7 @@ def _table(results: dict[str, dict[str, Measurement]], baseline: Baseline | None
         }
         rows.append({"name": name, "ok": not wrong, **costs, "peer": peer, "wrong": wrong})
     means = {
-        kind: geometric_mean(row[kind]["speedup"] for row in rows)  # type: ignore[index]
+        kind: geometric_mean(row[kind]["speedup"] for row in rows)
         for kind in ("layer", "kernel")
         if baseline and all(kind in row for row in rows)
     }

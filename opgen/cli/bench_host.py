@@ -8,10 +8,10 @@ import click
 
 from opgen.bench.host import FLOOR, KERNEL, LAYER, Timing, time_layers
 from opgen.bench.peers import installed_peers
-from opgen.bench.workloads import matching, standard_workloads, workload_layer
+from opgen.bench.workloads import layer_tables, matching
 from opgen.cli.common import print_json, print_table, progress
 from opgen.runtime.shared_library import require_runnable
-from opgen.schema.project import Layer, Project
+from opgen.schema.project import Project
 
 
 def bench_host(
@@ -20,7 +20,7 @@ def bench_host(
     """Returns whether all of our results were right."""
     require_runnable(project.target)
     tables = []
-    for name, (title, layers) in matching("work", work, _tables(project)).items():
+    for name, (title, layers) in matching("work", work, layer_tables(project)).items():
         chosen = matching("layer", only, layers)
         with progress(name) as advance:
             timings = list(time_layers(project, list(chosen.values()), rounds, advance))
@@ -33,19 +33,6 @@ def bench_host(
     elif "pytorch" not in installed_peers():
         click.echo("Install torch to see PyTorch's times beside these.")
     return ok
-
-
-def _tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
-    if project.layers:
-        return {"project": ("The project's layers", {each.name: each for each in project.layers})}
-    standard = standard_workloads()
-    return {
-        name: (
-            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}",
-            {n: workload_layer(project, n, each, work) for n, each in standard.host.items()},
-        )
-        for name, work in standard.host_work.items()
-    }
 
 
 def _table(name: str, title: str, timings: dict[str, Timing]) -> dict[str, Any]:

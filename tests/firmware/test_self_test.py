@@ -54,6 +54,19 @@ def test_a_pack_has_it_too(tmp_path):
     assert run(build(library, *STRICT_FLAGS)) == "passed"
 
 
+def test_a_layer_in_place_runs_in_place(tmp_path):
+    layer = POOL | {"name": "bytes", "dtype": "int8", "padding": 0, "in_place": True}
+    library = generate_library(
+        tmp_path, layers=[layer, LAYERS[1] | layer | {"name": "where", "op": LAYERS[1]["op"]}]
+    )
+    source = library / "src/opgen_bytes.c"
+    only_in_place = "if (output != input) status = OPGEN_BAD_SHAPE"
+    source.write_text(
+        after_call(source.read_text(), source.stem, PARAMETERS["bytes"], only_in_place)
+    )
+    assert run(build(library)) == "passed"
+
+
 def test_it_keeps_to_a_workspace_at_any_address(tmp_path):
     program = build(generate_library(tmp_path))
     assert {run(program, start) for start in range(17)} == {"passed"}
