@@ -130,7 +130,7 @@ class _Method:
             keys |= _activation(given, dtype)
         unused = operator.geometry == "window" and outputs[1:] and self._uses[slots[-2]] == 1
         return Pool(
-            name + "_backward" * operator.name.endswith("_backward"),
+            name,
             origin,
             operator.name,
             dtype,
@@ -144,8 +144,10 @@ class _Method:
     def _amax(self, slots: Sequence[int], name: str, origin: str) -> Pool | None:
         source, axes, _, output = map(self._value, slots[:4])
         order, sizes = list(source.dim_order), _sizes(source)
+        if order[:1] != [0]:
+            return None
         layout = reduction_layout([order.index(axis % len(order)) for axis in axes], len(order))
-        if layout is None or order[0] != 0:
+        if layout is None:
             return None
         kept = [axis for axis in output.dim_order if output.sizes[axis] != 1]
         if kept != sorted(kept):

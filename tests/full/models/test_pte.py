@@ -110,6 +110,11 @@ def test_every_method_is_read_and_a_dynamic_shape_gives_a_kernel(tmp_path):
     ]
 
 
+def test_other_maxima_are_counted_and_not_imported(tmp_path):
+    model = exported(lambda x: (x.amax(1), x.sum().amax(0)), tensor([1, 2, 4, 4]))
+    assert "not imported: 2 aten::amax" in Import(tmp_path, ".pte", program(model)).messages
+
+
 def test_a_pool_in_a_delegate_is_reported(tmp_path):
     model = exported(lambda x: F.max_pool2d(x, 2), tensor([1, 2, 8, 8]))
     lowered = to_edge_transform_and_lower(model, partitioner=[XnnpackPartitioner()])
