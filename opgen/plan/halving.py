@@ -11,8 +11,8 @@ from opgen.plan.terms import at_most, least
 
 # A span ends with a scalar step for each lane, which takes this many vectors to repay.
 _MIN_SPAN_VECTORS = 8
-# A kernel cannot know its rows, and few have more outputs than this.
-_USUAL_COLUMNS = 32
+# A kernel cannot know its rows, and many have no more outputs than this.
+_USUAL_COLUMNS = 16
 
 
 def suits_half(whole: Sequence[Schedule], halved: Sequence[Schedule]) -> bool:
