@@ -5,6 +5,7 @@ import pytest
 from support.emulation import assert_exact_when_emulated
 from support.layers import random_layers
 from support.projects import library_of
+from support.wide_layers import wide_layers
 
 VECTOR_DTYPES = ["float16", "bfloat16", "float32", "int8", "uint8", "int16", "int32"]
 
@@ -54,7 +55,8 @@ def test_kernels(tmp_path, target, compiler):
 
 @pytest.mark.parametrize(("target", "compiler"), KERNELS)
 def test_random_layers(tmp_path, target, compiler):
-    layers = random_layers(f"{target} {compiler}", 32, dtypes=VECTOR_DTYPES)
+    seed = f"{target} {compiler}"
+    layers = random_layers(seed, 16, dtypes=VECTOR_DTYPES) + wide_layers(seed, 16, VECTOR_DTYPES)
     library = library_of(tmp_path, target=target, layers=layers)
     for vlen in vector_lengths(target):
         assert_exact_when_emulated(library, compiler, vlen=vlen)

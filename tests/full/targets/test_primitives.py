@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+import opgen
+from opgen.runtime.compiler import STRICT_FLAGS
 from opgen.schema.catalog import builtin_catalog
 
 from support.emulation import strict_emulation
 from support.primitives import build_checks, lane_formats
+from support.projects import write_project
 
 
 @pytest.mark.parametrize(
@@ -44,3 +47,18 @@ def check_primitives(target, emulation, folder):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.split() == [lanes.name for lanes in lane_formats(target)]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_avx512_is_warning_free_where_intrinsics_are_macros(tmp_path, dtype):
+    """gcc's are, without optimisation."""
+    layers = [
+        {"name": f"pool{width}", "op": "max_pool1d_with_indices", "shape": [1, 1, width]}
+        | {"dtype": dtype, "kernel_size": 2}
+        for width in (8, 64)
+    ]
+    opgen.generate(write_project(tmp_path, target="x86-avx512", layers=layers), tmp_path / "c")
+    flags = [*builtin_catalog().target("x86-avx512").flags, *STRICT_FLAGS, "-O0", "-Iinclude"]
+    command = ["gcc", *flags, "-fsyntax-only", "src/opgen_pool8.c", "src/opgen_pool64.c"]
+    done = subprocess.run(command, cwd=tmp_path / "c", capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
