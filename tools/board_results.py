@@ -1,4 +1,4 @@
-"""Runs `opgen bench` on the four main boards, and writes board-results.md and its chart.
+"""Runs `opgen bench` on the four main boards, and writes microcontroller-performance.md and its chart.
 
 Usage: python tools/board_results.py DOCS_FOLDER. It needs matplotlib, and a few minutes.
 """
@@ -10,8 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib
-from matplotlib.figure import Figure
+from charts import draw_ratios
 
 from opgen.bench.baseline import find_baseline
 from opgen.resources import BUILTIN_PROJECT
@@ -47,7 +46,7 @@ layers have it fixed. ExecuTorch's backward neither clears its output nor checks
 
 The geometric mean over the ten layers, with `optimize: speed` and `-O2`: layers / run-time kernels.
 
-![The table below, as bars](board-results.svg)
+![The table below, as bars](microcontroller-performance.svg)
 
 {ratios}
 
@@ -119,26 +118,12 @@ def size_table(results: Results) -> str:
 
 
 def draw_chart(results: Results, path: Path) -> None:
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    panels = figure.subplots(1, len(TARGETS), sharex=True, sharey=True)
-    longest = max(max(table["speedup"].values()) for table in results.values())
-    for panel, target in zip(panels, TARGETS, strict=True):
-        tables = {n: results[target, w] for n, w in enumerate(WORK) if (target, w) in results}
-        for shift, (kind, label) in zip((-0.2, 0.2), KINDS.items(), strict=True):
-            ratios = [table["speedup"][kind] for table in tables.values()]
-            bars = panel.barh([n + shift for n in tables], ratios, height=0.4, label=label)
-            panel.bar_label(bars, fmt="%.1f", fontsize=8, padding=2)
-        panel.axvline(1, color="black", linewidth=0.8)
-        panel.set(title=target, xlim=(0, longest * 1.2))
-        panel.spines[["top", "right"]].set_visible(False)
-    peers = {work: table["peer"]["name"] for (_, work), table in results.items()}
-    panels[0].set_yticks(range(len(WORK)), [f"{WORK[w]}, against {peers[w]}" for w in WORK])
-    panels[0].invert_yaxis()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
-    figure.supxlabel("The peer's instructions over ours (not cycles)", fontsize=10)
-    # The same figures give the same bytes.
-    with matplotlib.rc_context({"svg.hashsalt": "opgen", "svg.fonttype": "none"}):
-        figure.savefig(path, metadata={"Date": None})
+    rows = {work: f"{WORK[work]}, against {t['peer']['name']}" for (_, work), t in results.items()}
+    panels: dict[str, dict[str, dict[str, float]]] = {target: {} for target in TARGETS}
+    for (target, work), table in results.items():
+        panels[target][rows[work]] = {name: table["speedup"][kind] for kind, name in KINDS.items()}
+    label = "The peer's instructions over ours (not cycles)"
+    draw_ratios(path, panels, [rows[work] for work in WORK], label)
 
 
 def main(folder: Path) -> None:
@@ -155,8 +140,8 @@ def main(folder: Path) -> None:
         layers=layer_table(results),
         sizes=size_table(results),
     )
-    draw_chart(results, folder / "board-results.svg")
-    (folder / "board-results.md").write_text(page)
+    draw_chart(results, folder / "microcontroller-performance.svg")
+    (folder / "microcontroller-performance.md").write_text(page)
 
 
 if __name__ == "__main__":
