@@ -23,6 +23,7 @@ KERNELS = {
         kernel("max_pool1d", "uint8", "ncw"),
     ],
     ("x86-avx512", "clang"): [
+        kernel("max_pool2d_with_indices", "bfloat16", "nchw"),
         kernel("max_pool3d", "bfloat16", "ndhwc"),
         kernel("max_pool1d_backward", "float16", "ncw"),
     ],
