@@ -42,10 +42,10 @@ class Block(nn.Module):
         return torch.relu(self.residual(x) + self.shortcut(x))
 
 
-def resnet18() -> nn.Module:
-    widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+def resnet18(blocks: int) -> nn.Module:
+    widths = [64, 64, 64, 128, 128, 256, 256, 512, 512][: blocks + 1]
     stem = convolution(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, 1)
-    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(512, 1000)
+    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(widths[-1], 1000)
     return nn.Sequential(*stem, *map(Block, widths, widths[1:]), *head).eval()
 
 
@@ -73,15 +73,15 @@ class Variant:
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--size", default=224, type=click.IntRange(1), help="The image's height and width.")
+@click.option("--blocks", default=8, type=click.IntRange(0, 8), help="Residual blocks to keep.")
 @click.option("--rounds", default=50, type=click.IntRange(1))
 @click.option("--threads", default=1, type=click.IntRange(1))
 @click.option("--delegated-pool", is_flag=True, help="Add a variant in which XNNPACK pools too.")
-def main(size: int, rounds: int, threads: int, delegated_pool: bool) -> None:
+def main(blocks: int, rounds: int, threads: int, delegated_pool: bool) -> None:
     torch.manual_seed(0)
     _unsafe_reset_threadpool(threads)
-    image = torch.randn(1, 3, size, size)
-    exported = torch.export.export(resnet18(), (image,))
+    image = torch.randn(1, 3, 224, 224)
+    exported = torch.export.export(resnet18(blocks), (image,))
     configs = [config for config in ALL_PARTITIONER_CONFIGS if config is not MaxPool2dConfig]
     edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner(configs)])
 

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ _DECLARATIONS = "int plugin_register(void *(*builder)(int)); uint64_t plugin_cal
 
 _lock = threading.Lock()
 # The registry points into every plug-in for as long as the process lives.
-_plugins: dict[tuple[str | None, str | None], "Plugin"] = {}
+_plugins: dict[Hashable, "Plugin"] = {}
 
 
 def register(project: ProjectPath = None, *, target: str | None = None) -> "Plugin":
@@ -38,12 +39,14 @@ def register(project: ProjectPath = None, *, target: str | None = None) -> "Plug
     its packs' operators. `target` is the project's by default, and "native" without one. Of
     calls with different arguments, the latest decides.
     """
-    key = (None if project is None else os.path.realpath(project), target)
+    kernels = load(project, target=target)
+    file = kernels.project.document
+    key = (kernels.project.target.name, file and (file.path.resolve(), repr(file.data)))
     with _lock:
         if key not in _plugins:
             # The stock kernels must be registered first: their library aborts on a taken name.
             wheel.import_executorch("executorch.runtime")
-            _plugins[key] = Plugin(load(project, target=target))
+            _plugins[key] = Plugin(kernels)
         _plugins[key]._install()
         return _plugins[key]
 

@@ -36,8 +36,11 @@ def glue(tmp_path_factory):
     operators = builtin_catalog().operators.values()
     kernels = [{"op": op.name, "dtype": op.dtypes[0].name} for op in operators]
     packs = str(ROOT / "examples/avg_pool")
+    kernels.append({"op": "avg_pool2d"})
+    layer = {"op": "max_pool2d", "shape": [1, 2, 8, 8], "kernel_size": 2}
+    layers = [{"name": "plain", **layer}, {"name": "in_place", **layer, "in_place": True}]
     project = write_project(
-        folder, executorch=True, packs=packs, kernels=[*kernels, {"op": "avg_pool2d"}]
+        folder, executorch=True, parts=True, packs=packs, kernels=kernels, layers=layers
     )
     opgen.generate(project, folder / "out")
     return folder / "out/executorch"
@@ -81,10 +84,12 @@ def test_the_cortex_m_schema_is_the_backends(glue, cortex_m_schema):
     assert entry["func"] == f"cortex_m::{cortex_m_schema}"
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
-def test_the_glue_has_no_warnings(glue, compiler):
+@pytest.mark.parametrize(
+    ("compiler", "feature"), [("g++", "-DET_USE_THREADPOOL"), ("clang++-19", "-DET_LOG_ENABLED=0")]
+)
+def test_the_glue_has_no_warnings(glue, compiler, feature):
     includes = "".join(f'#include "{path.name}"\n' for path in glue.glob("*.cpp"))
-    flags = [*header_flags(), *WARNINGS, "-fsyntax-only", "-I../include"]
+    flags = [*header_flags(), *WARNINGS, feature, "-fsyntax-only", "-I../include"]
     subprocess.run(
         [compiler, *flags, "-xc++", "-"], input=includes, cwd=glue, text=True, check=True
     )
@@ -117,6 +122,6 @@ def test_it_builds_for_cortex_m_without_heap_exceptions_or_rtti(tmp_path):
     assert "Tag_CPU_arch: v7E-M" in run("arm-none-eabi-readelf", "-A", "all.o")
     assert b"cortex_m::quantized_max_pool2d.out" in (tmp_path / "all.o").read_bytes()
     needed = run("arm-none-eabi-nm", "-uCj", "all.o").splitlines()
-    allowed = ("executorch::", "memcpy", "memset", "strcmp", "__aeabi_ldivmod")
+    allowed = ("executorch::", "memcpy", "memset", "memmove", "strcmp")
     assert needed
     assert [symbol for symbol in needed if not symbol.startswith(allowed)] == []

@@ -8,10 +8,11 @@ from torch.nn import functional as F
 
 import opgen
 
-from support.programs import Loaded, assert_same, channels_last, export, tied
+from support.programs import Loaded, assert_same, channels_last, edge_of, export, tied
 from support.projects import ROOT, write_project
 
 STEM = {"shape": [1, 4, 8, 8], "kernel_size": 3, "stride": 2, "padding": 1}
+LARGE = {"shape": [1, 16, 128, 128], "kernel_size": 2}
 KERNEL = "max_pool2d_with_indices_f32_nchw"
 
 
@@ -20,9 +21,11 @@ def project(tmp_path_factory):
     quantized = {"op": "quantized_max_pool2d", "dtype": "int8", "layout": "channels_last"}
     return write_project(
         tmp_path_factory.mktemp("project"),
+        parts=True,
         packs=str(ROOT / "examples/avg_pool"),
         layers=[
             {"name": "stem", "op": "max_pool2d_with_indices", **STEM},
+            {"name": "unsplit", "op": "max_pool2d", **LARGE, "in_place": True},
             {"name": "clamped", **quantized, **STEM, "activation": [-10, 30]},
         ],
     )
@@ -50,8 +53,8 @@ def cortex_m_pool(cortex_m_schema):
 def test_registering_again_changes_nothing():
     plugin = opgen.executorch.register()
     names = Runtime.get().operator_registry.operator_names
-    # More often than the registry has room for.
-    assert all(opgen.executorch.register() is plugin for _ in range(2001))
+    # The registry has no room for the operators this many times.
+    assert all(opgen.executorch.register() is plugin for _ in range(100))
     assert Runtime.get().operator_registry.operator_names == names
 
 
@@ -70,6 +73,21 @@ def test_registering_again_changes_nothing():
 )
 def test_a_layer_serves_only_the_calls_that_match_it(project, pool, x, function):
     assert_same(Loaded(export(pool, x), project).run(x, on=[function]), pool(x))
+
+
+def test_a_large_layer_that_has_no_parts(project):
+    pool, x = nn.MaxPool2d(2), tied(*LARGE["shape"])
+    pte = opgen.executorch.retarget_pools(edge_of(pool, x)).to_executorch().buffer
+    assert_same(Loaded(pte, project).run(x, on=["unsplit"]), pool(x))
+
+
+def test_an_edited_project_is_read_again(project):
+    original = project.read_text()
+    plugin = opgen.executorch.register(project)
+    project.write_text(original + "version: 1\n")
+    assert opgen.executorch.register(project) is not plugin
+    project.write_text(original)
+    assert opgen.executorch.register(project) is plugin
 
 
 def test_the_latest_registration_decides_and_methods_keep_theirs(project):

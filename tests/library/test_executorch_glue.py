@@ -1,0 +1,41 @@
+"""What can be said of the ExecuTorch glue without ExecuTorch."""
+
+import re
+import sys
+
+import pytest
+
+import opgen
+
+from support.projects import write_project
+
+
+def test_the_glue_has_only_the_projects_operators_and_types(tmp_path):
+    kernels = [{"op": "max_pool2d_with_indices", "dtype": "int8"}]
+    project = write_project(tmp_path, prefix="net", executorch=True, kernels=kernels)
+    opgen.generate(project, tmp_path / "out")
+    glue = "".join(path.read_text() for path in (tmp_path / "out/executorch").glob("*.cpp"))
+    assert set(re.findall(r'Kernel\("(.+?)"', glue)) == {
+        "aten::max_pool2d_with_indices.out",
+        "opgen::max_pool2d_with_indices.out",
+    }
+    assert re.findall(r" ::(net_\w+)\(", glue) == ["net_max_pool2d_with_indices_i8_nchw"]
+
+
+def test_the_glue_goes_when_it_is_no_longer_asked_for(tmp_path):
+    for wanted in (True, False):
+        project = write_project(tmp_path, executorch=wanted, kernels=[{"op": "max_pool2d"}])
+        opgen.generate(project, tmp_path / "out")
+        assert (tmp_path / "out/executorch/functions.yaml").exists() == wanted
+        assert ("executorch" in (tmp_path / "out/CMakeLists.txt").read_text()) == wanted
+
+
+@pytest.mark.parametrize(
+    "call", [opgen.executorch.register, lambda: opgen.executorch.retarget_pools(None)]
+)
+def test_a_missing_package_gets_its_install_command(monkeypatch, call):
+    monkeypatch.setattr("opgen.executorch.plugin._plugins", {})
+    for module in ("executorch", "executorch.exir", "executorch.runtime"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(opgen.ToolError, match=re.escape("pip install 'opgen[executorch]'")):
+        call()
