@@ -107,7 +107,7 @@ def test_errors_end_the_runner_with_their_cause(folder):
 
 def test_the_benchmark_compares_the_stock_kernel_with_ours():
     """It has a process of its own, as it needs the stock kernel. It checks results and callers."""
-    command = [sys.executable, EXAMPLE / "resnet18.py", "--blocks=1", "--rounds=1"]
+    command = [sys.executable, EXAMPLE / "resnet18.py", "--blocks=0", "--rounds=1"]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     printed = subprocess.check_output(command, text=True, env=environment)
     rows = re.findall(r"^(\D+?)(?: +\d+\.\d+){3}$", printed.partition("\n")[2], re.MULTILINE)

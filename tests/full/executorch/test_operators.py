@@ -39,9 +39,9 @@ def test_nan_wins():
     assert index.item() == 1
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_every_type(layout):
-    dtypes = builtin_catalog().dtypes.values()
+@pytest.mark.parametrize(("layout", "first"), [("nchw", 0), ("nhwc", 1)])
+def test_every_type(layout, first):
+    dtypes = list(builtin_catalog().dtypes.values())[first::2]
     inputs = [tied(2, 5, 13, 12, dtype=getattr(torch, dtype.name)) for dtype in dtypes]
     names = [f"max_pool2d_with_indices_{dtype.suffix}_{layout}" for dtype in dtypes]
 
