@@ -73,7 +73,7 @@ def test_a_hang_ends(tmp_path):
 def test_the_commands_exit_with_1(tmp_path, monkeypatch, command, statement, problem):
     library, source = damaged(tmp_path, "cortex-m4", statement)
     files = render_library(library) | {"src/opgen_bytes.c": source}
-    monkeypatch.setattr("opgen.boards.runner.render_library", lambda _: files)
+    monkeypatch.setattr("opgen.boards.runner.library_code", lambda *_: (files, ()))
     cases = ["--cases", 0] if command == "test" else []
     result = run_cli(command, tmp_path / "opgen.yaml", "--json", *cases)
     assert result.exit_code == 1
