@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from opgen.geometry import INT32_MAX
+from opgen.plan.banks import bank_schedule
 from opgen.plan.direct import Needs, direct
 from opgen.plan.halving import suits_half
 from opgen.plan.lanes import Lanes, half_lanes, widest_lanes
@@ -84,6 +85,8 @@ def _with_scratch(
         if shape.kind == "window":
             yield from strip_schedules(shape, lanes, (1, *target.vectors.strides), routes, fits)
         yield span_schedule(shape, lanes, fits)
+    elif not routes:
+        yield bank_schedule(shape, lanes, target.unroll_taps, fits)
 
 
 def _shortcuts(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> Iterator[Schedule]:

@@ -1,0 +1,80 @@
+"""Seeded random layers that are large enough for the tiles of the vector schedules."""
+
+import math
+import random
+
+_FORWARD = ["max_pool{}d", "max_pool{}d_with_indices", "quantized_max_pool{}d"]
+_FLOATS = ["float32", "float32", "float16", "bfloat16"]
+_INTEGERS = ["int8", "uint8", "int16"]
+_MAX_READS = 1_500_000
+
+
+def tiled_layers(seed, count):
+    rng = random.Random(seed)
+    kinds = [_strided, _tiling, _sliding, _spanning, _overlapping_scatter]
+    layers = []
+    while len(layers) < count:
+        rank = rng.choice([1, 2, 2, 2, 3])
+        op, channels, sizes, keys = kinds[len(layers) % len(kinds)](rng, rank)
+        layer = {"name": f"layer{len(layers)}", "op": op.format(rank)}
+        layer |= {"shape": [rng.choice([1, 1, 2]), channels, *sizes], "dtype": _dtype(rng, op)}
+        layer |= {"layout": rng.choice(["channels_first", "channels_last"])} | keys
+        taps = math.prod(keys.get("kernel_size", [1]))
+        if "indices" in op:
+            layer["index"] = rng.choice(["int64", "int32", "offset8" if taps < 255 else "int64"])
+        if math.prod(layer["shape"]) * taps // math.prod(keys.get("stride", [1])) <= _MAX_READS:
+            layers.append(layer)
+    return layers
+
+
+def _dtype(rng, op):
+    if "quantized" in op:
+        return rng.choice(_INTEGERS)
+    return rng.choice(_FLOATS if "backward" in op else _FLOATS + _INTEGERS)
+
+
+def _sizes(rng, kernels):
+    *outer, last = kernels
+    limits = [rng.choice([6, 30, 120])] if len(outer) == 1 else [4, 12][: len(outer)]
+    sizes = [kernel + rng.randint(0, limit) for kernel, limit in zip(outer, limits, strict=True)]
+    return [*sizes, last + rng.randint(0, rng.choice([20, 70, 300] if outer else [70, 3000]))]
+
+
+def _window(rng, kernels, strides):
+    padding = [[rng.choice([0, kernel // 2, kernel - 1]) for _ in range(2)] for kernel in kernels]
+    return {"kernel_size": kernels, "stride": strides, "padding": padding}
+
+
+def _strided(rng, rank):
+    kernels = [rng.choice([1, 2, 3, 3, 5, 9]) for _ in range(rank)]
+    strides = [rng.choice([1, 2, 2, 3, 4, 5]) for _ in range(rank)]
+    keys = _window(rng, kernels, strides) | {"layout": "channels_first"}
+    op = rng.choice([*_FORWARD, "max_pool{}d_backward"])
+    return op, rng.choice([1, 3, 10]), _sizes(rng, kernels), keys
+
+
+def _tiling(rng, rank):
+    kernels = [rng.choice([1, 2, 2, 3, 5]) for _ in range(rank - 1)] + [rng.choice([1, 2, 2, 4])]
+    keys = {"kernel_size": kernels, "stride": kernels}
+    op = "max_pool{}d_with_indices_backward"
+    return op, rng.choice([1, 5, 17, 40]), _sizes(rng, kernels), keys
+
+
+def _sliding(rng, rank):
+    kernels = [rng.choice([1, 3, 5, 7, 16]) for _ in range(rank - 1)] + [rng.choice([3, 5, 13, 33])]
+    keys = _window(rng, kernels, [1] * rank)
+    channels = rng.choice([1, 2, 3, 17, 33, 40, 70])
+    if channels > 3:
+        keys["layout"] = "channels_last"
+    return rng.choice(_FORWARD), channels, _sizes(rng, kernels), keys
+
+
+def _spanning(rng, rank):
+    keys = {"output_size": [rng.choice([1, 1, 2, 3]) for _ in range(rank)]}
+    return "adaptive_max_pool{}d", rng.choice([1, 3, 37, 70]), _sizes(rng, [3] * rank), keys
+
+
+def _overlapping_scatter(rng, rank):
+    kernels = [rng.choice([2, 3, 5]) for _ in range(rank)]
+    keys = _window(rng, kernels, [rng.choice([1, 2])] * rank) | {"layout": "channels_first"}
+    return "max_pool{}d_with_indices_backward", rng.choice([4, 7, 13]), _sizes(rng, kernels), keys
