@@ -10,14 +10,19 @@ from matplotlib.figure import Figure
 Panel = Mapping[str, Mapping[str, float]]
 
 
-def draw_ratios(path: Path, panels: Mapping[str, Panel], rows: Sequence[str], label: str) -> None:
+def draw_ratios(
+    path: Path,
+    panels: Mapping[str, Panel],
+    rows: Sequence[str],
+    label: str,
+    same_scale: bool = True,
+) -> None:
     """Draws the titled `panels` side by side, with a line at 1. `label` names the ratio."""
     cells = [cell for panel in panels.values() for cell in panel.values()]
     series = list(dict.fromkeys(name for cell in cells for name in cell))
-    longest = max(ratio for cell in cells for ratio in cell.values())
     thickness = 0.8 / len(series)
     figure = Figure(figsize=(10, 1 + 0.2 * len(rows) * len(series)), layout="constrained")
-    plots = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    plots = figure.subplots(1, len(panels), sharex=same_scale, sharey=True, squeeze=False)[0]
     for plot, (title, panel) in zip(plots, panels.items(), strict=True):
         for number, name in enumerate(series):
             shift = (number - (len(series) - 1) / 2) * thickness
@@ -27,6 +32,7 @@ def draw_ratios(path: Path, panels: Mapping[str, Panel], rows: Sequence[str], la
             )
             plot.bar_label(bars, fmt="%.1f", fontsize=8, padding=2)
         plot.axvline(1, color="black", linewidth=0.8)
+        longest = max(max(cell.values()) for cell in (cells if same_scale else panel.values()))
         plot.set(title=title, xlim=(0, longest * 1.2))
         plot.spines[["top", "right"]].set_visible(False)
     plots[0].set_yticks(range(len(rows)), rows)

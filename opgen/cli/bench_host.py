@@ -62,15 +62,15 @@ def _print(table: dict[str, Any], target: str) -> None:
     rows: list[Sequence[str]] = [
         [
             layer["name"],
-            *(_number(layer.get(name)) for name in ours),
-            *(_number(layer["peers"].get(name)) for name in peers),
-            *([_number(layer["speedup"])] if peers else []),
+            *(figure(layer.get(name)) for name in ours),
+            *(figure(layer["peers"].get(name)) for name in peers),
+            *([figure(layer["speedup"])] if peers else []),
         ]
         for layer in layers
     ]
     headings = ["", *(f">{name}" for name in (*ours, *peers))]
     if peers:
-        rows.append(["geometric mean", *[""] * (len(headings) - 1), _number(table["speedup"])])
+        rows.append(["geometric mean", *[""] * (len(headings) - 1), figure(table["speedup"])])
         headings.append(">best peer / layer")
     print_table(f"{table['title']}: microseconds on {target}, one thread", headings, rows)
     for layer in layers:
@@ -78,7 +78,7 @@ def _print(table: dict[str, Any], target: str) -> None:
             click.echo(f"{layer['name']}: {contender} is not timed: {problem}")
 
 
-def _number(value: float | None) -> str:
+def figure(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"

@@ -21,7 +21,7 @@ _COMMON_WINDOWS: dict[int, tuple[Window, ...]] = {
     2: ((2, 2), (3, 3)),
     3: ((2, 2, 2), (None, 3, 3)),
 }
-# An in-order core cannot hide the cost of a loop's turn behind its loads, and so gets more.
+# Vectors and in-order cores cannot hide the cost of a loop's turn, and so get more.
 _FURTHER_WINDOWS: dict[int, tuple[Window, ...]] = {
     1: ((5,),),
     2: ((1, 2), (2, 1), (None, 2), (None, 3), (None, 4), (None, 5), (None, 1)),
@@ -211,7 +211,8 @@ def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> I
     if axes is None:
         # Taps that are neighbours in memory need no register for their step.
         known = shape.fixing(dilation=(1,)) if shape.channels == 1 else shape
-        for window in _COMMON_WINDOWS[rank] + (_FURTHER_WINDOWS[rank] if target.in_order else ()):
+        further = _FURTHER_WINDOWS[rank] if target.in_order or maker.lanes.is_vector else ()
+        for window in _COMMON_WINDOWS[rank] + further:
             run = replace(maker, shape=known).run(window)
             if run.written <= maker.unroll_taps and not run.axes[-1].rest:
                 pairs = zip(shape.axes, window, strict=True)

@@ -1,0 +1,121 @@
+"""Runs `opgen bench` on this CPU, and writes cpu-performance.md, its chart and the README's table.
+
+Usage: python tools/host_results.py CPU_NAME. It needs matplotlib, the peers and an idle machine.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from charts import draw_ratios
+from tables import markdown
+
+from opgen.bench.workloads import standard_workloads
+from opgen.cli.bench_host import figure
+from opgen.resources import BUILTIN_PROJECT
+
+ROOT = Path(__file__).resolve().parents[1]
+ROUNDS = 40
+WORK = {
+    "indices-nchw": "float32 with indices, channels-first",
+    "indices-nhwc": "float32 with indices, channels-last",
+    "values-nhwc": "float32 values, channels-last",
+    "int8-nhwc": "int8 values, channels-last",
+    "backward-nchw": "float32 backward, channels-first",
+}
+
+PAGE = ROOT / "tools/cpu-performance.md.in"
+
+Table = dict[str, Any]
+
+
+def layer_table(table: Table) -> str:
+    layers = table["layers"]
+    ours = ["layer", "kernel", "floor"]
+    peers = list(dict.fromkeys(peer for layer in layers for peer in layer["peers"]))
+    rows = [
+        [
+            layer["name"],
+            *(figure(layer[name]) for name in ours),
+            *(figure(layer["peers"].get(peer)) for peer in peers),
+            figure(layer["speedup"]),
+        ]
+        for layer in layers
+    ]
+    return markdown(["Microseconds", *ours, *peers, "best peer / layer"], rows)
+
+
+def summary_table(tables: dict[str, Table]) -> str:
+    rows = []
+    for work, table in tables.items():
+        layers = table["layers"]
+        lowest = min(layers, key=lambda layer: layer["speedup"])
+        slowdowns = [layer["kernel"] / layer["layer"] for layer in layers]
+        rows.append(
+            [
+                WORK[work],
+                f"{table['speedup']:.1f}",
+                f"{lowest['speedup']:.2f} ({lowest['name']})",
+                f"{geometric_mean(slowdowns):.2f}, at most {max(slowdowns):.2f}",
+            ]
+        )
+    return markdown(["Work", "Geometric mean", "Lowest", "Kernel's time over layer's"], rows)
+
+
+def readme_tables(tables: dict[str, Table]) -> str:
+    shapes = {name: workload.shape for name, workload in standard_workloads().host.items()}
+    planar = [row for row in tables["indices-nchw"]["layers"] if len(shapes[row["name"]]) == 4]
+    rows = [
+        [row["name"], *map(figure, (row["layer"], row["peers"]["PyTorch"], row["speedup"]))]
+        for row in planar
+    ]
+    rows.append(["geometric mean", "", "", figure(geometric_mean(r["speedup"] for r in planar))])
+    headings = ["`max_pool2d_with_indices`, float32, NCHW", "opgen, µs", "PyTorch, µs", "Ratio"]
+    means = [[WORK[work], f"{table['speedup']:.1f}"] for work, table in tables.items()]
+    others = markdown(["Ten layers, geometric mean", "The best peer's time over ours"], means)
+    return f"{markdown(headings, rows)}\n\n{others}"
+
+
+def draw_chart(tables: dict[str, Table], path: Path) -> None:
+    panels = {
+        WORK[work].replace(", ", "\n"): {
+            row["name"]: {
+                "layers": row["speedup"],
+                "run-time kernels": row["speedup"] * row["layer"] / row["kernel"],
+            }
+            for row in table["layers"]
+        }
+        for work, table in tables.items()
+    }
+    rows = list(standard_workloads().host)
+    draw_ratios(path, panels, rows, "The best peer's time over ours", same_scale=False)
+
+
+def main(cpu: str) -> None:
+    options = ["--target", "native", "--rounds", str(ROUNDS), "--json"]
+    command = [sys.executable, "-m", "opgen", "bench", str(BUILTIN_PROJECT), *options]
+    results = json.loads(subprocess.check_output(command))
+    tables = {table["work"]: table for table in results["tables"]}
+    page = PAGE.read_text().format(
+        rounds=ROUNDS,
+        cpu=cpu,
+        target=results["target"],
+        gcc=subprocess.check_output(["cc", "-dumpversion"], text=True).strip(),
+        summary=summary_table(tables),
+        tables="\n\n".join(f"## {WORK[w]}\n\n{layer_table(t)}" for w, t in tables.items()),
+        **{name: version(name).split("+")[0] for name in ("torch", "executorch", "onnxruntime")},
+    )
+    draw_chart(tables, ROOT / "docs/cpu-performance.svg")
+    (ROOT / "docs/cpu-performance.md").write_text(page)
+    readme = ROOT / "README.md"
+    marked = r"(?s)(?<=<!-- cpu tables -->\n).*?(?=<!-- end -->)"
+    readme.write_text(re.sub(marked, readme_tables(tables) + "\n", readme.read_text()))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
