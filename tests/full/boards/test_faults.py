@@ -68,12 +68,14 @@ def test_a_hang_ends(tmp_path):
 
 @pytest.mark.parametrize("command", ["test", "bench"])
 @pytest.mark.parametrize(
-    ("statement", "problem"), [(READ_OUTSIDE, "outside memory"), ("output[0] ^= 1", "differ")]
+    ("statement", "problem"),
+    [(READ_OUTSIDE, "outside memory"), ("output[0] ^= 1", "output[0, 0, 0, 0] is ")],
 )
 def test_the_commands_exit_with_1(tmp_path, monkeypatch, command, statement, problem):
     library, source = damaged(tmp_path, "cortex-m4", statement)
     files = render_library(library) | {"src/opgen_bytes.c": source}
     monkeypatch.setattr("opgen.boards.runner.library_code", lambda *_: (files, ()))
+    monkeypatch.chdir(tmp_path)  # for the saved failures
     cases = ["--cases", 0] if command == "test" else []
     result = run_cli(command, tmp_path / "opgen.yaml", "--json", *cases)
     assert result.exit_code == 1
