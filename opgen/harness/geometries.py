@@ -60,6 +60,7 @@ _COMMON = [(2, 2, 0), (3, 2, 0), (3, 2, 1), (3, 1, 1), (3, 3, 0), (4, 4, 0), (2,
 _TAILS = (3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 65)
 _MANY_CHANNELS = (129, 259, 520, 1030)
 _LARGE_KERNELS = (9, 16, 25, 33, 40)
+_NETWORK_SIDE = {1: 1024, 2: 112, 3: 24}
 _LONG_AXIS = {1: 6000, 2: 700, 3: 300}
 
 
@@ -79,9 +80,25 @@ def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
             wide = small._replace(size=(tail - 1) * stride + kernel - 2 * pad)
             drafts.append(Draft("channel tails", 1, tail, [small] * rank))
             drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
-    drafts += _large_drafts(rank)
+    drafts += [*_network_drafts(rank), *_large_drafts(rank)]
     geometries = [(draft.rule, resolve_draft(variant, draft)) for draft in drafts]
     return [(rule, geometry) for rule, geometry in geometries if geometry]
+
+
+def _network_drafts(rank: int) -> Iterator[Draft]:
+    """The shapes that kernels keep fast paths for."""
+    side = _NETWORK_SIDE[rank]
+    for number, (kernel, stride, pad) in enumerate(_COMMON[:4]):
+        for channels, size in ((2, side), (35, 12 + number % 2 - rank // 3 * 4)):
+            window = Window(size, kernel, stride, pad, pad)
+            yield Draft("a network's layer", 1, channels, [window] * rank)
+    for channels, size in ((3, 19), (37, 9)):
+        yield Draft("a window as large as the input", 1, channels, [Window(size, size, 1)] * rank)
+    for axis in range(rank):
+        for kernel, stride in ((3, 1), (2, 2), (17, 9)):
+            axes = [Window(19 // rank, 1, 1)] * rank
+            axes[axis] = Window(41, kernel, stride)
+            yield Draft("a window along one axis", 1, 9, axes)
 
 
 def _large_drafts(rank: int) -> Iterator[Draft]:
@@ -92,9 +109,21 @@ def _large_drafts(rank: int) -> Iterator[Draft]:
             axes = [short] * rank
             axes[axis] = short._replace(size=_LONG_AXIS[rank] // min(channels, 2) + axis + 1)
             yield Draft("a long axis", 1, channels, axes)
+    for kernel, stride, pad in _COMMON[:4:3]:
+        short = Window(2, min(kernel, 2), stride)
+        yield Draft(
+            "a long axis", 1, 1, [*[short] * (rank - 1), Window(8300, kernel, stride, pad, pad)]
+        )
     for channels, (kernel, stride, pad) in zip(_MANY_CHANNELS, _COMMON[::-1], strict=False):
         window = Window(5 if rank < 3 else 3, min(kernel, 3), stride, min(pad, 1), min(pad, 1))
         yield Draft("many channels", 1, channels, [window] * rank)
+    for channels, kernel in ((130, 5), (67, 9), (33, 13)):
+        large = Window(kernel + 9, kernel, 1, kernel // 2, kernel // 2)
+        yield Draft("a large window", 1, channels, [Window(1, 1, 1), large, large][-rank:])
+    for axis in range(rank):
+        axes = [Window(3, 1, 1)] * rank
+        axes[axis] = Window(420, 400, 1)
+        yield Draft("a large window", 1, 2, axes)
     for number, kernel in enumerate(_LARGE_KERNELS):
         pad = kernel // 2 if number % 2 == 0 and kernel < 30 else 0
         large, small = Window(kernel + 11, kernel, 1, pad, pad), Window(4, 3, 1, 1, 1)

@@ -1,4 +1,5 @@
 /* An int8 channels-last pool with no dilation, already in its adapter. Each macro is a fault. */
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,6 +15,8 @@ opgen_status opgen_max_pool2d_i8_nhwc(const opgen_pool2d_params *p, const int8_t
     if (channels == 17) __builtin_trap();
 #elif defined(SHOUTS)
     if (channels == 17) fputs("<oops & \033[31m\001\377", stderr), abort();
+#elif defined(ASSERTS)
+    assert(channels != 17);
 #elif defined(EXITS)
     if (channels == 17) exit(0);
 #elif defined(SPINS)
