@@ -25,6 +25,7 @@ def build_and_run(folder, *arguments):
 
 
 def test_the_generated_kernels_pass_them(tmp_path):
+    layer = {"op": "max_pool2d", "shape": [1, 2, 4, 4], "kernel_size": 2}
     project = write_project(
         tmp_path,
         prefix="net",
@@ -35,7 +36,7 @@ def test_the_generated_kernels_pass_them(tmp_path):
             {"op": "max_pool1d_with_indices_backward", "dtype": "float64"},
             {"op": "quantized_max_pool1d", "dtype": "int8"},
         ],
-        layers=[{"name": "p", "op": "max_pool2d", "shape": [1, 2, 4, 4], "kernel_size": 2}],
+        layers=[layer | {"name": "p"}, layer | {"name": "q", "in_place": True}],
     )
     count = run_cli("export-cases", project, "-o", tmp_path / "cases", "--cases", 10).stdout.split()
     run_cli("generate", project, "-o", tmp_path / "generated")

@@ -26,7 +26,8 @@ def test_the_reference_conforms_in_every_operator(tmp_path):
         {"op": "max_unpool1d", "index": "offset8"},
     ]
     beyond = ["asymmetric_padding", "wide_padding", "bad_parameters", "bad_indices"]
-    project = write_project(tmp_path, kernels=kernels)
+    layer = {"name": "p", "op": "max_pool1d", "shape": [1, 2, 4], "kernel_size": 2}
+    project = write_project(tmp_path, kernels=kernels, layers=[layer | {"in_place": True}])
     report = assert_conforms(
         project, python=reference, supports=dict.fromkeys(beyond, True), cases=0
     )
@@ -114,3 +115,36 @@ def test_refusals(tmp_path, monkeypatch, text, name, words):
 def test_the_helper_refuses_bad_options(project, options):
     with pytest.raises(InputError, match=next(iter(options))):
         check(project, python=reference, **options)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        {"op": "max_pool3d_with_indices", "dtype": "bfloat16", "index": "offset8"},
+        {"op": "max_pool2d_with_indices_backward", "layout": "nhwc", "index": "offset8"},
+        {"op": "max_pool1d_backward", "dtype": "float16"},
+        {"op": "quantized_max_pool1d", "dtype": "uint8"},
+        {"op": "adaptive_max_pool2d", "dtype": "int64"},
+        {"op": "adaptive_max_pool2d_backward"},
+        {"op": "max_unpool2d", "dtype": "int8", "index": "int32"},
+    ],
+    ids=lambda kernel: kernel["op"],
+)
+def test_every_operator_shrinks(tmp_path, kernel):
+    def wrong_in_the_third_channel(*arguments, **keywords):
+        result = getattr(reference, kernel["op"])(*arguments, **keywords)
+        output = result[0] if isinstance(result, tuple) else result
+        output[:, 2:3] = output[:, 2:3] != 1
+        return result
+
+    project = write_project(tmp_path, kernels=[kernel])
+    report = check(project, python=wrong_in_the_third_channel, cases=0, failures=tmp_path / "saved")
+    (finding,) = findings_of(report.json())
+    assert finding["rule"] == "several channels"
+    assert (finding["parameters"]["channels"], set(finding["parameters"]["input_size"])) == (3, {1})
+    assert (
+        run_cli(
+            "test", project, "--python", "opgen.reference", "--replay", finding["saved"]
+        ).exit_code
+        == 0
+    )

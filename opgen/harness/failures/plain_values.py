@@ -12,6 +12,7 @@ from opgen.schema.types import DType
 
 _FEW = 16
 _PLAIN_LIMIT = 1e6
+_SIGN_COST = 1e3
 
 
 def plainer_values(case: Case) -> Iterator[Case]:
@@ -31,7 +32,9 @@ def oddness(case: Case) -> float:
         numbers = _as_doubles(array)
         with np.errstate(invalid="ignore"):
             is_plain = (numbers == np.round(numbers)) & (abs(numbers) < _PLAIN_LIMIT)
-            total += np.where(is_plain, abs(numbers) + np.signbit(numbers) / 2, _PLAIN_LIMIT).sum()
+            total += np.where(
+                is_plain, abs(numbers) + np.signbit(numbers) * _SIGN_COST, _PLAIN_LIMIT
+            ).sum()
         if dtype.is_float:
             total += (np.isnan(numbers) & (bits_of(array) != _quiet_nan(dtype))).sum()
     bounds = (dtype.lowest, dtype.highest)

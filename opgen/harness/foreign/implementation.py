@@ -76,6 +76,9 @@ def library_under_test(project: Project, choice: Choice) -> Library:
     implementation = _choose(project, choice)
     if implementation is None:
         return plan_library(project)
+    if not implementation.sources:  # Only C takes one pointer for two tensors.
+        layers = tuple(replace(layer, in_place=False) for layer in project.layers)
+        project = replace(project, layers=layers)
     planned = plan_library(replace(project, parts=implementation.supports.parts))
     return ForeignLibrary(planned.project, planned.functions, implementation=implementation)
 

@@ -1,0 +1,29 @@
+"""The guide's examples, and then the example workflow on the kernel that they mended."""
+
+import shlex
+from xml.etree import ElementTree
+
+import yaml
+
+from opgen.schema.implementation import Supports
+
+from support.docs import run_page
+from support.projects import ROOT, run_cli
+
+PAGE = "docs/conformance.md"
+
+
+def test_the_guide_and_its_workflow(tmp_path, monkeypatch):
+    run_page(PAGE, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    workflow = yaml.safe_load((ROOT / "examples/conformance/github-workflow.yml").read_text())
+    for step in workflow["jobs"]["conformance"]["steps"]:
+        if step.get("run", "").startswith("opgen "):
+            assert run_cli(*shlex.split(step["run"])[1:]).exit_code == 0
+    reports = [ElementTree.parse(path).getroot() for path in tmp_path.glob("reports/*.xml")]
+    assert [report.get("failures") for report in reports] == ["0", "0"]
+
+
+def test_the_guide_explains_every_feature():
+    text = (ROOT / PAGE).read_text()
+    assert [name for name in Supports.features() if f"`{name}`" not in text] == []
