@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opgen.emit.render import render
+from opgen.harness.buffers import ALIGNMENT
+from opgen.harness.foreign.implementation import supports_of
 from opgen.harness.foreign.sources import library_code
 from opgen.harness.runner import Trial, describe_end, run_past_faults, with_output
 from opgen.harness.verdict import HUNG, Outcome
@@ -39,7 +41,9 @@ def build_driver(
     """The program for an operating system with a C library."""
     project = library.project
     files, linked = library_code(library, compiler, flags, progress)
-    files["driver.c"] = render(project, template, library=library)
+    files["driver.c"] = render(
+        project, template, library=library, alignment=ALIGNMENT, supports=supports_of(library)
+    )
     all_flags = [*library_flags(project), *flags]
 
     def build(folder: Path) -> None:

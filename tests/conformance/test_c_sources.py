@@ -37,8 +37,9 @@ def test_what_is_not_declared_is_expected(tmp_path):
 def test_alignment_can_be_declared(tmp_path):
     (finding,) = findings_of(report_of(foreign_project(tmp_path, "NEEDS_ALIGNMENT")))
     assert finding["rule"] == "unaligned tensors"
-    supports = {"dilation": False, "alignment": 4}
-    assert report_of(foreign_project(tmp_path, "NEEDS_ALIGNMENT", supports=supports))["ok"]
+    supports = {"dilation": False, "alignment": 64}
+    project = foreign_project(tmp_path, "NEEDS_ALIGNMENT", supports=supports)
+    assert report_of(project)["ok"] and report_of(project, "--sanitize")["ok"]
 
 
 @pytest.mark.parametrize(

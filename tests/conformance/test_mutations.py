@@ -161,10 +161,7 @@ MUTATIONS = {
     "-1 refused": (BACKWARD, text("index != -1", "true")),
     "no check of the stride": (FORWARD, text("stride < 1", "false")),
     "no check for a null pointer": (FORWARD, text("indices == NULL", "false")),
-    "a span that overflows": (
-        FORWARD,
-        text("(uint32_t)(INT32_MAX - 1) / (uint32_t)dilation", "INT32_MAX"),
-    ),
+    "no check for overflow": (FORWARD, text("return OPGEN_TOO_LARGE;", "")),
     "an adaptive end rounded down": (ADAPTIVE, body("adaptive_edge", "return a * b / c;")),
 }
 

@@ -56,7 +56,8 @@ def run_broken(folder, name, old, new):
     text = (folder / name).read_text()
     (folder / name).write_text(text.replace(old, new, 1))
     only = "smooth" if pack == "avg_pool" else "pool1"
-    result = run_cli("test", folder / pack / "opgen.yaml", "--only", only, "--cases", 0)
+    options = ["--only", only, "--cases", 0, "--failures", folder / "failures"]
+    result = run_cli("test", folder / pack / "opgen.yaml", *options)
     return result, text[: text.index(old)].count("\n") + 1
 
 

@@ -28,7 +28,7 @@ opgen_status opgen_max_pool2d_i8_nhwc(const opgen_pool2d_params *p, const int8_t
 #elif defined(OVERWRITES)
     if (channels == 17) output[p->batch * rows * columns * channels] = 0;
 #elif defined(NEEDS_ALIGNMENT)
-    if ((uintptr_t)input % 4) return OPGEN_BAD_ARGUMENT;
+    if ((uintptr_t)input % 64) return OPGEN_BAD_ARGUMENT;
 #endif
     for (int image = 0; image < p->batch; ++image, input += height * width * channels) {
         for (int at = 0; at < rows * columns * channels; ++at) {

@@ -22,7 +22,9 @@ def test_one_axis(tmp_path, target, optimize):
 
 @pytest.mark.parametrize("target", ["cortex-m0", "rv32imc", "aarch64-neon"])
 def test_a_right_kernel_passes(tmp_path, target):
-    report = report_of(foreign_project(tmp_path), "--target", target)
+    supports = {"dilation": False, "alignment": 64}
+    project = foreign_project(tmp_path, "NEEDS_ALIGNMENT", supports=supports)
+    report = report_of(project, "--target", target)
     assert report["ok"] and report["passed"] > 50 and report["target"] == target
 
 
