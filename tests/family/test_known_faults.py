@@ -86,6 +86,9 @@ def test_a_project_file_refuses(tmp_path, name):
 def built(request, tmp_path_factory):
     layers = [{"name": f"pool{n}"} | FAULTS[name]["layer"] for n, name in enumerate(VALID)]
     kernels = [{k: each[k] for k in ("op", "dtype", "layout") if k in each} for each in layers]
+    if request.param == "native" and not request.config.getoption("exhaustive"):
+        # These are slow to compile, and tests/full compares them with PyTorch.
+        kernels = []
     folder = tmp_path_factory.mktemp("faults")
     library = library_of(folder, target=request.param, kernels=kernels, layers=layers)
     return library, choose_runner(library)
@@ -98,7 +101,7 @@ def test_c_gives_the_right_value(built, name):
     both = [f for f in library.functions if f.variant == layer.variant and f.layer in (None, layer)]
     inputs = inputs_of(FAULTS[name])
     cases = [Case(f, name, layer.geometry, layer.scalars, inputs) for f in both]
-    assert len(cases) == 2
+    assert len(cases) == 1 + bool(library.project.kernels)
     for status, outputs in run_cases(runner, cases):
         assert status == 0
         assert_same_bits(outputs, outputs_of(FAULTS[name]))

@@ -19,7 +19,9 @@ KERNELS = [
 
 
 @pytest.mark.parametrize("target", ["portable", "native"])
-def test_no_call_trips_a_sanitizer(tmp_path, target):
-    layers = random_layers(f"sanitize {target}", 8)
-    library = library_of(tmp_path, target=target, kernels=KERNELS, layers=layers)
+def test_no_call_trips_a_sanitizer(request, tmp_path, target):
+    every = request.config.getoption("exhaustive")
+    kernels = KERNELS if every or target == "portable" else KERNELS[:2]
+    layers = random_layers(f"sanitize {target}", 96 if every else 4)
+    library = library_of(tmp_path, target=target, kernels=kernels, layers=layers)
     assert_matches_reference(library, 10, runner=choose_runner(library, sanitize=True))
