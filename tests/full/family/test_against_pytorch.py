@@ -1,0 +1,92 @@
+"""Every operator, rank, type and layout against PyTorch, on seeded random cases.
+
+The reference and the portable C run them all. A native function takes far longer to compile, so
+each operator runs there in every type, with ranks and layouts in turn; --exhaustive runs them all.
+"""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+import torch
+
+import opgen
+from opgen.harness.cases import Suite
+from opgen.harness.oracle import expected_outputs
+from opgen.harness.runners import choose_runner
+from opgen.resources import YAML_DIR
+from opgen.schema.catalog import builtin_catalog
+from opgen.schema.types import Layout
+
+from support.calls import assert_same_bits, run_cases
+from support.layers import random_layer
+from support.projects import library_of
+from support.pytorch_oracle import assert_matches_pytorch, pytorch_outputs, pytorch_takes
+from support.strict import strict_compiler
+
+FAMILIES = sorted(path.stem for path in (YAML_DIR / "operators").iterdir())
+
+
+def entries_of(family, whole, turn):
+    """Index formats take turns too."""
+    ranks = [op for op in builtin_catalog().operators.values() if op.document.path.stem == family]
+    forms = list(itertools.product(ranks, Layout))
+    for number, dtype in enumerate(ranks[0].dtypes, start=turn):
+        for offset, (operator, layout) in enumerate(forms if whole else [forms[number % 6]]):
+            entry = {"op": operator.name, "dtype": dtype.name, "layout": layout.value}
+            if formats := operator.index_formats:
+                entry["index"] = formats[(number + offset // 2) % len(formats)].name
+            yield entry
+
+
+def cases_of(function, count):
+    """Cases that PyTorch takes: a layer's first, or a kernel's in random order."""
+    suite = Suite(function, seed=1, random_cases=count * 8)
+    numbers = list(range(len(suite)))
+    if not function.layer:
+        random.Random(function.symbol).shuffle(numbers)
+    cases = (c for c in map(suite.case, numbers) if not c.status and pytorch_takes(c.geometry))
+    return list(itertools.islice(cases, count))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("form", ["kernels", "layers"])
+@pytest.mark.parametrize("target", ["portable", "native"])
+def test_c_and_the_reference_match_pytorch(request, tmp_path, target, form, family):
+    whole = target == "portable" or request.config.getoption("exhaustive")
+    entries = list(entries_of(family, whole, FAMILIES.index(family) + 3 * (form == "layers")))
+    if form == "layers":
+        rng, catalog = random.Random(family + target), builtin_catalog()
+        entries = [
+            random_layer(rng, catalog, {"name": f"pool{n}"} | entry, keep=takes_with_a_batch)
+            for n, entry in enumerate(entries)
+        ]
+    library = library_of(tmp_path, target=target, **{form: entries})
+    with strict_compiler():
+        runner = choose_runner(library)
+    for function in library.functions:
+        cases = cases_of(function, 8 if whole or function.layer else 30)
+        assert len(cases) >= 8
+        for case, (status, outputs) in zip(cases, run_cases(runner, cases), strict=True):
+            expected = pytorch_outputs(case)
+            assert status == 0
+            assert_matches_pytorch(case, outputs, expected)
+            assert_same_bits(list(expected_outputs(case).values()), expected, case.params)
+
+
+def takes_with_a_batch(geometry):
+    return geometry.batch and pytorch_takes(geometry)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_wide_and_uneven_padding_is_like_padding_with_minus_infinity(seed):
+    rng = np.random.default_rng(seed)
+    kernel, stride, dilation = rng.integers(1, 5, (3, 2)).tolist()
+    pairs = [
+        rng.integers(0, d * (k - 1) + 1, 2).tolist() for k, d in zip(kernel, dilation, strict=True)
+    ]
+    x = rng.standard_normal((2, 3, 13, 14))
+    padded = torch.nn.functional.pad(torch.tensor(x), pairs[1] + pairs[0], value=-np.inf)
+    expected = torch.max_pool2d(padded, kernel, stride, 0, dilation).numpy()
+    assert_same_bits(opgen.reference.max_pool2d(x, kernel, stride, pairs, dilation), expected)

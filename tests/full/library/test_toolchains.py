@@ -1,0 +1,72 @@
+"""The generated library under a second compiler, from C++, and through CMake."""
+
+import pytest
+
+import opgen
+
+from support.layers import random_layers
+from support.processes import STRICT_C99, run
+from support.projects import ROOT, library_of, write_project
+from support.strict import assert_strict_and_exact
+
+KERNELS = [
+    {"op": "max_pool2d_with_indices", "layout": ["nchw", "nhwc"]},
+    {"op": "max_pool2d_with_indices_backward", "dtype": "float16", "index": "offset8"},
+    {"op": "max_pool1d_backward", "dtype": "bfloat16", "layout": "nwc"},
+    {"op": "quantized_max_pool1d", "dtype": "uint8"},
+    {"op": "adaptive_max_pool3d", "dtype": "float64", "index": "int32"},
+    {"op": "max_unpool3d", "dtype": "int64", "index": "offset8"},
+]
+LAYER = {"name": "pool", "op": "max_pool1d", "shape": [1, 1, 40], "kernel_size": 2}
+CPP = """
+#include "net.h"
+int main()
+{
+    float input[NET_POOL_INPUT_COUNT] = {1, 5}, output[NET_POOL_OUTPUT_COUNT];
+    return net_pool(input, output) != NET_OK || output[0] < 5;
+}
+"""
+
+
+@pytest.mark.parametrize(("target", "layers"), [("portable", 32), ("native", 10)])
+def test_clang_is_warning_free_and_exact(tmp_path, target, layers):
+    entries = random_layers(f"clang {target}", layers)
+    library = library_of(tmp_path, target=target, kernels=KERNELS, layers=entries)
+    assert_strict_and_exact(library, cases=5, command=["clang-19"])
+
+
+@pytest.mark.parametrize("example", ["avg_pool", "vector_target"])
+def test_clang_takes_the_example_packs(tmp_path, example):
+    opgen.generate(ROOT / "examples" / example / "opgen.yaml", tmp_path)
+    run(
+        "clang-19",
+        *STRICT_C99,
+        "-Iinclude",
+        "-fsyntax-only",
+        *tmp_path.glob("src/*.c"),
+        cwd=tmp_path,
+    )
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
+@pytest.mark.parametrize("standard", ["c++11", "c++20"])
+def test_the_header_is_cpp(tmp_path, compiler, standard):
+    project = write_project(tmp_path, prefix="net", parts=True, kernels=KERNELS, layers=[LAYER])
+    opgen.generate(project, tmp_path)
+    (tmp_path / "main.cpp").write_text(CPP)
+    flags = [*STRICT_C99[1:], f"-std={standard}", "-Iinclude", "-fsyntax-only"]
+    run(compiler, *flags, "main.cpp", cwd=tmp_path)
+
+
+def test_cmake_builds_it_into_a_cpp_program(tmp_path):
+    project = write_project(tmp_path, prefix="net", target="native", layers=[LAYER])
+    opgen.generate(project, tmp_path / "my kernels")
+    (tmp_path / "main.cpp").write_text(CPP)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.13)\nproject(app CXX)\n"
+        'add_subdirectory("my kernels")\nadd_executable(app main.cpp)\n'
+        "target_link_libraries(app net::net)\n"
+    )
+    run("cmake", "-B", "build", cwd=tmp_path)
+    assert " -O2 " in run("cmake", "--build", "build", "--verbose", cwd=tmp_path)
+    run(tmp_path / "build" / "app")
