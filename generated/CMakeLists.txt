@@ -13,7 +13,7 @@ add_library(opgen STATIC
 )
 add_library(opgen::opgen ALIAS opgen)
 target_include_directories(opgen PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/include")
-target_compile_features(opgen PUBLIC c_std_99)
+target_compile_features(opgen PRIVATE c_std_99)
 
 # Without a build type CMake does not optimise.
 target_compile_options(opgen PRIVATE
