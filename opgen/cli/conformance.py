@@ -31,7 +31,7 @@ from opgen.schema.project import read_project
 )
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 def adapter_command(project: Path | None, path: Path, force: bool) -> None:
-    """Write the functions through which `opgen test` calls your own kernels."""
+    """Write an adapter, for `opgen test` to call your kernels."""
     loaded = read_project(project)
     parts = loaded.implementation is not None and loaded.implementation.supports.parts
     library = plan_library(replace(loaded, parts=parts))
@@ -69,7 +69,7 @@ def adapter_command(project: Path | None, path: Path, force: bool) -> None:
 def export_cases_command(
     project: Path | None, folder: Path, cases: int, seed: int, only: str | None, max_bytes: int
 ) -> None:
-    """Write the test cases as C arrays, with the code that runs them."""
+    """Write the test cases as C, with the code that runs them."""
     loaded = read_project(project)
     supports = GENERATED
     if loaded.implementation:

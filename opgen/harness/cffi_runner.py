@@ -26,7 +26,7 @@ class CffiRunner(InProcessRunner):
         entry = self._shared.function(part_symbol or function.symbol)
         parts = [(part, case.parts) for part in range(case.parts)[::-1]] if part_symbol else [()]
 
-        source, result = function.operator.inputs[0].name, function.operator.outputs[0].name
+        source, result = function.operator.source.name, function.operator.outputs[0].name
 
         def call(tensors: Mapping[str, Array]) -> Outcome:
             pointers = {name: ffi.cast("void *", t.ctypes.data) for name, t in tensors.items()}
