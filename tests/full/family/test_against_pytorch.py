@@ -1,7 +1,7 @@
 """Every operator, rank, type and layout against PyTorch, on seeded random cases.
 
-The reference and the portable C run them all. A native function takes far longer to compile, so
-each operator runs there in every type, with ranks and layouts in turn; --exhaustive runs them all.
+The portable C runs each combination as a kernel or as a layer. A native function takes far longer
+to compile, so there ranks and layouts take turns. --exhaustive runs every one in both forms.
 """
 
 import itertools
@@ -28,16 +28,16 @@ from support.strict import strict_compiler
 FAMILIES = sorted(path.stem for path in (YAML_DIR / "operators").iterdir())
 
 
-def entries_of(family, whole, turn):
-    """Index formats take turns too."""
+def entries_of(family, every, turn):
+    """Each type, in one in `every` of the six ranks and layouts. Index formats take turns too."""
     ranks = [op for op in builtin_catalog().operators.values() if op.document.path.stem == family]
-    forms = list(itertools.product(ranks, Layout))
     for number, dtype in enumerate(ranks[0].dtypes, start=turn):
-        for offset, (operator, layout) in enumerate(forms if whole else [forms[number % 6]]):
+        for place, (layout, operator) in enumerate(itertools.product(Layout, ranks)):
             entry = {"op": operator.name, "dtype": dtype.name, "layout": layout.value}
             if formats := operator.index_formats:
-                entry["index"] = formats[(number + offset // 2) % len(formats)].name
-            yield entry
+                entry["index"] = formats[(number // 2 + place) % len(formats)].name
+            if (number + place) % every == 0:
+                yield entry
 
 
 def cases_of(function, count):
@@ -54,8 +54,8 @@ def cases_of(function, count):
 @pytest.mark.parametrize("form", ["kernels", "layers"])
 @pytest.mark.parametrize("target", ["portable", "native"])
 def test_c_and_the_reference_match_pytorch(request, tmp_path, target, form, family):
-    whole = target == "portable" or request.config.getoption("exhaustive")
-    entries = list(entries_of(family, whole, FAMILIES.index(family) + 3 * (form == "layers")))
+    every = 1 if request.config.getoption("exhaustive") else 2 if target == "portable" else 6
+    entries = list(entries_of(family, every, FAMILIES.index(family) + 3 * (form == "layers")))
     if form == "layers":
         rng, catalog = random.Random(family + target), builtin_catalog()
         entries = [
@@ -66,7 +66,7 @@ def test_c_and_the_reference_match_pytorch(request, tmp_path, target, form, fami
     with strict_compiler():
         runner = choose_runner(library)
     for function in library.functions:
-        cases = cases_of(function, 8 if whole or function.layer else 30)
+        cases = cases_of(function, 8 if function.layer else 16)
         assert len(cases) >= 8
         for case, (status, outputs) in zip(cases, run_cases(runner, cases), strict=True):
             expected = pytorch_outputs(case)

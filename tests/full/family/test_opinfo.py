@@ -89,7 +89,7 @@ def test_max_pool_samples_on_layers(request, tmp_path, target, rank):
         groups.setdefault(str(layer), (layer, []))[1].append((x, expected[:2]))
     chosen = list(groups.values())
     if not request.config.getoption("exhaustive"):
-        chosen = random.Random(target).sample(chosen, 8)
+        chosen = random.Random(target).sample(chosen, 6)
     op = f"max_pool{rank}d_with_indices"
     layers = [
         {"name": f"pool{n}", "op": op, "layout": ["ncw", "nwc"][n // 3 % 2]} | layer

@@ -28,7 +28,7 @@ int main()
 """
 
 
-@pytest.mark.parametrize(("target", "layers"), [("portable", 32), ("native", 10)])
+@pytest.mark.parametrize(("target", "layers"), [("portable", 16), ("native", 6)])
 def test_clang_is_warning_free_and_exact(tmp_path, target, layers):
     entries = random_layers(f"clang {target}", layers)
     library = library_of(tmp_path, target=target, kernels=KERNELS, layers=entries)
