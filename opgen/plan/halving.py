@@ -29,7 +29,8 @@ def suits_half(whole: Sequence[Schedule], halved: Sequence[Schedule]) -> bool:
         too_few = not isinstance(best, Spread)
         return too_few or (shape.channels == 1 and at_most(shape.width.pooled, half.count) is True)
     if isinstance(best, Direct):
-        return at_most(shape.channels, half.count) is True
+        # Any other schedule is there because it beats this one.
+        return not isinstance(halved[0], Direct) or at_most(shape.channels, half.count) is True
     if isinstance(best, Strips | Spread) and shape.channels == 1:
         return at_most(shape.width.pooled, half.count) is True
     if isinstance(best, Spans):

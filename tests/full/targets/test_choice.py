@@ -94,3 +94,11 @@ def test_the_manual_has_each_targets_flags_and_vector():
         cells = next(row for row in rows if row.startswith(f"| `{target.name}` |")).split("|")
         assert cells[2].strip(" `") == " ".join(target.flags)
         assert cells[3].split()[:1] == ([str(target.vectors.bytes)] if target.vectors else [])
+
+
+@pytest.mark.parametrize(("channels", "lanes"), [(32, 8), (64, 16)])
+def test_avx512_keeps_avx2s_schedule_for_global_pooling(tmp_path, channels, lanes):
+    layer = {"name": "pool", "op": "max_pool2d", "kernel_size": 7}
+    layer |= {"layout": "nhwc", "shape": [1, channels, 7, 7]}
+    (function,) = library_of(tmp_path, target="x86-avx512", layers=[layer]).functions
+    assert (function.schedules[0].nest, function.schedules[0].lanes.count) == ("banks", lanes)

@@ -74,15 +74,15 @@ def test_options_that_cannot_apply_are_refused(options, cause):
 
 def add_unused_read(monkeypatch, offset):
     """Makes the layer read one element outside its input, and discard it."""
-    render = driver.render_library
+    library_code = driver.library_code
 
-    def faulty(library):
-        files = render(library)
+    def faulty(*arguments):
+        files, linked = library_code(*arguments)
         read = f"(void)((const volatile float *)input)[{offset}];\n    return compute("
         files["src/opgen_pool.c"] = files["src/opgen_pool.c"].replace("return compute(", read)
-        return files
+        return files, linked
 
-    monkeypatch.setattr(driver, "render_library", faulty)
+    monkeypatch.setattr(driver, "library_code", faulty)
 
 
 @pytest.mark.parametrize(
