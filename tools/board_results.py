@@ -1,4 +1,4 @@
-"""Runs `opgen bench` on the four main boards, and writes microcontroller-performance.md and its chart.
+"""Runs `opgen bench` on the four main boards, and writes their page of results and its chart.
 
 Usage: python tools/board_results.py DOCS_FOLDER. It needs matplotlib, and a few minutes.
 """
