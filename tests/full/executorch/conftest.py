@@ -1,8 +1,17 @@
 import ast
 
 import pytest
+import torch
+from executorch.extension.pybindings.portable_lib import _unsafe_reset_threadpool
 
 from opgen.executorch.wheel import wheel_folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _no_idle_threads():
+    """Those of both pools spin, which slows the tests that run beside these."""
+    torch.set_num_threads(1)
+    _unsafe_reset_threadpool(1)
 
 
 @pytest.fixture(scope="session")

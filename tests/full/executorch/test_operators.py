@@ -213,10 +213,6 @@ def test_results_do_not_depend_on_the_threads(layout):
     placed = LAYOUTS[layout](x)
     program = Loaded(export(function, placed))
     names = [f"max_pool2d_with_indices{end}_f32_{layout}" for end in ("", "_backward")]
-    usual = portable_lib._threadpool_get_thread_count()
-    try:
-        for threads in (1, 2, 5):
-            portable_lib._unsafe_reset_threadpool(threads)
-            assert_same(program.run(placed, on=names), function(x))
-    finally:
-        portable_lib._unsafe_reset_threadpool(usual)
+    for threads in (5, 2, 1):
+        portable_lib._unsafe_reset_threadpool(threads)
+        assert_same(program.run(placed, on=names), function(x))

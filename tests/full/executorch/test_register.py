@@ -132,3 +132,12 @@ def test_a_kernel_that_cannot_be_built_is_an_error_until_it_can(project, monkeyp
             program.run(x, on=[])
     assert "no-such-compiler" in caplog.text
     assert_same(program.run(x, on=["max_pool2d_with_indices_i16_nchw"]), pool(x))
+
+
+def test_etdump_names_the_kernel(tmp_path):
+    opgen.executorch.register()
+    x = tied(1, 2, 4, 4)
+    program = Runtime.get().load_program(export(nn.MaxPool2d(2), x), enable_etdump=True)
+    program.load_method("forward").execute([x])
+    program.write_etdump_result_to_file(str(tmp_path / "dump"), str(tmp_path / "tensors"))
+    assert f"opgen_{KERNEL}".encode() in (tmp_path / "dump").read_bytes()
