@@ -89,6 +89,7 @@ def test_a_layer_is_cropped_round_its_window(tmp_path):
     (finding,) = findings_of(check(project, python=shifted, cases=0).json())
     grid = "\n".join(finding["grid"])
     assert "input[0, 3, 16:23, 21:30]" in grid and len(finding["grid"]) == 3 * 7
+    assert finding["grid"][0].split()[-9:] == ["0"] * 9
     assert grid.count("<") == 2 and grid.count("[") == 3 + 4
 
 

@@ -79,6 +79,19 @@ def test_a_callable_that_dies_does_not_end_the_run(project):
     assert check(project, python=fragile, cases=0).rules["many channels"][::2] == (2, 1)
 
 
+def test_a_callable_that_always_fails_is_one_finding(project):
+    (finding,) = findings_of(check(project, python=lambda *_: None, cases=0).json())
+    assert finding["parameters"]["batch"] == 1
+
+
+def test_a_fault_of_empty_batches_only(project):
+    def needs_an_image(x, *window):
+        return reference.max_pool1d_with_indices(x if len(x) else None, *window)
+
+    (finding,) = findings_of(check(project, python=needs_an_image, cases=0).json())
+    assert finding["rule"] == "an empty batch"
+
+
 def test_the_scaffold_runs_and_a_file_is_found_beside_the_project(tmp_path):
     kernels = [{"op": "max_pool1d_with_indices", "index": "int32"}]
     project = write_project(tmp_path, kernels=kernels, implementation={"python": "mine.py"})
@@ -88,7 +101,7 @@ def test_the_scaffold_runs_and_a_file_is_found_beside_the_project(tmp_path):
 
     body = "return reference.max_pool1d_with_indices(*list(locals().values())[:6], index=index)"
     text = (tmp_path / "mine.py").read_text().replace("raise NotImplementedError", body)
-    (tmp_path / "mine.py").write_text(f"from opgen import reference\n{text}")
+    (tmp_path / "mine.py").write_text(f"from opgen import reference\nprint(1)\n{text}")
     assert findings_of(report := report_of(project)) == [] and report["ok"]
 
 

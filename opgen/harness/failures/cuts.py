@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.geometry import Geometry
+from opgen.geometry import Geometry, Plane
 from opgen.harness.cases import Case
 from opgen.harness.geometries import Draft, Window, resolve_draft
 from opgen.harness.values import bad_indices, is_tap, window_bounds
@@ -69,6 +69,19 @@ def blamed_output(geometry: Geometry, mismatch: Mismatch) -> list[int]:
         next((o for o in range(axis.pooled) if geometry.taps(n, o).stop > at[n]), axis.pooled - 1)
         for n, axis in enumerate(geometry.axes)
     ]
+
+
+def blamed_window(geometry: Geometry, mismatch: Mismatch, plane: Plane) -> list[range]:
+    """For each axis of an input, the coordinates that the wrong element comes from."""
+    spatial = [
+        geometry.taps(number, output) if plane == "full" else range(output, output + 1)
+        for number, output in enumerate(blamed_output(geometry, mismatch))
+    ]
+    return [*(range(at, at + 1) for at in mismatch.at[: -geometry.rank]), *spatial]
+
+
+def every_place(coordinates: Sequence[Sequence[int]]) -> tuple[Array, ...]:
+    return np.ix_(*(np.array(along, np.intp) for along in coordinates))
 
 
 def _whole(geometry: Geometry) -> _Cut:
@@ -191,7 +204,7 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
     }
     inputs = {}
     for tensor in case.function.operator.inputs:
-        places = np.ix_(*map(np.asarray, (cut.images, cut.channels, *kept[tensor.plane])))
+        places = every_place([cut.images, cut.channels, *kept[tensor.plane]])
         array = case.inputs[tensor.name]
         if tensor.holds != "indices":
             inputs[tensor.name] = array[places]

@@ -1,5 +1,6 @@
 """Groups a function's failures by their likely cause."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,7 @@ def find_causes(
 
     With no runner, or past the deadline, failures are grouped only by their kind.
     """
-    left = sorted(failures, key=lambda failure: failure.case.reads)
+    left = sorted(failures, key=lambda failure: failure.case.reads or math.inf)  # empty ones last
     known = {failure.case.number: traits(failure.case) for failure in left}
     findings: dict[tuple[str, str], Finding] = {}
     rounds = 0

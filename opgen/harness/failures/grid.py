@@ -8,8 +8,7 @@ import numpy as np
 
 from opgen.harness.cases import Case
 from opgen.harness.check import Failure
-from opgen.harness.failures.cuts import blamed_output
-from opgen.harness.verdict import Mismatch
+from opgen.harness.failures.cuts import blamed_window
 from opgen.reference.windows import Array
 
 _MOST_PLANES = 3
@@ -39,7 +38,7 @@ def draw(failure: Failure) -> list[str]:
     case, mismatch = failure.case, failure.mismatch
     blocks: list[tuple[str, list[str]]] = []
     for tensor in case.function.operator.inputs:
-        window = _window(case, mismatch, tensor.plane)
+        window = blamed_window(case.geometry, mismatch, tensor.plane) if mismatch else []
         centre = tuple(items[len(items) // 2] if items else 0 for items in window)
 
         def mark(place: Place, window: Sequence[range] = window) -> str:
@@ -58,19 +57,6 @@ def draw(failure: Failure) -> list[str]:
         for label, rows in blocks
         for number, row in enumerate(rows)
     ]
-
-
-def _window(case: Case, mismatch: Mismatch | None, plane: str) -> list[range]:
-    """For each axis of an input, the coordinates that the wrong element comes from."""
-    if mismatch is None:
-        return []
-    geometry = case.geometry
-    outputs = blamed_output(geometry, mismatch)
-    spatial = [
-        geometry.taps(number, output) if plane == "full" else range(output, output + 1)
-        for number, output in enumerate(outputs)
-    ]
-    return [*(range(at, at + 1) for at in mismatch.at[: -geometry.rank]), *spatial]
 
 
 def _blocks(

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from opgen.harness.cases import Case
+from opgen.harness.failures.cuts import blamed_window, every_place
 from opgen.harness.values import bits_of, float_classes
+from opgen.harness.verdict import Mismatch
 from opgen.reference.windows import Array
 from opgen.schema.types import DType
 
@@ -23,6 +25,18 @@ def plainer_values(case: Case) -> Iterator[Case]:
     for name, array in _value_inputs(case).items():
         for plainer in _plainer(array, dtype) if array.size else ():
             yield replace(case, inputs={**case.inputs, name: plainer})
+
+
+def plainer_window(case: Case, mismatch: Mismatch) -> Iterator[Case]:
+    """Zeros outside the wrong element's window: how a layer, whose shape is fixed, gets small."""
+    planes = {tensor.name: tensor.plane for tensor in case.function.operator.inputs}
+    for name, array in _value_inputs(case).items():
+        places = every_place(blamed_window(case.geometry, mismatch, planes[name]))
+        window = array[places]
+        for values in (window, *(_plainer(window, case.function.dtype) if window.size else ())):
+            alone = np.zeros_like(array)
+            alone[places] = values
+            yield replace(case, inputs={**case.inputs, name: alone})
 
 
 def oddness(case: Case) -> float:

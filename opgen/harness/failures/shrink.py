@@ -11,13 +11,14 @@ from opgen.harness.buffers import make_buffers
 from opgen.harness.cases import Case
 from opgen.harness.check import Failure
 from opgen.harness.failures.cuts import smaller_geometries, square_geometries
-from opgen.harness.failures.plain_values import oddness, plainer_values
+from opgen.harness.failures.plain_values import oddness, plainer_values, plainer_window
 from opgen.harness.runner import Runner, Trial
 from opgen.harness.traits import geometry_traits, lacking, traits
 from opgen.harness.verdict import judge
 
 # Starting a process costs more than a case does.
 _AT_ONCE = 24
+_MANY_READS = 500_000
 # Each hang costs a whole timeout.
 _HANG_SECONDS = 15
 # Shrinking one axis at a time brings this trait in, whether or not the fault needs it.
@@ -41,7 +42,9 @@ def shrink(failure: Failure, runner: Runner, deadline: float) -> tuple[Failure, 
     first, needed = failure.case, traits(failure.case)
     candidates = _candidates(failure)
     while has_time():
-        cases = list(itertools.islice(candidates, _AT_ONCE))
+        cases = list(
+            itertools.islice(candidates, 1 if failure.case.reads > _MANY_READS else _AT_ONCE)
+        )
         if not cases:
             break
         if found := _first_failing(sorted(cases, key=complexity), failure.kind, runner):
@@ -49,7 +52,9 @@ def shrink(failure: Failure, runner: Runner, deadline: float) -> tuple[Failure, 
             needed &= traits(failure.case)
             candidates = _candidates(failure)
     if first.function.layer:
-        return failure, needed - geometry_traits(first.geometry)
+        # Every case of a layer has its geometry, and a large plane has ties by chance.
+        common = geometry_traits(first.geometry) | ({"ties"} - {first.rule})
+        return failure, needed - common
     if needed & _INCIDENTAL and has_time():
         squares = (*square_geometries(failure.case), *square_geometries(first))
         if _first_failing([case for case in squares if not lacking(case)], failure.kind, runner):
@@ -62,13 +67,24 @@ def complexity(case: Case) -> tuple[float, ...]:
     windows = sum(a.kernel + a.stride + a.before + a.after + a.dilation for a in geometry.axes)
     sizes = geometry.count("full"), windows + geometry.ceil_mode, geometry.count("pooled")
     found = traits(case)
-    return (len(found & _WORTH_GROWING), *sizes, len(found), case.parts, oddness(case))
+    return (
+        len(found & _WORTH_GROWING),
+        *sizes,
+        len(found - _incidental(case)),
+        case.parts,
+        oddness(case),
+    )
+
+
+def _incidental(case: Case) -> frozenset[str]:
+    """The zeros that a layer is filled with tie."""
+    return _INCIDENTAL | {"ties"} if case.function.layer else _INCIDENTAL
 
 
 def _candidates(failure: Failure) -> Iterator[Case]:
     """A new trait could wake another fault, so none has one."""
     case = failure.case
-    limit, allowed = complexity(case), traits(case) | _INCIDENTAL
+    limit, allowed = complexity(case), traits(case) | _incidental(case)
     calls = (
         replace(case, cleared=True, shift=0, parts=1),
         replace(case, cleared=True),
@@ -76,10 +92,13 @@ def _candidates(failure: Failure) -> Iterator[Case]:
         replace(case, parts=1),
         replace(case, parts=2),
     )
+    sources = [iter(calls), smaller_geometries(case, failure.mismatch)]
+    if case.function.layer and failure.mismatch:
+        sources.append(plainer_window(case, failure.mismatch))
+    if case.reads <= _MANY_READS:
+        sources.append(plainer_values(case))
     seen = set()
-    for other in itertools.chain(
-        calls, smaller_geometries(case, failure.mismatch), plainer_values(case)
-    ):
+    for other in itertools.chain(*sources):
         if (key := _identity(other)) not in seen:
             seen.add(key)
             if complexity(other) < limit and traits(other) <= allowed and not lacking(other):

@@ -6,7 +6,7 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,8 @@ def _load(module: str, folder: Path) -> Mapping[str, Any]:
     is_file = module.endswith(".py")
     sys.path.insert(0, str(path.parent if is_file else folder))
     try:
-        return runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
+        with redirect_stdout(sys.stderr):  # Standard output is for the report.
+            return runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
