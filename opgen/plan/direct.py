@@ -129,7 +129,7 @@ class Direct(Schedule):
     @property
     def counted_axes(self) -> list[str]:
         """The axes along which the walk has to count each window's taps."""
-        tests = [each.when for each in (*self.rows, *self.choices)]
+        tests = [row.when for row in self.rows] + [each.when for each in self.choices]
         text = " ".join(map(str, [*tests, *(name for run in self.runs for name in run.arguments)]))
         return [axis.name for axis in self.shape.axes if str(axis.taps) in text]
 
