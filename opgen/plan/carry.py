@@ -5,11 +5,12 @@ begun keep their maxima so far in registers. Columns come before rows here, whic
 change the order of ties, so there are no indices.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from opgen.plan.runs import Run
 from opgen.plan.stretches import FixedAxis
-from opgen.plan.taps import Group, tap_groups
+from opgen.plan.taps import Group
+from opgen.plan.terms import Term
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,16 @@ class Carry:
     name: str
     column: Run
     width: FixedAxis
-    arguments: dict[str, int] = field(default_factory=dict)
 
     single = True
+
+    @property
+    def arguments(self) -> dict[str, Term]:
+        return self.column.arguments
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        return self.column.offsets
 
     @property
     def open_windows(self) -> int:
@@ -70,7 +78,7 @@ class Carry:
         *outer, width = self.column.axes
         axes = [*outer, replace(width, step=self.column.channels)]
         spans = [*(range(axis.written) for axis in outer), range(len(columns))]
-        return tap_groups(axes, spans, self.column.reach)
+        return self.column.addressing.groups(axes, spans)
 
     def split(self, steps: Steps) -> tuple[range, range]:
         """The columns that only open windows have, and those that the new window has too."""

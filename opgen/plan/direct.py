@@ -29,7 +29,7 @@ _FURTHER_WINDOWS: dict[int, tuple[Window, ...]] = {
 }
 # What a run's loops and call add to its code, in taps.
 _RUN_WEIGHT = 6
-_MOST_OPEN_WINDOWS = 4
+_MOST_OPEN_WINDOWS = 12
 
 
 @dataclass(frozen=True)
@@ -163,6 +163,7 @@ def direct(
         unroll_taps=unroll_taps,
         unroll_channels=target.in_order and unroll_taps > 0,
         reach=_load_reach(target, lanes, shape),
+        offset_registers=target.offset_registers if _is_plain_layer(shape, lanes) else 0,
     )
     schedule = Direct(name, when, shape, lanes, overlaps=maker.overlaps, numbered=maker.numbered)
     spills = lanes.is_vector and below(shape.channels, schedule.reach(shape.channels))
@@ -195,12 +196,17 @@ def _is_heavy(shape: Shape, lanes: Lanes) -> bool:
     return lanes.indexed and shape.channels != 1
 
 
+def _is_plain_layer(shape: Shape, lanes: Lanes) -> bool:
+    """Whether a maximum takes only two registers, and the offsets of taps are known."""
+    small = not lanes.dtype.is_float and lanes.dtype.bits <= 16
+    return small and not lanes.indexed and not lanes.is_vector and isinstance(shape.images, int)
+
+
 def _load_reach(target: Target, lanes: Lanes, shape: Shape) -> int | None:
     """Left to themselves, compilers give each tap a pointer, and run out of registers."""
-    reach = target.vectors.load_reach if target.vectors and lanes.is_vector else target.load_reach
-    if target.in_order and not isinstance(shape.images, int):
-        return reach or INT32_MAX
-    return reach if lanes.is_vector else None
+    if target.vectors and lanes.is_vector and target.vectors.load_reach:
+        return target.vectors.load_reach
+    return INT32_MAX if target.in_order and not isinstance(shape.images, int) else None
 
 
 def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> Iterator[Choice]:
@@ -254,10 +260,9 @@ def _row_plans(
         return (*kept, Row(True, calls[-1]))
 
     if needs.target.in_order and not spills and _can_carry(maker, axes[-1], needs.in_place):
-        carries = [_carry(maker, window, axes[-1]) for window in every]
-        if not any(carry.column.looped for carry in carries):
-            whole_row = Stretch(0, axes[-1].pooled, 0, 0, axes[-1].kernel)
-            yield rows(every, [(Call(carry, whole_row),) for carry in carries])
+        whole_row = Stretch(0, axes[-1].pooled, 0, 0, axes[-1].kernel)
+        for windows in (every, [loose]):
+            yield rows(windows, [(Call(_carry(maker, w, axes[-1]), whole_row),) for w in windows])
     hottest = (*every[0], max(across, key=lambda stretch: stretch.count).taps)
     for windows in (every, [every[0], loose], [loose]):
         calls = [
@@ -273,8 +278,10 @@ def _row_plans(
 
 def _can_carry(maker: RunMaker, width: FixedAxis, in_place: bool) -> bool:
     lanes, channels = maker.lanes, maker.shape.channels
-    # A vector of floats may take several registers.
-    most = 1 if lanes.is_vector and lanes.dtype.is_float else _MOST_OPEN_WINDOWS
+    most = _MOST_OPEN_WINDOWS if lanes.dtype.bits <= 32 else _MOST_OPEN_WINDOWS // 3
+    if lanes.is_vector and lanes.dtype.is_float:
+        # A vector of floats takes several registers.
+        most = 1
     return (
         not lanes.indexed
         and not (in_place and channels % lanes.count != 0)
@@ -287,4 +294,5 @@ def _can_carry(maker: RunMaker, width: FixedAxis, in_place: bool) -> bool:
 
 def _carry(maker: RunMaker, outer: Window, width: FixedAxis) -> Carry:
     column = maker.run((*outer, 1))
-    return Carry("_".join([maker.stem, "carry", *map(str, outer)]), column, width)
+    name = "_".join([maker.stem, "carry", *(str(taps or "n") for taps in outer)])
+    return Carry(name, column, width)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from opgen.plan.lanes import Lanes
 from opgen.plan.shape import AxisShape, Shape
-from opgen.plan.taps import Group, Tap, TapAxis, tap_at, tap_groups
+from opgen.plan.taps import Addressing, Group, Tap, TapAxis, in_registers, tap_at
 from opgen.plan.terms import Expr, Term
 
 # The taps along each axis. None stands for a number that comes with each call.
@@ -51,7 +51,7 @@ class Run:
     advance: Term
     shift: Term
     arguments: dict[str, Term]
-    reach: int | None
+    addressing: Addressing
     single: bool = False
     careful: bool = False
 
@@ -65,7 +65,16 @@ class Run:
 
     @property
     def is_pinned(self) -> bool:
-        return self.reach is not None
+        return self.addressing.is_pinned
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        return self.addressing.offsets
+
+    @property
+    def walks_channels(self) -> bool:
+        """Whether `input` itself steps through the channels, as there is no register for another."""
+        return bool(self.offsets) and not self.looped and len(self.groups) == 1
 
     def loop_tap(self, looped: list[TapAxis]) -> Tap:
         """The tap at which these loops stand."""
@@ -73,7 +82,7 @@ class Run:
 
     @property
     def groups(self) -> list[Group]:
-        return tap_groups(self.axes, (range(axis.written) for axis in self.axes), self.reach)
+        return self.addressing.groups(self.axes, (range(axis.written) for axis in self.axes))
 
     @property
     def last_groups(self) -> list[Group]:
@@ -81,7 +90,7 @@ class Run:
         width = self.axes[-1]
         if not isinstance(width.taps, int):
             return []
-        return tap_groups([width], [range(width.taps - width.rest, width.taps)], self.reach)
+        return self.addressing.groups([width], [range(width.taps - width.rest, width.taps)])
 
     @property
     def weight(self) -> int:
@@ -101,6 +110,7 @@ class RunMaker:
     unroll_taps: int
     unroll_channels: bool
     reach: int | None
+    offset_registers: int
 
     def generic(self, single: bool = False, careful: bool = False) -> Run:
         """The run that loops over any window."""
@@ -162,10 +172,17 @@ class RunMaker:
             advance,
             shift,
             arguments,
-            self.reach if self.unroll_taps else None,
+            self._addressing(axes),
             single,
             careful,
         )
+
+    def _addressing(self, axes: list[TapAxis]) -> Addressing:
+        if not self.unroll_taps:
+            return Addressing()
+        if self.offset_registers:
+            return in_registers(axes, self.offset_registers)
+        return Addressing(self.reach)
 
     def _unclipped(self, axis: AxisShape) -> int | None:
         whole = self.shape.kind != "adaptive" and not axis.clips

@@ -38,6 +38,7 @@ class TapAxis:
 class Tap:
     offset: Term
     position: Term
+    in_register: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,23 +54,45 @@ def tap_at(axes: Sequence[TapAxis], numbers: Sequence[Term]) -> Tap:
     return Tap(sum(j * axis.step for j, axis in pairs), sum(j * axis.move for j, axis in pairs))
 
 
-def tap_groups(axes: Sequence[TapAxis], spans: Iterable[range], reach: int | None) -> list[Group]:
-    """The taps numbered `spans`, in row-major order.
+@dataclass(frozen=True)
+class Addressing:
+    """How loads find their taps. The default leaves that to the compiler.
 
-    A load reaches `reach` elements from the pointer, or along a row whose step is in a register.
-    With None, the pointer stays, and addresses are left to the compiler.
+    A load adds to the pointer up to `reach` elements, or a row's steps that are known only at run
+    time. Or else it adds one of `offsets`, which are kept in registers.
     """
-    groups = [Group(0, [])]
-    base = (0,) * len(axes)
-    for numbers in itertools.product(*spans):
-        offset = _distance(axes, base, numbers)
-        if reach is not None and (
-            offset > reach if isinstance(offset, int) else numbers[:-1] != base[:-1]
-        ):
-            groups.append(Group(offset, []))
-            base, offset = numbers, 0
-        groups[-1].taps.append(Tap(offset, tap_at(axes, numbers).position))
-    return [group for group in groups if group.taps]
+
+    reach: int | None = None
+    offsets: tuple[int, ...] = ()
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.reach is not None or bool(self.offsets)
+
+    def groups(self, axes: Sequence[TapAxis], spans: Iterable[range]) -> list[Group]:
+        """The taps numbered `spans`, in row-major order."""
+        groups = [Group(0, [])]
+        base = (0,) * len(axes)
+        for numbers in itertools.product(*spans):
+            offset = _distance(axes, base, numbers)
+            if not self._reaches(offset, in_row=numbers[:-1] == base[:-1]):
+                groups.append(Group(offset, []))
+                base, offset = numbers, 0
+            groups[-1].taps.append(Tap(offset, tap_at(axes, numbers).position, bool(self.offsets)))
+        return [group for group in groups if group.taps]
+
+    def _reaches(self, offset: Term, in_row: bool) -> bool:
+        if self.offsets:
+            return offset in self.offsets
+        return self.reach is None or (offset <= self.reach if isinstance(offset, int) else in_row)
+
+
+def in_registers(axes: Sequence[TapAxis], registers: int) -> Addressing:
+    """With more taps than `registers`, one of those goes to the distance between groups."""
+    spans = (range(axis.written) for axis in axes)
+    offsets = [tap_at(axes, numbers).offset for numbers in itertools.product(*spans)]
+    kept = offsets if len(offsets) <= registers else offsets[: registers - 1]
+    return Addressing(offsets=tuple(offset for offset in kept if isinstance(offset, int)))
 
 
 def _distance(axes: Sequence[TapAxis], start: Sequence[int], end: Sequence[int]) -> Term:

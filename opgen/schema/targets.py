@@ -17,7 +17,7 @@ class Vectors(Model):
     )
     strides: tuple[int, ...] = Field((), description="The strides above 1 that it can load.")
     spreads: bool = Field(False, description="Whether it has the primitives of a backward.")
-    load_reach: int | None = Field(None, ge=0, description="As the target's, for vectors.")
+    load_reach: int | None = Field(None, ge=0, description="The most elements that a load can add to its pointer, if few.")
 
 
 class CrossCompiler(Model):
@@ -57,8 +57,8 @@ class Target(FileModel):
         False, description="Whether every instruction costs time, as on a microcontroller."
     )
     divides: bool = Field(True, description="Whether it has an instruction for division.")
-    load_reach: int | None = Field(
-        None, ge=0, description="The most elements that a load can add to a pointer, if few."
+    offset_registers: int = Field(
+        0, ge=0, description="The registers to spend on offsets, where loads cannot hold them."
     )
     unroll_taps: int = Field(9, ge=0, description="The largest window to write out tap by tap.")
     vectors: Vectors | None = None

@@ -6,6 +6,6 @@ pointer_bits: 32
 native_floats: []
 in_order: true
 divides: false
-load_reach: 31
+offset_registers: 4
 unroll_taps: 16
 board: mps2-an385-aligned

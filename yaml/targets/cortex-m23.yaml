@@ -5,6 +5,6 @@ flags: [-mcpu=cortex-m23, -mthumb]
 pointer_bits: 32
 native_floats: []
 in_order: true
-load_reach: 31
+offset_registers: 4
 unroll_taps: 16
 board: mps2-an505-aligned
