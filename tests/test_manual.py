@@ -7,7 +7,10 @@ from support.operator_table import PAGE, with_current_table
 from support.projects import ROOT
 
 
-@pytest.mark.parametrize("page", ["project-file", "operators", "c-api", "python-api", "packs"])
+@pytest.mark.parametrize(
+    "page",
+    ["project-file", "operators", "c-api", "python-api", "packs", "microcontroller-performance"],
+)
 def test_the_examples_run(tmp_path, page):
     run_page(f"docs/{page}.md", tmp_path)
 

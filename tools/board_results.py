@@ -1,20 +1,24 @@
-"""Runs `opgen bench` on the four main boards, and writes their page of results and its chart.
+"""Runs `opgen bench` on the four main boards, for microcontroller-performance.md and its chart.
 
 Usage: python tools/board_results.py DOCS_FOLDER. It needs matplotlib, and a few minutes.
 """
 
 import json
+import math
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 from charts import draw_ratios
 
 from opgen.bench.baseline import find_baseline
+from opgen.bench.workloads import standard_workloads, workload_layer
 from opgen.resources import BUILTIN_PROJECT
-from opgen.schema.project import read_project
+from opgen.schema.project import Layer, read_project
 
 TARGETS = ("cortex-m0", "cortex-m4", "cortex-m55", "rv32imc")
 WORK = {
@@ -28,49 +32,18 @@ WORK = {
 }
 KINDS = {"layer": "layers", "kernel": "run-time kernels"}
 
-PAGE = """\
-# Results on microcontrollers
-
-**These are instructions under QEMU, not cycles.** Wait states, branch penalties, multi-register
-loads and Helium beats are not modelled, and nothing was timed on a chip.
-
-The figures are from `opgen bench --target T`, with {compiler}, on the ten `mcu` layers of
-[`yaml/workloads.yaml`](../yaml/workloads.yaml). Pools of values are channels-last, and the rest
-channels-first. `python tools/board_results.py docs` rewrites this page.
-
-The peers' figures are a stated baseline: [`yaml/baseline.yaml`](../yaml/baseline.yaml) has them,
-with versions and flags. The peers take their shape at run time, as our run-time kernels do; our
-layers have it fixed. ExecuTorch's backward neither clears its output nor checks its indices.
-
-## The peer's instructions over ours
-
-The geometric mean over the ten layers, with `optimize: speed` and `-O2`: layers / run-time kernels.
-
-![The table below, as bars](microcontroller-performance.svg)
-
-{ratios}
-
-## Each int8 layer
-
-Instructions: our layer / CMSIS-NN.
-
-{layers}
-
-## Flash and stack on cortex-m4
-
-In bytes, and the largest among the ten layers. `speed` is at `-O2`, and `size` at `-Os`.
-
-{sizes}
-"""
+OTHER_LAYERS = Path(__file__).with_name("other-layers.yaml")
 
 Table = dict[str, Any]
 Results = dict[tuple[str, str], Table]
 
 
-def bench(target: str, work: str, optimize: str = "speed") -> Table:
+def bench(
+    target: str, work: str, optimize: str = "speed", project: Path = BUILTIN_PROJECT
+) -> Table:
     print(f"{target}: {work}, for {optimize}", file=sys.stderr)
     options = ["--target", target, "--work", work, "--optimize", optimize, "--json"]
-    command = [sys.executable, "-m", "opgen", "bench", str(BUILTIN_PROJECT), *options]
+    command = [sys.executable, "-m", "opgen", "bench", str(project), *options]
     table: Table = json.loads(subprocess.check_output(command))["tables"][0]
     return table
 
@@ -98,6 +71,42 @@ def layer_table(results: Results) -> str:
         for each in by_layer
     )
     return markdown(["Layer", *TARGETS], rows)
+
+
+def reads(layer: Layer) -> int:
+    """The elements of all the layer's windows."""
+    geometry = layer.geometry
+    taps = (
+        sum(len(geometry.taps(number, output)) for output in range(axis.pooled))
+        for number, axis in enumerate(geometry.axes)
+    )
+    return geometry.batch * geometry.channels * math.prod(taps)
+
+
+def other_table(results: Results) -> str:
+    def costs(tables: Iterable[Table], layers: Sequence[Layer]) -> list[list[float]]:
+        """By target, and then by layer."""
+        pairs = (zip(table["layers"], layers, strict=True) for table in tables)
+        return [[row["layer"]["instructions"] / reads(layer) for row, layer in p] for p in pairs]
+
+    project, standard = read_project(OTHER_LAYERS), standard_workloads()
+    work = standard.mcu_work["int8"]
+    ten = [workload_layer(project, name, each, work) for name, each in standard.mcu.items()]
+    usual = costs((results[target, "int8"] for target in TARGETS), ten)
+    other = costs((bench(t, "project", project=OTHER_LAYERS) for t in TARGETS), project.layers)
+    rows = []
+    for layer, *figures in zip(project.layers, *other, strict=True):
+        axes = layer.geometry.axes
+        extents = (
+            layer.geometry.shape("full")[1:],
+            (axis.kernel for axis in axes),
+            (axis.stride for axis in axes),
+        )
+        texts = ("x".join(map(str, each)) for each in extents)
+        rows.append([*texts, *(f"{figure:.2f}" for figure in figures)])
+    for label, by_target in (("**These, geometric mean**", other), ("**The standard ten**", usual)):
+        rows.append([label, "", "", *(f"{geometric_mean(each):.2f}" for each in by_target)])
+    return markdown(["Channels and size", "Window", "Stride", *TARGETS], rows, texts=3)
 
 
 def size_table(results: Results) -> str:
@@ -133,15 +142,21 @@ def main(folder: Path) -> None:
         for work in WORK
         if find_baseline(read_project(BUILTIN_PROJECT, target), work)
     }
-    version = subprocess.check_output(["arm-none-eabi-gcc", "-dumpversion"], text=True)
-    page = PAGE.format(
-        compiler=f"gcc {version.partition('.')[0]}",
-        ratios=ratio_table(results),
-        layers=layer_table(results),
-        sizes=size_table(results),
+    tables = {
+        "ratios": ratio_table,
+        "layers": layer_table,
+        "other": other_table,
+        "sizes": size_table,
+    }
+    page = folder / "microcontroller-performance.md"
+    text = re.sub(
+        r"<!-- (\w+) -->\n.*?<!-- end -->",
+        lambda found: f"<!-- {found[1]} -->\n{tables[found[1]](results)}\n<!-- end -->",
+        page.read_text(),
+        flags=re.DOTALL,
     )
-    draw_chart(results, folder / "microcontroller-performance.svg")
-    (folder / "microcontroller-performance.md").write_text(page)
+    draw_chart(results, page.with_suffix(".svg"))
+    page.write_text(text)
 
 
 if __name__ == "__main__":

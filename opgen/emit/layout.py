@@ -7,6 +7,7 @@ WIDTH = 100
 _INDENT = "    "
 _NOT_CODE = re.compile(r'/\*.*?\*/|//.*|"(?:\\.|[^"\\])*"')
 _BREAK = re.compile(r",(?= )| (?:&&|\|\||[=?:+|-])(?= )")
+_LAST_RESORT = re.compile(r" \*(?= )")
 _FLAT_BLOCK = re.compile(r'(extern "C"|namespace\b.*) \{$')
 
 
@@ -73,6 +74,7 @@ def _wrap_code(line: str, code: str, indent: str) -> list[str]:
     while len(margin) + len(line) > WIDTH:
         room = WIDTH - len(margin)
         ends = [match.end() for match in _BREAK.finditer(code) if match.end() <= room]
+        ends = ends or [match.end() for match in _LAST_RESORT.finditer(code[: room + 1])]
         if not ends:
             break
         late = [end for end in ends if end > room // 2] or ends

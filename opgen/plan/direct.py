@@ -1,17 +1,17 @@
 """The schedule that walks the rows of outputs in order, with lanes across the channels."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from opgen.geometry import INT32_MAX
-from opgen.plan.carry import Carry, open_windows
+from opgen.plan.carry import Carry
 from opgen.plan.lanes import Lanes
+from opgen.plan.rows import Row, has_taps, row_plans
 from opgen.plan.runs import Run, RunMaker, Window
 from opgen.plan.schedule import Schedule
 from opgen.plan.shape import Shape
-from opgen.plan.stretches import FixedAxis, Stretch, fixed_axes
-from opgen.plan.terms import Condition, Expr, Term, all_of, below, equal, round_up
+from opgen.plan.stretches import FixedAxis, fixed_axes
+from opgen.plan.terms import Condition, Expr, Term, all_of, below, round_up
 from opgen.schema.arguments import Variant
 from opgen.schema.targets import Target
 
@@ -29,23 +29,6 @@ _FURTHER_WINDOWS: dict[int, tuple[Window, ...]] = {
 }
 # What a run's loops and call add to its code, in taps.
 _RUN_WEIGHT = 6
-_MOST_OPEN_WINDOWS = 12
-
-
-@dataclass(frozen=True)
-class Call:
-    """A layer's `run` over one stretch of a row."""
-
-    run: Run | Carry
-    stretch: Stretch
-
-
-@dataclass(frozen=True)
-class Row:
-    """How a layer pools the rows for which `when` holds."""
-
-    when: Condition
-    calls: tuple[Call, ...]
 
 
 @dataclass(frozen=True)
@@ -61,6 +44,7 @@ class Direct(Schedule):
     Those are then the first of `choices` that fits. Where a pixel's last vector `spills` into
     the next pixel, the last windows of a tensor have no room for it, and take `near_end`.
     Positions are tap numbers if `numbered`. A kernel passes its runs' arguments `in_record`.
+    One that `spares_stack` keeps the compiler from holding derived values across its loops.
     """
 
     nest = "direct"
@@ -168,9 +152,8 @@ def direct(
     schedule = Direct(name, when, shape, lanes, overlaps=maker.overlaps, numbered=maker.numbered)
     spills = lanes.is_vector and below(shape.channels, schedule.reach(shape.channels))
     axes = fixed_axes(shape)
-    if axes is None and target.in_order and unroll_taps:
-        schedule = replace(schedule, spares_stack=True)
-    if not unroll_taps or (schedule.spares_stack and _is_heavy(shape, lanes)):
+    schedule = replace(schedule, spares_stack=axes is None and target.in_order)
+    if not unroll_taps or (schedule.spares_stack and _is_heavy(shape, lanes, needs)):
         run = maker.generic(single=True, careful=spills is not False)
         return replace(schedule, choices=(Choice(True, run),))
     if spills:
@@ -182,18 +165,21 @@ def direct(
     if axes is None or (len(axes) == 1 and (needs.has_parts or spills)):
         return walked
     budget = unroll_taps * (9 if target.in_order else 2)
-    for rows in _row_plans(maker, axes, needs, spills is not False):
+    # A carry's last vector goes over some channels again, after it has written the whole row.
+    rereads = needs.in_place and shape.channels % lanes.count != 0
+    for rows in row_plans(maker, axes, may_carry=target.in_order and not spills and not rereads):
         planned = replace(walked if spills else schedule, rows=rows)
         if planned.weight <= budget:
             return planned
     return walked
 
 
-def _is_heavy(shape: Shape, lanes: Lanes) -> bool:
+def _is_heavy(shape: Shape, lanes: Lanes, needs: Needs) -> bool:
     """Whether a kernel's runs would take a microcontroller's stack past 256 bytes."""
-    if len(shape.axes) == 3:
-        return lanes.indexed or lanes.dtype.bits == 64
-    return lanes.indexed and shape.channels != 1
+    routes = needs.variant.operator.schedule == "route"
+    adds_in_library = routes and lanes.dtype.name not in needs.target.native_floats
+    burdens = (len(shape.axes) == 3, lanes.dtype.bits == 64, lanes.indexed)
+    return sum(burdens) > 1 or (lanes.indexed and shape.channels != 1) or adds_in_library
 
 
 def _is_plain_layer(shape: Shape, lanes: Lanes) -> bool:
@@ -226,73 +212,7 @@ def _choices(maker: RunMaker, axes: list[FixedAxis] | None, target: Target) -> I
                 yield Choice(all_of(*tests, shape.matches(known)), run)
     elif all(axis.whole for axis in axes):
         run = maker.written_out(tuple(axis.kernel for axis in axes), hot=True)
-        yield (choice := Choice(_has(shape, run.window), run))
+        yield (choice := Choice(has_taps(shape, run.window), run))
         if choice.when is True:
             return
     yield Choice(True, maker.generic())
-
-
-def _has(shape: Shape, window: Window) -> Condition:
-    """Whether the current output has these taps. It may have any other number for None."""
-    pairs = zip(shape.axes, window, strict=False)
-    return all_of(*(equal(a.taps if a.clips else a.kernel, taps) for a, taps in pairs if taps))
-
-
-def _row_plans(
-    maker: RunMaker, axes: list[FixedAxis], needs: Needs, spills: bool
-) -> Iterator[tuple[Row, ...]]:
-    """Fastest first, and so largest first."""
-    stretches = [axis.stretches() for axis in axes]
-    if maker.shape.may_be_empty or not all(stretches):
-        return
-    *outer, across = stretches
-    counts = [sorted({stretch.taps for stretch in axis}, reverse=True) for axis in outer]
-    every: list[Window] = list(itertools.product(*counts))
-    loose = tuple(None if len(taps) > 1 else taps[0] for taps in counts)
-
-    def rows(windows: list[Window], calls: list[tuple[Call, ...]]) -> tuple[Row, ...]:
-        # Windows that share their calls are neighbours, and the last serves all the rest.
-        kept = [
-            Row(_has(maker.shape, window), each)
-            for window, each in zip(windows, calls, strict=True)
-            if each != calls[-1]
-        ]
-        return (*kept, Row(True, calls[-1]))
-
-    if needs.target.in_order and not spills and _can_carry(maker, axes[-1], needs.in_place):
-        whole_row = Stretch(0, axes[-1].pooled, 0, 0, axes[-1].kernel)
-        for windows in (every, [loose]):
-            yield rows(windows, [(Call(_carry(maker, w, axes[-1]), whole_row),) for w in windows])
-    hottest = (*every[0], max(across, key=lambda stretch: stretch.count).taps)
-    for windows in (every, [every[0], loose], [loose]):
-        calls = [
-            tuple(
-                Call(maker.written_out(window, hot=window == hottest), stretch)
-                for stretch in across
-                for window in [(*taps, stretch.taps)]
-            )
-            for taps in windows
-        ]
-        yield rows(windows, calls)
-
-
-def _can_carry(maker: RunMaker, width: FixedAxis, in_place: bool) -> bool:
-    lanes, channels = maker.lanes, maker.shape.channels
-    most = _MOST_OPEN_WINDOWS if lanes.dtype.bits <= 32 else _MOST_OPEN_WINDOWS // 3
-    if lanes.is_vector and lanes.dtype.is_float:
-        # A vector of floats takes several registers.
-        most = 1
-    return (
-        not lanes.indexed
-        and not (in_place and channels % lanes.count != 0)
-        and width.dilation == 1
-        and 0 < open_windows(width) <= most
-        and width.stride <= min(maker.unroll_taps, width.size)
-        and width.pooled > 2
-    )
-
-
-def _carry(maker: RunMaker, outer: Window, width: FixedAxis) -> Carry:
-    column = maker.run((*outer, 1))
-    name = "_".join([maker.stem, "carry", *(str(taps or "n") for taps in outer)])
-    return Carry(name, column, width)

@@ -76,9 +76,7 @@ class Function:
     @property
     def params(self) -> Params:
         kind, rank = self.operator.geometry, self.operator.rank
-        return Params(
-            self.project.prefix, kind, rank, kind != "unpool" and self.project.target.in_order
-        )
+        return Params(self.project.prefix, kind, rank, self.project.target.in_order)
 
     @property
     def scalar_parameters(self) -> tuple[Parameter, ...]:

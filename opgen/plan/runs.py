@@ -73,7 +73,7 @@ class Run:
 
     @property
     def walks_channels(self) -> bool:
-        """Whether `input` itself steps through the channels, as there is no register for another."""
+        """Whether `input` itself steps through the channels, for want of another register."""
         return bool(self.offsets) and not self.looped and len(self.groups) == 1
 
     def loop_tap(self, looped: list[TapAxis]) -> Tap:

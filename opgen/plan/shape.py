@@ -233,6 +233,8 @@ def run_time_shape(kind: Kind, rank: int, layout: Layout, in_params: bool = Fals
             for field in _WINDOW_FIELDS
         ]
         size, pooled, *window = map(Expr, texts)
+        if in_params and kind == "unpool":
+            size = Expr(f"(size_t)params->output_size[{number}]")
         if in_params and kind == "adaptive":
             axes.append(AxisShape(name, size, pooled, 1, 1, 0, 1))
         else:

@@ -17,7 +17,9 @@ class Vectors(Model):
     )
     strides: tuple[int, ...] = Field((), description="The strides above 1 that it can load.")
     spreads: bool = Field(False, description="Whether it has the primitives of a backward.")
-    load_reach: int | None = Field(None, ge=0, description="The most elements that a load can add to its pointer, if few.")
+    load_reach: int | None = Field(
+        None, ge=0, description="The most elements that a load can add to its pointer, if few."
+    )
 
 
 class CrossCompiler(Model):
