@@ -32,12 +32,12 @@ static OUT_OF_LINE void pool_elements_2x2(const float *input, float *output, int
         where += corner;
         output[0] = best;
         indices[0] = (int64_t)(ptrdiff_t)where;
+        output += 1;
+        indices += 1;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += 1;
-        indices += 1;
         corner += run->shift;
     }
 }
@@ -64,12 +64,12 @@ static OUT_OF_LINE void pool_elements_3x3(const float *input, float *output, int
         where += corner;
         output[0] = best;
         indices[0] = (int64_t)(ptrdiff_t)where;
+        output += 1;
+        indices += 1;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += 1;
-        indices += 1;
         corner += run->shift;
     }
 }
@@ -96,12 +96,12 @@ static OUT_OF_LINE void pool_elements_any(const float *input, float *output, int
         where += corner;
         output[0] = best;
         indices[0] = (int64_t)(ptrdiff_t)where;
+        output += 1;
+        indices += 1;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += 1;
-        indices += 1;
         corner += run->shift;
     }
 }

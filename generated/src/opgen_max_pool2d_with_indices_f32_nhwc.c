@@ -41,12 +41,12 @@ static OUT_OF_LINE void pool_elements_2x2(const float *input, float *output, int
             output[c] = best;
             indices[c] = (int64_t)(ptrdiff_t)where;
         }
+        output += channels;
+        indices += channels;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += channels;
-        indices += channels;
         corner += run->shift;
     }
 }
@@ -79,12 +79,12 @@ static OUT_OF_LINE void pool_elements_3x3(const float *input, float *output, int
             output[c] = best;
             indices[c] = (int64_t)(ptrdiff_t)where;
         }
+        output += channels;
+        indices += channels;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += channels;
-        indices += channels;
         corner += run->shift;
     }
 }
@@ -116,12 +116,12 @@ static OUT_OF_LINE void pool_elements_any(const float *input, float *output, int
             output[c] = best;
             indices[c] = (int64_t)(ptrdiff_t)where;
         }
+        output += channels;
+        indices += channels;
         if (--count == 0) {
             return;
         }
         input += run->advance;
-        output += channels;
-        indices += channels;
         corner += run->shift;
     }
 }

@@ -33,7 +33,7 @@ def test_the_hungriest_kernels_keep_to_their_stack(tmp_path, target):
     forms = [
         {"op": "quantized_max_pool3d", "dtype": "int8", "layout": "channels_last"},
         {"op": "max_pool3d", "dtype": "float32", "layout": "channels_last"},
-        {"op": "max_pool3d_backward", "dtype": "float32", "layout": "channels_last"},
+        {"op": "max_pool3d_with_indices", "dtype": "float64", "layout": "channels_last"},
     ]
     layers = [{"name": f"layer{n}", **form, **window} for n, form in enumerate(forms)]
     library = library_of(tmp_path, target=target, kernels=forms, layers=layers)
