@@ -89,6 +89,8 @@ def describe_error(model: type[Model], error: ErrorDetails) -> str:
         return f"{key}: {error['ctx']['error']}"
     if error["input"] is None and error["type"] != "invalid_key":
         return f"{key} has no value"
+    if error["type"] == "too_short" and not error["input"]:
+        return f"{key}: the list is empty"
     if error["type"] == "invalid_key":
         return f"a key must be text, not {reprlib.repr(error['input'])}"
     if error["type"] == "string_type" and isinstance(error["input"], bool):
