@@ -62,6 +62,7 @@ _MANY_CHANNELS = (129, 259, 520, 1030)
 _LARGE_KERNELS = (9, 16, 25, 33, 40)
 _NETWORK_SIDE = {1: 1024, 2: 112, 3: 24}
 _LONG_AXIS = {1: 6000, 2: 700, 3: 300}
+_PAST_16_BITS = {1: 65_560, 2: 260, 3: 42}
 
 
 def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
@@ -82,6 +83,8 @@ def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
             drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
     drafts += [*_network_drafts(rank), *_large_drafts(rank)]
     geometries = [(draft.rule, resolve_draft(variant, draft)) for draft in drafts]
+    plane = Draft("a plane past 16 bits", 1, 1, [Window(_PAST_16_BITS[rank], 2, 2)] * rank)
+    geometries.append((plane.rule, resolve_draft(variant, plane, most_elements=2**17)))
     return [(rule, geometry) for rule, geometry in geometries if geometry]
 
 
@@ -184,7 +187,9 @@ def _random_window(rng: np.random.Generator, wide: bool) -> Window:
     return Window(size, kernel, int(rng.integers(1, 6)), before, after, dilation)
 
 
-def resolve_draft(variant: Variant, draft: Draft) -> Geometry | None:
+def resolve_draft(
+    variant: Variant, draft: Draft, most_elements: int = _MAX_ELEMENTS
+) -> Geometry | None:
     """The nearest geometry that the operator's arguments can express, unless it is too large."""
     operator = variant.operator
     sizes, kernels, strides, before, after, dilations = zip(*draft.windows, strict=True)
@@ -207,7 +212,7 @@ def resolve_draft(variant: Variant, draft: Draft) -> Geometry | None:
     except ArgumentError:
         return None
     elements = max(geometry.count("full"), geometry.count("pooled"))
-    small = elements <= _MAX_ELEMENTS and _taps(geometry) <= _MAX_TAPS
+    small = elements <= most_elements and _taps(geometry) <= _MAX_TAPS
     return geometry if small and count_reads(geometry) <= _MAX_READS else None
 
 

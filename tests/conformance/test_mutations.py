@@ -134,6 +134,7 @@ MUTATIONS = {
         each_index(f"indices[i] + i / ({POOLED}) * {FULL}"),
     ),
     "indices in 8 bits": (FORWARD, each_index("(uint8_t)indices[i]")),
+    "indices in 16 bits": (FORWARD, each_index("(uint16_t)indices[i]")),
     "index 0 for an empty window": (FORWARD, text("SIZE_MAX;", "0;")),
     "a tail that overreads": (
         QUANTIZED,
