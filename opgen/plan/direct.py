@@ -136,6 +136,10 @@ def direct(
     name: str, when: Condition, shape: Shape, lanes: Lanes, unroll_taps: int, needs: Needs
 ) -> Direct:
     index, target = needs.variant.index, needs.target
+    soft_double = lanes.dtype.name == "float64" and "float64" not in target.native_floats
+    if target.in_order and soft_double and lanes.indexed:
+        # One tap fills the registers, and several in a row would take too much stack.
+        unroll_taps = 0
     maker = RunMaker(
         name,
         shape,
