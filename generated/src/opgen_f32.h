@@ -26,6 +26,15 @@ static inline bool needs_nans_and_infinities(float value)
 #endif
 #endif
 
+/* Nor for -fno-signed-zeros, under which it refuses this pragma, on the CPUs that have it. */
+#if defined(__clang__) && __clang_major__ >= 12
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(except, on, push) /* signed zeros are needed: add -fno-fast-math */
+#pragma float_control(pop)
+#pragma clang diagnostic pop
+#endif
+
 typedef union {
     float value;
     uint32_t bits;
