@@ -48,6 +48,7 @@ def import_model(path: Path, target: str = "portable", batch: int | None = None)
                 pool = fixed if batch else replace(pool, remarks=(*pool.remarks, hint))
             if pool.is_dynamic:
                 _check_window(project, pool)
+                pool = _warn_of_activation(project, pool)
                 key = (pool.op, pool.dtype, pool.layout.value)
                 imported.kernels.setdefault(key, []).append(pool)
             else:
@@ -84,6 +85,16 @@ def _check_window(project: Project, pool: Pool) -> None:
     except ArgumentError as error:
         if error.status not in (Status.EMPTY_OUTPUT, Status.BAD_SHAPE):
             raise
+
+
+def _warn_of_activation(project: Project, pool: Pool) -> Pool:
+    if "activation" not in pool.keys or project.catalog.operators[pool.op].ranges:
+        return pool
+    warning = (
+        f"A float kernel takes no activation, though a layer does: clamp the kernel's output to "
+        f"{pool.keys['activation']}."
+    )
+    return replace(pool, warnings=(*pool.warnings, warning))
 
 
 def _compare_output(pool: Pool, layer: Layer) -> Pool:

@@ -90,7 +90,7 @@ class _Node:
             raise InputError("it has no pooling options")
         table, options = self._operator.BuiltinOptions(), tflite.Pool2DOptions()
         options.Init(table.Bytes, table.Pos)
-        keys = {
+        keys: dict[str, Any] = {
             "kernel_size": [options.FilterHeight(), options.FilterWidth()],
             "stride": [options.StrideH(), options.StrideW()],
             "padding": _enum_name(tflite.Padding, options.Padding()).lower(),
@@ -102,11 +102,14 @@ class _Node:
         fused = _enum_name(tflite.ActivationFunctionType, options.FusedActivationFunction())
         if fused == "NONE":
             return pool
+        if fused in _CLAMPS and self._dtype == "float32":
+            keys["activation"] = list(_CLAMPS[fused])
+            return replace(pool, keys=keys, remarks=(f"activation is the fused {fused}.",))
         if fused not in _CLAMPS or self._dtype not in _QUANTIZED:
             raise InputError(
                 f"it has a fused {fused} on {self._dtype}, and opgen fuses only clamps of "
-                f"quantized types. Add a channels_last max_pool2d layer with {pool.describe()}, "
-                "and apply the activation to its output"
+                "float32 and quantized types. Add a channels_last max_pool2d layer with "
+                f"{pool.describe()}, and apply the activation to its output"
             )
         return replace(
             pool,

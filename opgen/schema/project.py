@@ -10,6 +10,7 @@ from pathlib import Path
 from opgen.errors import ArgumentError, FileError, InputError, unknown
 from opgen.geometry import Geometry
 from opgen.resources import BUILTIN_PROJECT
+from opgen.schema.activation import with_activation
 from opgen.schema.arguments import (
     Scalars,
     Variant,
@@ -122,6 +123,8 @@ def resolve_layer(
         cause = f"shape {list(entry.shape)} has the wrong rank: {operator.name} takes [N, C"
         raise ArgumentError(f"{cause}, {', '.join('DHW'[-operator.rank :])}]", "shape")
     arguments = _layer_arguments(operator, entry)
+    if entry.activation:
+        variant = with_activation(variant, entry.activation)
     geometry = resolve_geometry(variant, entry.shape, arguments, target.pointer_bits)
     if entry.in_place:
         check_in_place(operator, geometry)
@@ -193,8 +196,5 @@ def _layer_arguments(operator: Operator, entry: LayerEntry) -> dict[str, object]
             raise ArgumentError(f"{operator.name}: {cause}", "arguments")
         arguments[key] = value
     if entry.activation:
-        if "activation" not in operator.ranges:
-            cause = f"{operator.name} takes no activation; the quantized operators do"
-            raise ArgumentError(cause, "activation")
         arguments["activation_min"], arguments["activation_max"] = entry.activation
     return arguments

@@ -46,6 +46,8 @@ OutputSize = Annotated[
     Any, WithJsonSchema(one_or_list({"type": ["integer", "null"], "minimum": 1}))
 ]
 Padding = Annotated[Any, WithJsonSchema(_PADS)]
+# The layer's type says which numbers will do.
+Bound = Annotated[Any, WithJsonSchema({"type": "number"})]
 
 
 class KernelEntry(Model):
@@ -70,8 +72,8 @@ class LayerEntry(Model):
     dilation: PerAxis = Field(1, description="An int, or one for each axis.")
     ceil_mode: StrictBool = Field(False, description="Whether to round the output size up.")
     output_size: OutputSize = Field(None, description="Of adaptive pooling and of unpooling.")
-    activation: tuple[StrictInt, ...] | None = Field(
-        None, min_length=2, max_length=2, description="[min, max] of a quantized layer."
+    activation: tuple[Bound, ...] | None = Field(
+        None, min_length=2, max_length=2, description="[min, max] of a quantized or float32 layer."
     )
     in_place: StrictBool = Field(False, description="Whether `output` may be `input`.")
     arguments: dict[str, Any] = Field({}, description="Further scalars of a pack's operator.")

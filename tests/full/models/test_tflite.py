@@ -26,9 +26,7 @@ def assert_matches_the_interpreter(folder, builder, inputs):
 def test_layers_match_the_interpreter(tmp_path):
     rng, builder, inputs = random.Random(0), Builder(), []
     activations = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
-    kinds = [("float32", "NONE")] * 3 + [
-        *itertools.product(["int8", "uint8", "int16"], activations)
-    ]
+    kinds = itertools.product(["float32", "int8", "uint8", "int16"], activations)
     for (dtype, fused), padding in itertools.product(kinds, ["SAME", "VALID"]):
         shape = (rng.randint(1, 2), rng.randint(5, 12), rng.randint(5, 12), rng.randint(1, 9))
         kernel, stride = ([rng.randint(1, 4) for _ in "hw"] for _ in "ks")
@@ -38,7 +36,8 @@ def test_layers_match_the_interpreter(tmp_path):
             "int16": (rng.uniform(0.0001, 0.001), 0),
         }.get(dtype)
         builder.pool(shape, dtype, kernel, stride, padding, fused, quantization)
-        inputs.append(random_tensor(shape, dtype, len(inputs)))
+        x = random_tensor(shape, dtype, len(inputs))
+        inputs.append(x * 6 - 3 if dtype == "float32" else x)
     assert_matches_the_interpreter(tmp_path, builder, inputs)
 
 
@@ -95,6 +94,13 @@ def test_a_dynamic_shape_gives_a_kernel_unless_the_batch_is_fixed(tmp_path):
     assert ([layer["shape"] for layer in done.layers], done.kernels) == ([[4, 3, 6, 8]], [kernel])
 
 
+def test_a_float_kernel_says_that_it_lacks_the_fused_activation(tmp_path):
+    content = Builder().pool((-1, 6, 8, 3), fused="RELU").content()
+    assert "clamp the kernel's output to [0, inf]" in Import(tmp_path, ".tflite", content).messages
+    done = Import(tmp_path, ".tflite", content, "--batch", 1)
+    assert (done.messages, done.layers[0]["activation"]) == ("", [0, np.inf])
+
+
 def test_a_stale_output_shape_gets_a_warning(tmp_path):
     content = Builder().pool(output_shape=[1, 1, 1, 3]).content()
     done, x = Import(tmp_path, ".tflite", content), random_tensor([1, 6, 8, 3], "float32")
@@ -116,7 +122,7 @@ def test_every_subgraph_is_read(tmp_path):
 
 
 GAPS = {
-    "layer with shape [1, 3, 6, 8], kernel_size [2, 2]": lambda b: b.pool(fused="RELU"),
+    "layer with shape [1, 3, 6, 8], kernel_size [2, 2]": lambda b: b.pool(fused="TANH"),
     "fused TANH on int8": lambda b: b.pool(dtype="int8", fused="TANH", quantization=(1, 0)),
     "needs one positive scale": lambda b: b.pool(dtype="int8", fused="RELU"),
     "requantize": lambda b: b.pool(dtype="int8", quantization=(1, 0), output_quantization=(2, 0)),
