@@ -52,6 +52,10 @@ _NEGATIVE_PADDING = (
     "With this stride SAME asks for negative padding, on which ONNX's runtimes disagree. "
     "The layer pads nothing there, as TensorFlow does."
 )
+_DILATED_SAME = (
+    "The layer pads for the dilated window, as ONNX specifies for SAME. "
+    "ONNX Runtime pads as if there were no dilation, and so gives other results."
+)
 
 
 def read(content: bytes) -> Survey:
@@ -107,6 +111,10 @@ def _max_pool(
     auto_pad = given.get("auto_pad") or b"NOTSET"
     if auto_pad in (b"SAME_UPPER", b"SAME_LOWER"):
         keys["padding"] = "same"
+        if any(
+            k > 1 and d > 1 for k, d in zip(keys["kernel_size"], keys["dilation"], strict=False)
+        ):
+            warnings.append(_DILATED_SAME)
         if None not in shape[2:]:
             axes = window_geometry([1, *filter(None, shape[2:])], rank, **keys).axes
             if any((a.pooled - 1) * a.stride + a.span < a.size for a in axes):

@@ -175,6 +175,7 @@ GAPS = {
     "no kernels for uint16": (pool(), [value("x", [1, 1, 4, 4], "uint16")]),
     "MaxRoiPool 'y' is left out": (node("MaxRoiPool", ["x", "x"], ["y"], pooled_shape=[1, 1]), X),
     "hidden in the delegate": (node("EPContext", ["x"], ["y"], domain="com.microsoft"), X),
+    "as if there were no dilation": (pool(dilations=[1, 2], auto_pad="SAME_LOWER"), X),
     "negative padding": (pool(strides=[4, 4], auto_pad="SAME_UPPER"), X),
 }
 
