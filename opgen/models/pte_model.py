@@ -1,6 +1,7 @@
 """The pools of an ExecuTorch (.pte) program."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -56,6 +57,10 @@ _BACKEND_OPERATORS = {
     "cadence::quantized_max_pool2d_nhwc": ("max_pool2d", _WINDOW),
 }
 _UNUSED_INDICES = "Nothing reads the indices, so the operator without them would do, and is faster."
+_MIXED_LAYOUTS = (
+    "Its tensors are not all in one layout. opgen's ExecuTorch glue copies the others to and "
+    "from the layout given here; any other caller must do so too."
+)
 
 
 def read(content: bytes) -> Survey:
@@ -116,10 +121,10 @@ class _Method:
             return (1, *sizes) if len(sizes) == operator.rank + 1 else sizes
 
         if "_nhwc" in kind:
-            _layout(tensors, operator.rank, [Layout.CHANNELS_FIRST])
+            _, mixed = _layout(tensors, operator.rank, [Layout.CHANNELS_FIRST])
             layout = Layout.CHANNELS_LAST
         else:
-            layout = _layout(tensors, operator.rank, list(Layout))
+            layout, mixed = _layout(tensors, operator.rank, list(Layout))
         dtype = _dtype(given["self"])
         keys = {k: given[k] for k in operator.geometry_arguments if not is_absent(given.get(k))}
         if operator.geometry != "window":
@@ -138,6 +143,7 @@ class _Method:
             shape_of(given["self"]),
             keys,
             shape_of(outputs[0]),
+            warnings=(_MIXED_LAYOUTS,) if mixed else (),
             remarks=(_UNUSED_INDICES,) if unused else (),
         )
 
@@ -211,19 +217,28 @@ def _sizes(tensor: Any) -> Sizes:
     return tuple(size if static else None for size in tensor.sizes)
 
 
-def _layout(tensors: Sequence[Any], rank: int, layouts: Sequence[Layout]) -> Layout:
-    """The layout that all the tensors have. An axis of one element may lie anywhere."""
+def _layout(tensors: Sequence[Any], rank: int, layouts: Sequence[Layout]) -> tuple[Layout, bool]:
+    """The layout that holds the most bytes, as the glue chooses, and whether a tensor lacks it."""
 
     def fits(tensor: Any, layout: Layout) -> bool:
+        # An axis of one element may lie anywhere.
         orders = (tensor.dim_order, memory_axes(layout, rank, len(tensor.sizes)))
         found, wanted = ([axis for axis in order if tensor.sizes[axis] != 1] for order in orders)
         return found == wanted
 
+    def copied_bytes(layout: Layout) -> int:
+        return sum(_bytes(tensor) for tensor in tensors if not fits(tensor, layout))
+
+    if not all(any(fits(tensor, layout) for layout in layouts) for tensor in tensors):
+        orders = ", ".join(str(list(tensor.dim_order)) for tensor in tensors)
+        raise InputError(
+            f"its tensors' dim orders ({orders}) are not each channels-first or channels-last"
+        )
     first = list(tensors[0].dim_order)
-    for layout in layouts if first == sorted(first) else reversed(layouts):
-        if all(fits(tensor, layout) for tensor in tensors):
-            return layout
-    orders = ", ".join(str(list(tensor.dim_order)) for tensor in tensors)
-    raise InputError(
-        f"its tensors' dim orders ({orders}) are not all channels-first or all channels-last"
-    )
+    best = min(layouts if first == sorted(first) else reversed(layouts), key=copied_bytes)
+    return best, copied_bytes(best) > 0
+
+
+def _bytes(tensor: Any) -> int:
+    facts = builtin_catalog().dtypes.get(_dtype(tensor))
+    return int(math.prod(tensor.sizes)) * (facts.bytes if facts else 1)

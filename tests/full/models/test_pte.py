@@ -89,6 +89,17 @@ def test_each_kind_of_pool_matches_pytorch_in_the_programs_layout(tmp_path):
             assert_equal(result.ravel(), wanted.numpy().ravel())
 
 
+def test_tensors_in_both_layouts_get_a_layer_and_a_warning(tmp_path):
+    """Export plans a contiguous output for unpooling, whatever the inputs' layout."""
+    inputs = F.max_pool2d(
+        tensor([1, 3, 4, 6], "float32", torch.channels_last), 2, return_indices=True
+    )
+    content = program(exported(lambda y, i: aten.max_unpool2d(y, i, [4, 6]), *inputs))
+    done = Import(tmp_path, ".pte", content, "--strict")
+    assert "not all in one layout" in done.messages
+    assert [layer["layout"] for layer in done.layers] == ["channels_first"]
+
+
 def test_unused_indices_stay_as_the_program_has_them(tmp_path):
     done = Import(tmp_path, ".pte", one_pool())
     assert [(layer["name"], layer["op"]) for layer in done.layers] == [
