@@ -52,6 +52,10 @@ def fake_results(operator: Operator, *args: Any) -> Any:
     arguments = bind(operator, args)
     source, rank = arguments["self"], operator.rank
     given = [arguments[tensor.name] for tensor in operator.tensors if not tensor.is_output]
+    # One tensor on the meta device brings a call here, where real ones would get unset results.
+    if any(tensor.device != source.device for tensor in given):
+        devices = " and ".join(dict.fromkeys(str(tensor.device) for tensor in given))
+        raise ArgumentError(f"{operator.name} needs its tensors on one device, not {devices}")
     sizes = [
         *(size for tensor in given for size in tensor.shape),
         *arguments.get("output_size", ()),

@@ -113,6 +113,7 @@ REFUSALS = {
     "grad_output must have shape": lambda: ops.max_pool2d_backward(X, X, 2),
     "indices must be int64": lambda: ops.max_unpool2d(X, INDICES.int(), [8, 8]),
     "outside": lambda: ops.max_unpool2d(X, INDICES + 64, [8, 8]),
+    "one device, not cpu and meta": lambda: ops.max_unpool2d(X, X.long().to("meta"), [9, 9]),
     "from -128 to 127": lambda: ops.quantized_max_pool2d(X.char(), 2, activation_max=200),
     "at least 3 axes": lambda: torch.vmap(lambda x: ops.max_pool2d(x, 2))(X[0]),
     "out must be": lambda: ops.max_pool2d(X, 2, out=torch.empty(0)),
