@@ -22,7 +22,8 @@ def render_glue(library: Library, on_demand: bool = False) -> Files:
         "on_demand": on_demand,
     }
     names = {f"{project.prefix}_{name}": name for name in _SOURCES}
-    names |= {name: name for name in ["plugin.cpp" if on_demand else "CMakeLists.txt"]}
+    entry = "plugin.cpp" if on_demand else "CMakeLists.txt"
+    names[entry] = entry
     files = {path: render(project, f"executorch/{names[path]}.j2", **context) for path in names}
     if not on_demand:
         for path, listed in plan_kernel_lists(overloads).items():

@@ -11,6 +11,7 @@ from torch.fx import GraphModule, Node
 
 import opgen.torch  # noqa: F401 (it defines the operators)
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.operators import GEOMETRY_ARGUMENTS
 
 _RANKS = (1, 2, 3)
 _WITH_INDICES = {
@@ -20,7 +21,6 @@ _ADAPTIVE = {f"{space}::adaptive_max_pool{n}d": n for space in ("aten", "opgen")
 _VALUES_ONLY = {f"opgen::max_pool{n}d": n for n in _RANKS}
 # A 1-d pool arrives as a 2-d pool between two of these.
 _RESHAPES = {"aten::unsqueeze_copy", "aten::squeeze_copy", "aten::view_copy"}
-_WINDOW = ("kernel_size", "stride", "padding", "dilation", "ceil_mode")
 
 
 def retarget(program: GraphModule) -> PassResult:
@@ -97,7 +97,7 @@ def _undoes(quantize: Node, dequantize: Node) -> bool:
 
 def _window(pool: Node) -> list[Any]:
     arguments = _arguments(pool)
-    return [arguments[name] for name in _WINDOW]
+    return [arguments[name] for name in GEOMETRY_ARGUMENTS["window"]]
 
 
 def _tiling(pool: Node, rank: int) -> list[Any] | None:

@@ -9,6 +9,7 @@ from opgen.errors import InputError
 from opgen.extras import needs_extra
 from opgen.geometry import window_geometry
 from opgen.models.survey import (
+    QUANTIZED,
     Pool,
     Survey,
     global_pool,
@@ -217,4 +218,4 @@ def _encoding(scope: Scope, node: Any, integers: str) -> tuple[str, float, int] 
     if scale is None or zero is None or (scale.size, zero.size) != (1, 1) or not scale.item() > 0:
         return None
     dtype = zero.dtype.name if any(node.input[2:]) else scope.dtype(integers)
-    return (dtype, scale.item(), zero.item()) if dtype in ("int8", "uint8", "int16") else None
+    return (dtype, scale.item(), zero.item()) if dtype in QUANTIZED else None

@@ -22,7 +22,8 @@ from opgen.models.survey import (
 )
 from opgen.runtime.memory import memory_axes
 from opgen.schema.catalog import builtin_catalog
-from opgen.schema.operators import Operator
+from opgen.schema.executorch import executorch_facts
+from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
 from opgen.schema.types import Layout
 
 # Importing ExecuTorch logs warnings about GPU libraries, which would bury opgen's own.
@@ -37,17 +38,8 @@ finally:
 
 ERRORS = DAMAGE
 
-_TYPE_NAMES = {
-    "byte": "uint8",
-    "char": "int8",
-    "short": "int16",
-    "int": "int32",
-    "long": "int64",
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-}
-_WINDOW = ("self", "kernel_size", "stride", "padding", "dilation", "ceil_mode")
+_TYPE_NAMES = {theirs.upper(): ours for ours, theirs in executorch_facts().scalar_types.items()}
+_WINDOW = ("self", *GEOMETRY_ARGUMENTS["window"])
 _CORTEX_M = (*_WINDOW, "input_zero_point", "output_zero_point", "activation_min", "activation_max")
 # The backends' own operators: which of opgen's each is, and its arguments.
 _BACKEND_OPERATORS = {
@@ -207,8 +199,8 @@ def _activation(given: dict[str, Any], dtype: str) -> dict[str, list[Any]]:
 
 
 def _dtype(tensor: Any) -> str:
-    name = str(tensor.scalar_type.name).lower()
-    return _TYPE_NAMES.get(name, name)
+    name = str(tensor.scalar_type.name)
+    return _TYPE_NAMES.get(name, name.lower())
 
 
 def _sizes(tensor: Any) -> Sizes:

@@ -12,6 +12,8 @@ from opgen.schema.types import Layout
 # None is a size that is known only at run time.
 Sizes = tuple[int | None, ...]
 
+QUANTIZED = ("int8", "uint8", "int16")
+
 _LONGEST_QUOTE = 120
 
 

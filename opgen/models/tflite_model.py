@@ -11,6 +11,7 @@ from opgen.errors import InputError
 from opgen.extras import needs_extra
 from opgen.models.flatbuffer import DAMAGE, StrictBytes, visit_all
 from opgen.models.survey import (
+    QUANTIZED,
     Pool,
     Sizes,
     Survey,
@@ -29,7 +30,6 @@ with needs_extra("tflite", "Reading a .tflite model"):
 ERRORS = DAMAGE
 
 _CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
-_QUANTIZED = ("int8", "uint8", "int16")
 # LiteRT takes two scales this close to be the same.
 _SCALE_TOLERANCE = 1e-6
 _BUILTIN_CODE_SLOT = 10
@@ -105,7 +105,7 @@ class _Node:
         if fused in _CLAMPS and self._dtype == "float32":
             keys["activation"] = list(_CLAMPS[fused])
             return replace(pool, keys=keys, remarks=(f"activation is the fused {fused}.",))
-        if fused not in _CLAMPS or self._dtype not in _QUANTIZED:
+        if fused not in _CLAMPS or self._dtype not in QUANTIZED:
             raise InputError(
                 f"it has a fused {fused} on {self._dtype}, and opgen fuses only clamps of "
                 "float32 and quantized types. Add a channels_last max_pool2d layer with "
@@ -135,7 +135,7 @@ class _Node:
         if self._inputs[0].Type() != self._output.Type():
             raise InputError("its input and output have different types")
         before, after = _quantization(self._inputs[0]), _quantization(self._output)
-        if self._dtype in _QUANTIZED and not (
+        if self._dtype in QUANTIZED and not (
             before[1] == after[1]
             and len(before[0]) == len(after[0])
             and np.allclose(before[0], after[0], rtol=0, atol=_SCALE_TOLERANCE)
