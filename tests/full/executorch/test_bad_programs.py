@@ -58,8 +58,7 @@ def test_an_argument_of_the_wrong_type(forward, refused, position, value):
     refused(program, [X], f"argument {position} is missing, or has the wrong", INVALID_PROGRAM)
 
 
-@pytest.mark.parametrize("index", [64, -2, 2**40, -(2**63)])
-def test_an_index_outside_the_plane(refused, index):
+def test_an_index_outside_the_plane(refused):
     window = [2, 2], [2, 2], [0, 0], [1, 1], False
 
     def backward(values, indices, x):
@@ -70,13 +69,14 @@ def test_an_index_outside_the_plane(refused, index):
 
     values, indices = aten.max_pool2d_with_indices(X, *window)
     spoiled = indices.clone()
-    spoiled[0, 1, 3, 2] = index
     for function, name in [
         (backward, "max_pool2d_with_indices_backward"),
         (unpool, "max_unpool2d"),
     ]:
         program = Loaded(export(function, values, indices, X, preserve=[aten.max_unpool2d.default]))
-        refused(program, [values, spoiled, X], "an index lies outside its plane")
+        for index in (64, -2, 2**40, -(2**63)):
+            spoiled[0, 1, 3, 2] = index
+            refused(program, [values, spoiled, X], "an index lies outside its plane")
         outputs = program.run(values, indices, X, on=[f"{name}_f32_nchw"])
         assert_same(outputs, function(values, indices, X))
 

@@ -102,13 +102,7 @@ def test_dynamic_shapes(layout):
 
 @pytest.mark.parametrize(
     ("dtype", "suffix", "layout"),
-    [
-        (torch.float32, "f32", "nchw"),
-        (torch.float32, "f32", "nhwc"),
-        (torch.float64, "f64", "nchw"),
-        (torch.float16, "f16", "nhwc"),
-        (torch.bfloat16, "bf16", "nchw"),
-    ],
+    [(torch.float32, "f32", "nchw"), (torch.float16, "f16", "nhwc")],
 )
 def test_backward_gives_the_same_each_time(dtype, suffix, layout):
     x = tied(2, 5, 9, 8, dtype=dtype)

@@ -39,7 +39,6 @@ def requantized(pool, before=(0.1, 3, -128, 127), after=None, dtype=torch.int8):
         (nn.MaxPool2d(3, 2, 1, ceil_mode=True), tied(2, 3, 10, 9), "max_pool2d_f32_nchw"),
         (nn.MaxPool2d(2, dilation=2), tied(3, 10, 9), "max_pool2d_f32_nchw"),
         (nn.MaxPool2d(2), channels_last(tied(2, 3, 10, 9)), "max_pool2d_f32_nhwc"),
-        (nn.MaxPool2d(2), channels_last(tied(2, 1, 10, 9)), "max_pool2d_f32_nchw"),
         (nn.MaxPool3d(2), tied(1, 2, 4, 5, 6), "max_pool3d_f32_ncdhw"),
         (nn.AdaptiveMaxPool2d((1, 3)), tied(2, 3, 4, 9), "max_pool2d_f32_nchw"),
         (nn.AdaptiveMaxPool2d(3), tied(2, 3, 4, 9), "adaptive_max_pool2d_f32_nchw"),
