@@ -5,7 +5,6 @@ Usage: python tools/board_results.py DOCS_FOLDER. It needs matplotlib, and a few
 
 import json
 import math
-import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from charts import draw_ratios
+from tables import fill_page, markdown
 
 from opgen.bench.baseline import find_baseline
 from opgen.bench.workloads import standard_workloads, workload_layer
@@ -46,12 +46,6 @@ def bench(
     command = [sys.executable, "-m", "opgen", "bench", str(project), *options]
     table: Table = json.loads(subprocess.check_output(command))["tables"][0]
     return table
-
-
-def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> str:
-    """The first `texts` columns are aligned left."""
-    rule = ["---"] * texts + ["--:"] * (len(headings) - texts)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, rule, *rows))
 
 
 def ratio_table(results: Results) -> str:
@@ -149,14 +143,8 @@ def main(folder: Path) -> None:
         "sizes": size_table,
     }
     page = folder / "microcontroller-performance.md"
-    text = re.sub(
-        r"<!-- (\w+) -->\n.*?<!-- end -->",
-        lambda found: f"<!-- {found[1]} -->\n{tables[found[1]](results)}\n<!-- end -->",
-        page.read_text(),
-        flags=re.DOTALL,
-    )
+    fill_page(page, {name: table(results) for name, table in tables.items()})
     draw_chart(results, page.with_suffix(".svg"))
-    page.write_text(text)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-"""Runs `opgen bench` on this CPU, and writes cpu-performance.md, its chart and the README's table.
+"""Runs `opgen bench` on this CPU, for cpu-performance.md, its chart and the README's tables.
 
 Usage: python tools/host_results.py CPU_NAME. It needs matplotlib, the peers and an idle machine.
 """
 
 import json
-import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -13,7 +12,7 @@ from statistics import geometric_mean
 from typing import Any
 
 from charts import draw_ratios
-from tables import markdown
+from tables import fill_page, markdown
 
 from opgen.bench.workloads import standard_workloads
 from opgen.cli.bench_host import figure
@@ -29,7 +28,7 @@ WORK = {
     "backward-nchw": "float32 backward, channels-first",
 }
 
-PAGE = ROOT / "tools/cpu-performance.md.in"
+PAGE = ROOT / "docs/cpu-performance.md"
 
 Table = dict[str, Any]
 
@@ -101,20 +100,17 @@ def main(cpu: str) -> None:
     command = [sys.executable, "-m", "opgen", "bench", str(BUILTIN_PROJECT), *options]
     results = json.loads(subprocess.check_output(command))
     tables = {table["work"]: table for table in results["tables"]}
-    page = PAGE.read_text().format(
-        rounds=ROUNDS,
-        cpu=cpu,
-        target=results["target"],
-        gcc=subprocess.check_output(["cc", "-dumpversion"], text=True).strip(),
-        summary=summary_table(tables),
-        tables="\n\n".join(f"## {WORK[w]}\n\n{layer_table(t)}" for w, t in tables.items()),
-        **{name: version(name).split("+")[0] for name in ("torch", "executorch", "onnxruntime")},
-    )
-    draw_chart(tables, ROOT / "docs/cpu-performance.svg")
-    (ROOT / "docs/cpu-performance.md").write_text(page)
-    readme = ROOT / "README.md"
-    marked = r"(?s)(?<=<!-- cpu tables -->\n).*?(?=<!-- end -->)"
-    readme.write_text(re.sub(marked, readme_tables(tables) + "\n", readme.read_text()))
+    compiler = subprocess.check_output(["cc", "-dumpversion"], text=True).strip()
+    packages = (f"{n} {version(n).split('+')[0]}" for n in ("torch", "executorch", "onnxruntime"))
+    setting = [cpu, f"`{results['target']}`", f"gcc {compiler}, `-O2`", ", ".join(packages)]
+    parts = {
+        "setting": markdown(["CPU", "Target", "Compiler", "Peers from"], [setting], texts=4),
+        "summary": summary_table(tables),
+        "layers": "\n\n".join(f"## {WORK[w]}\n\n{layer_table(t)}" for w, t in tables.items()),
+    }
+    fill_page(PAGE, parts)
+    fill_page(ROOT / "README.md", {"cpu": readme_tables(tables)})
+    draw_chart(tables, PAGE.with_suffix(".svg"))
 
 
 if __name__ == "__main__":
