@@ -5,7 +5,9 @@ from typing import ClassVar, Self
 
 from opgen.plan.lanes import Lanes
 from opgen.plan.shape import Shape
-from opgen.plan.terms import Condition, all_of
+from opgen.plan.terms import Condition, all_of, at_most
+
+_CACHED_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class Schedule:
     when: Condition
     shape: Shape
     lanes: Lanes
+
+    @property
+    def may_miss_cache(self) -> bool:
+        """Whether the input may be too large to stay in a core's own caches."""
+        cached = _CACHED_BYTES // self.lanes.dtype.bytes
+        return at_most(self.shape.count("full"), cached) is not True
 
     def only_if(self, *conditions: Condition) -> Self:
         return replace(self, when=all_of(self.when, *conditions))

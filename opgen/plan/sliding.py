@@ -16,8 +16,10 @@ _LINE = 384
 # From these sizes on, sliding does less than reading every window does.
 _MIN_TAPS = {False: 16, True: 9}
 _MIN_LONE_KERNEL = 10
-_MIN_PLANAR_KERNEL = 15
 _MIN_COLUMNS = 3
+# With one channel: the kernel that pays on rows of this many vectors. Shorter rows need more.
+_MIN_PLANAR_KERNEL = {False: 9, True: 7}
+_AMPLE_VECTORS = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Sliding(Schedule):
     vectors: int = 0
 
     line = _LINE
+    cache_line = _CACHE_LINE
+
+    @property
+    def fetches_ahead(self) -> bool:
+        """A pass takes one cache line of each pixel, which hardware does not foresee."""
+        return self.may_miss_cache and at_most(self.shape.channels, self.chunk) is not True
 
     @property
     def slots(self) -> Term:
@@ -80,7 +88,10 @@ def sliding_schedules(
     if rank < 3:
         narrow = Sliding("slide_columns", usable, special, lanes, capacity - 2 * _LINE)
         if shape.channels == 1:
-            yield narrow.only_if(at_most(_MIN_PLANAR_KERNEL, shape.width.kernel), narrow.fits)
+            ample = _AMPLE_VECTORS * lanes.count
+            work = shape.width.kernel * least(shape.width.pooled, ample)
+            pays = at_most(_MIN_PLANAR_KERNEL[lanes.indexed] * ample, work)
+            yield narrow.only_if(pays, narrow.fits)
         else:
             few = below(shape.channels, lanes.count)
             pays = at_most(_MIN_TAPS[False] * shape.channels, taps * lanes.count)

@@ -15,8 +15,6 @@ MAX_ROWS = 96
 MAX_FOUND = 2048
 # A tile's input stays in the first-level cache while the strips cross it.
 _TILE_BYTES = 8192
-# Strips jump from row to row, which hardware does not foresee in tensors larger than this.
-_CACHED_BYTES = 2**20
 _MIN_SEPARABLE_BAND = 8
 _MAX_UNROLLED_ROWS = 5
 _MAX_UNROLLED_COLUMNS = 7
@@ -129,9 +127,8 @@ class Strips(Schedule):
 
     @property
     def lookahead(self) -> int:
-        """The bytes from a row to its place in the next tile, or 0 where fetching cannot pay."""
-        cached = at_most(self.shape.count("full"), _CACHED_BYTES // self.lanes.dtype.bytes)
-        if self.gathers or cached is True:
+        """Strips jump from row to row, so they ask for the next tile: this many bytes on, or 0."""
+        if self.gathers or not self.may_miss_cache:
             return 0
         return _TILE_BYTES // 2 if self.shape.depth else _TILE_BYTES
 
