@@ -12,8 +12,6 @@ from pathlib import Path
 from opgen.errors import BuildError, ToolError
 from opgen.schema.project import Project
 
-STRICT_FLAGS = ("-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wvla", "-Werror")
-
 # Told how many files are compiled, and how many there are.
 Progress = Callable[[int, int], None]
 

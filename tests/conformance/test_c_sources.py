@@ -6,10 +6,10 @@ import pytest
 
 from opgen.harness.foreign.adapter import adapter_headers
 from opgen.plan.library import plan_library
-from opgen.runtime.compiler import STRICT_FLAGS
 from opgen.schema.project import read_project
 
 from support.foreign import SYMBOL, findings_of, foreign_project, report_of
+from support.processes import STRICT_FLAGS
 from support.projects import run_cli, write_project
 
 

@@ -2,9 +2,8 @@
 
 import subprocess
 
-from opgen.runtime.compiler import STRICT_FLAGS
-
 from support.foreign import foreign_project
+from support.processes import STRICT_FLAGS
 from support.projects import run_cli, write_project
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from opgen.runtime.compiler import STRICT_FLAGS, find_compiler
+from opgen.runtime.compiler import find_compiler
 
 from support.firmware import LAYERS, POOL, after_call, generate_library, run
 from support.layers import random_layers
+from support.processes import STRICT_FLAGS
 from support.projects import ROOT, run_cli, write_project
 
 MAIN = r"""

@@ -6,8 +6,10 @@ from opgen.boards.firmware import build_firmware
 from opgen.boards.runner import board_runner
 from opgen.boards.toolchain import find_toolchain
 from opgen.emit.render import render_library
-from opgen.runtime.compiler import STRICT_FLAGS, Compiler
+from opgen.runtime.compiler import Compiler
 from opgen.schema.catalog import builtin_catalog
+
+from support.processes import STRICT_FLAGS
 
 MAIN_TARGETS = ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"]
 RELATIVES = [

@@ -9,8 +9,10 @@ from pathlib import Path
 from opgen.harness.cases import Suite
 from opgen.harness.check import check
 from opgen.harness.emulator import Emulation, emulated_runner, find_emulation
-from opgen.runtime.compiler import STRICT_FLAGS, Compiler, find_program
+from opgen.runtime.compiler import Compiler, find_program
 from opgen.schema.catalog import builtin_catalog
+
+from support.processes import STRICT_FLAGS
 
 MOST_STACK_BYTES = 32 * 1024
 

@@ -3,9 +3,8 @@
 import subprocess
 import sys
 
-from opgen.runtime.compiler import STRICT_FLAGS
-
 OPGEN = (sys.executable, "-m", "opgen")
+STRICT_FLAGS = ("-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wvla", "-Werror")
 STRICT_C99 = ("-std=c99", "-O2", *STRICT_FLAGS)
 
 

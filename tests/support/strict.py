@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import pytest
 
 from opgen.harness.runners import choose_runner
-from opgen.runtime.compiler import STRICT_FLAGS, find_compiler
+from opgen.runtime.compiler import find_compiler
 
+from support.processes import STRICT_FLAGS
 from support.projects import assert_matches_reference
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 import opgen
-from opgen.runtime.compiler import STRICT_FLAGS
 from opgen.schema.catalog import builtin_catalog
 
 from support.emulation import strict_emulation
 from support.primitives import build_checks, lane_formats
+from support.processes import STRICT_FLAGS
 from support.projects import write_project
 
 
