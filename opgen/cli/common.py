@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from opgen.boards.toolchain import COMPILERS
+from opgen.errors import FileError
 from opgen.harness.cases import DEFAULT_CASES
 from opgen.runtime.compiler import Progress
 
@@ -44,6 +46,12 @@ only_option = click.option(
     "--only", metavar="NAME", help="Take only these functions; * matches any text."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if os.path.lexists(path) and not force:
+        raise FileError(path, None, "already exists; add --force to overwrite it")
 
 
 def print_json(data: object) -> None:

@@ -1,14 +1,19 @@
 """`opgen adapter` and `opgen export-cases`, which serve someone else's kernels."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from opgen.cli.common import cases_option, only_option, project_argument, seed_option
+from opgen.cli.common import (
+    cases_option,
+    force_option,
+    only_option,
+    project_argument,
+    refuse_existing,
+    seed_option,
+)
 from opgen.emit import output
-from opgen.errors import FileError
 from opgen.harness.c_cases import export_cases
 from opgen.harness.cases import GENERATED
 from opgen.harness.foreign.adapter import render_adapter
@@ -29,14 +34,13 @@ from opgen.schema.project import read_project
     type=click.Path(path_type=Path),
     help="The file to write: Python if it ends in .py, and else C.",
 )
-@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+@force_option
 def adapter_command(project: Path | None, path: Path, force: bool) -> None:
     """Write an adapter, for `opgen test` to call your kernels."""
     loaded = read_project(project)
     parts = loaded.implementation is not None and loaded.implementation.supports.parts
     library = plan_library(replace(loaded, parts=parts))
-    if os.path.lexists(path) and not force:
-        raise FileError(path, None, "already exists; add --force to overwrite it")
+    refuse_existing(path, force)
     in_python = path.suffix == ".py"
     output.write_whole(path, render_adapter(library, in_python).encode())
     option = "--python" if in_python else "--source"

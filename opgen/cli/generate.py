@@ -1,29 +1,33 @@
 """`opgen init` and `opgen generate`."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from opgen.api import generate
-from opgen.cli.common import json_option, print_json, project_argument, target_option
+from opgen.cli.common import (
+    force_option,
+    json_option,
+    print_json,
+    project_argument,
+    refuse_existing,
+    target_option,
+)
 from opgen.emit.output import write_whole
-from opgen.errors import FileError
 from opgen.resources import STARTER_PROJECT
 from opgen.schema.project import DEFAULT_PROJECT
 
 
 @click.command("init")
 @click.argument("project", default=DEFAULT_PROJECT, type=click.Path(path_type=Path))
-@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+@force_option
 def init_command(project: Path, force: bool) -> None:
     """Write a commented project file to start from.
 
     PROJECT is ./opgen.yaml by default.
     """
-    if os.path.lexists(project) and not force:
-        raise FileError(project, None, "already exists; add --force to overwrite it")
+    refuse_existing(project, force)
     write_whole(project, STARTER_PROJECT.read_bytes())
     click.echo(f"Wrote {project}. Edit it, then run `opgen generate`.")
 

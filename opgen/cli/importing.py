@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from opgen.cli.common import refuse_existing
 from opgen.emit.output import write_whole
 from opgen.errors import FileError
 from opgen.models.importer import import_model
@@ -42,8 +43,7 @@ def import_command(
     """
     if os.path.realpath(output) == os.path.realpath(model):
         raise FileError(output, None, "is the model itself; choose another name for the project")
-    if os.path.lexists(output) and not force:
-        raise FileError(output, None, "already exists; add --force to overwrite it")
+    refuse_existing(output, force)
     imported = import_model(model, target, batch)
     differences = [f"{pool.origin}: {text}" for pool in imported.pools for text in pool.warnings]
     for warning in imported.gaps + differences:

@@ -54,12 +54,7 @@ def _candidates(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> I
     unroll_taps = target.unroll_taps if project.optimize == "speed" else 0
     fits = _positions_fit_lanes(project, variant, shape) if indexed else True
     # Only the direct schedule writes each output in turn, which is what makes in place safe.
-    if (
-        lanes.is_vector
-        and target.scratch_bytes
-        and project.optimize == "speed"
-        and not needs.in_place
-    ):
+    if _uses_scratch(project, lanes) and not needs.in_place:
         yield from _with_scratch(target, variant, shape, lanes, fits)
         if shape.channels == 1 and not isinstance(shape.images, int):
             # A kernel leaves only rare windows to scalar code.
@@ -92,7 +87,7 @@ def _with_scratch(
 def _shortcuts(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> Iterator[Schedule]:
     """What a scatter tries before its plain loop."""
     target, variant = needs.target, needs.variant
-    if not (lanes.is_vector and target.scratch_bytes and project.optimize == "speed"):
+    if not _uses_scratch(project, lanes):
         return
     assert target.vectors and variant.index
     if target.vectors.spreads and shape.kind == "window" and variant.dtype.is_float:
@@ -100,6 +95,10 @@ def _shortcuts(project: Project, shape: Shape, needs: Needs, lanes: Lanes) -> It
         yield from (schedule.only_if(fits) for schedule in spread_schedules(shape, lanes))
     if shape.channels == 1 and variant.index.within == "plane":
         yield braid_schedule(shape, lanes)
+
+
+def _uses_scratch(project: Project, lanes: Lanes) -> bool:
+    return lanes.is_vector and project.target.scratch_bytes > 0 and project.optimize == "speed"
 
 
 def _positions_fit_lanes(project: Project, variant: Variant, shape: Shape) -> Condition:

@@ -53,6 +53,11 @@ class Function:
         return self.variant.index
 
     @property
+    def numbered(self) -> bool:
+        """Whether an index is a tap's number in its window, and not a position in the plane."""
+        return self.index is not None and self.index.within == "window"
+
+    @property
     def in_place(self) -> bool:
         return self.layer is not None and self.layer.in_place
 

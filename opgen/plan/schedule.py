@@ -28,5 +28,10 @@ class Schedule:
         cached = _CACHED_BYTES // self.lanes.dtype.bytes
         return at_most(self.shape.count("full"), cached) is not True
 
+    @property
+    def narrow(self) -> bool:
+        """Whether a row of outputs may be shorter than a vector."""
+        return at_most(self.lanes.count, self.shape.width.pooled) is not True
+
     def only_if(self, *conditions: Condition) -> Self:
         return replace(self, when=all_of(self.when, *conditions))

@@ -26,11 +26,6 @@ class Spread(Schedule):
 
     most_written_taps = _MOST_WRITTEN_TAPS
 
-    @property
-    def narrow(self) -> bool:
-        """Whether a row of outputs may be shorter than a vector."""
-        return at_most(self.lanes.count, self.shape.width.pooled) is not True
-
 
 @dataclass(frozen=True)
 class Braid(Schedule):

@@ -75,11 +75,6 @@ class Strips(Schedule):
         return MAX_SPAN - 1 + widest * self.lanes.count
 
     @property
-    def narrow(self) -> bool:
-        """Whether a row of outputs may be shorter than a vector."""
-        return at_most(self.lanes.count, self.shape.width.pooled) is not True
-
-    @property
     def strays(self) -> bool:
         """Whether a strip's loads may leave their row, and so at its ends the tensor."""
         width = self.shape.width
