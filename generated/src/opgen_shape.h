@@ -45,13 +45,13 @@ typedef struct {
 typedef struct {
     size_t batch;
     size_t channels;
-    axis_t axis[2];
-} shape2d_t;
+    axis_t axis[1];
+} shape1d_t;
 
 /* Checks the parameters, for tensors with elements of these widths in bytes, and fills in
  * `shape`. */
-opgen_status opgen_pool2d_measure(const opgen_pool2d_params *params, size_t full_width,
-        size_t pooled_width, shape2d_t *shape);
+opgen_status opgen_depthwise1d_measure(const opgen_depthwise1d_params *params, size_t full_width,
+        size_t pooled_width, shape1d_t *shape);
 
 static inline size_t min_size(size_t a, size_t b)
 {

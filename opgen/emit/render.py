@@ -44,7 +44,7 @@ def render_library(library: Library) -> Files:
     int8 = project.catalog.dtypes["int8"]
     primitives = [each for lanes, each in vectors.items() if lanes.form == int8.suffix]
     if any(function.operator.weight for function in library.functions):
-        products = render_private(project, "products/products.h.j2", None, primitives)
+        products = render_private(project, "primitives/common/products.h.j2", None, primitives)
         files[f"src/{prefix}_products.h"] = products.text
     sharing: dict[Function, tuple[SharedCode, PrivateFile]] = {}
     for shared in library.shared_code:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, Field, model_validator
 
 from opgen.schema.document import FileModel, Model
 
@@ -22,16 +22,31 @@ class Capability(StrEnum):
 # What `in_order: true` stands for.
 _MICROCONTROLLER = frozenset(Capability) - {Capability.SCRATCH_ROWS}
 
+# A stored pack's target may name Arm's templates, which its `products` need, where they once lay.
+_MOVED = {
+    f"{kind}/{old}{ending}": f"primitives/{new}/{kind}{ending}"
+    for old, new in (("arm_dsp", "dsp"), ("helium", "helium"))
+    for kind, ending in (("vectors", ".h.j2"), ("neighbours", ".j2"), ("sums", ".h.j2"))
+} | {
+    "vectors/helium_gathers.h.j2": "primitives/helium/gathers.h.j2",
+    "sums/words.h.j2": "primitives/scalar/sums.h.j2",
+}
+Template = Annotated[str, AfterValidator(lambda name: _MOVED.get(name, name))]
+
 
 class Vectors(Model):
-    template: str = Field(description="The template that defines the vector primitives.")
+    template: Template = Field(description="The template that defines the vector primitives.")
     bytes: int = Field(gt=0, description="The size of one vector.")
     half_template: str | None = Field(
         None, description="The same at half the size, for tensors that would leave lanes empty."
     )
     template_64bit: str | None = Field(None, description="In place of both, for float64 and int64.")
-    gathers: str | None = Field(None, description="The primitives of float32 lanes that lie apart.")
-    neighbours: str | None = Field(None, description="The template that moves lanes along a row.")
+    gathers: Template | None = Field(
+        None, description="The primitives of float32 lanes that lie apart."
+    )
+    neighbours: Template | None = Field(
+        None, description="The template that moves lanes along a row."
+    )
     dtypes: tuple[str, ...] = Field(description="The types whose values it can pool.")
     index_dtypes: tuple[str, ...] = Field(
         (), description="The types that it can pool with indices, in lanes of at least 32 bits."
@@ -65,7 +80,7 @@ class Products(Model):
 class Sums(Model):
     """How the sums of quantized averages and means are packed into lanes."""
 
-    template: str = Field(description="The template that defines the primitives of sums.")
+    template: Template = Field(description="The template that defines the primitives of sums.")
     lanes: dict[str, Annotated[int, Field(ge=2)]] = Field(description="For each type that it adds.")
     vectors: int = Field(1, ge=1, description="How many vectors of sums its registers hold.")
     largest_offset: int = Field(

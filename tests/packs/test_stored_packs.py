@@ -36,3 +36,16 @@ def test_a_template_that_another_would_hide_is_refused(tmp_path, name):
     result = run_cli("list", write_project(tmp_path, packs=[str(VERSION_1), "second"]))
     assert result.exit_code == 2
     assert result.stderr.startswith(f"error: {hidden}:1: ")
+
+
+def test_a_target_may_name_arms_templates_where_they_once_lay(tmp_path):
+    (tmp_path / "mine" / "targets").mkdir(parents=True)
+    (tmp_path / "mine" / "targets" / "my-m4.yaml").write_text(
+        "name: my-m4\nsummary: Mine.\n"
+        "products: {instructions: dsp, registers: 14, byte_reach: 4095}\n"
+        "vectors: {template: vectors/arm_dsp.h.j2, neighbours: neighbours/arm_dsp.j2,"
+        " bytes: 4, dtypes: [int8]}\n"
+    )
+    kernels = [{"op": "quantized_depthwise_conv1d", "dtype": "int8"}]
+    project = write_project(tmp_path, packs="mine", target="my-m4", kernels=kernels)
+    assert run_cli("generate", project).exit_code == 0

@@ -9,7 +9,7 @@ capabilities: [scratch_rows]
 scratch_bytes: 24576
 unroll_taps: 27
 vectors:
-  template: vectors/neon.h.j2
+  template: primitives/neon/vectors.h.j2
   bytes: 16
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
@@ -17,7 +17,7 @@ vectors:
   strides: [2, 3, 4]
   spreads: true
 sums:
-  template: sums/neon.h.j2
+  template: primitives/neon/sums.h.j2
   lanes: {int8: 8, uint8: 8}
   loads_pairs: true
   vectors: 8

@@ -10,7 +10,7 @@ offset_registers: 4
 unroll_taps: 16
 products: {registers: 12, byte_reach: 255, high_word: false}
 sums:
-  template: sums/words.h.j2
+  template: primitives/scalar/sums.h.j2
   lanes: {int8: 4, uint8: 4}
   in_words: true
   vectors: 2

@@ -8,7 +8,7 @@ capabilities: [small_stack, register_scalars, costly_loops, costly_loads, no_cac
 unroll_taps: 16
 products: {registers: 14, byte_reach: 4095, accumulates: true}
 sums:
-  template: sums/words.h.j2
+  template: primitives/scalar/sums.h.j2
   lanes: {int8: 4, uint8: 4}
   in_words: true
   vectors: 2

@@ -7,13 +7,13 @@ native_floats: [float32]
 capabilities: [small_stack, register_scalars, costly_loops, costly_loads, no_cache]
 unroll_taps: 16
 vectors:
-  template: vectors/arm_dsp.h.j2
-  neighbours: neighbours/arm_dsp.j2
+  template: primitives/dsp/vectors.h.j2
+  neighbours: primitives/dsp/neighbours.j2
   bytes: 4
   dtypes: [int8, uint8, int16]
 products: {instructions: dsp, registers: 14, byte_reach: 4095}
 sums:
-  template: sums/arm_dsp.h.j2
+  template: primitives/dsp/sums.h.j2
   lanes: {int8: 4, uint8: 4, int16: 2}
   adds_pairs: true
   vectors: 2

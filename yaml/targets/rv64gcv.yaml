@@ -9,7 +9,7 @@ capabilities: [scratch_rows]
 scratch_bytes: 24576
 unroll_taps: 27
 vectors:
-  template: vectors/rvv.h.j2
+  template: primitives/rvv/vectors.h.j2
   bytes: 32
   dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
   index_dtypes: [float16, bfloat16, float32, int8, uint8, int16, int32]
@@ -17,7 +17,7 @@ vectors:
   strides: [2, 3, 4]
   spreads: true
 sums:
-  template: sums/rvv.h.j2
+  template: primitives/rvv/sums.h.j2
   lanes: {int8: 16, uint8: 16}
   loads_pairs: true
   vectors: 4

@@ -9,10 +9,10 @@ capabilities: [scratch_rows]
 scratch_bytes: 24576
 unroll_taps: 27
 vectors:
-  template: vectors/avx512.h.j2
+  template: primitives/x86/avx512.h.j2
   bytes: 64
-  half_template: vectors/avx512_half.h.j2
-  template_64bit: vectors/x86_64bit.h.j2
+  half_template: primitives/x86/avx512_half.h.j2
+  template_64bit: primitives/x86/64bit.h.j2
   dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]
   index_dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]
   average_dtypes: [float16, bfloat16, float32, float64]
@@ -20,7 +20,7 @@ vectors:
   spreads: true
   adds_widened: true
 sums:
-  template: sums/avx2.h.j2
+  template: primitives/x86/sums.h.j2
   lanes: {int8: 16, uint8: 16}
   loads_pairs: true
   vectors: 4
