@@ -24,6 +24,7 @@ MAX_FILE_BYTES = 8 * 2**20
 
 # Only these are unpacked a bounded piece at a time. NumPy writes no other.
 _COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_MAY_BE_PER_TENSOR = {"multiplier", "shift"}
 
 
 def encode_constants(constants: Constants) -> bytes:
@@ -59,6 +60,27 @@ def read_constants(path: Path) -> Constants:
     except Exception as error:  # Damage can make zipfile, zlib and NumPy raise almost anything.
         cause = str(error)[:200] or type(error).__name__
         raise ArgumentError(f"it is damaged, or not an .npz file: {cause}") from None
+
+
+def tidy_constants(variant: Variant, saved: Constants) -> Constants:
+    """A file's arrays in the operator's own types and shapes, where that changes no value."""
+    operator, arrays = variant.operator, dict(saved)
+    for tensor in (each for each in operator.constants if each.name in saved):
+        array = arrays[tensor.name]
+        rank = operator.rank + 1 if tensor.plane == "window" else 1
+        while array.ndim > rank and len(array) == 1:
+            array = array[0]
+        wanted = variant.dtype_of(tensor).numpy
+        if array.dtype != wanted and array.dtype.kind in "iu" and wanted.kind in "iu":
+            if (lost := array[array.astype(wanted) != array]).size:
+                raise ArgumentError(f"{tensor.name} must be {wanted}, and {lost[0]} does not fit")
+            array = array.astype(wanted)
+        arrays[tensor.name] = array
+    if operator.weight and (weight := arrays.get(operator.weight.name)) is not None:
+        for name in arrays.keys() & _MAY_BE_PER_TENSOR:
+            if arrays[name].size == 1:
+                arrays[name] = np.broadcast_to(arrays[name].reshape(()), weight.shape[-1:])
+    return arrays
 
 
 def constant_arguments(

@@ -20,7 +20,13 @@ from opgen.schema.arguments import (
     resolve_scalars,
 )
 from opgen.schema.catalog import Catalog, builtin_catalog
-from opgen.schema.constants import Constants, constant_arguments, read_constants, resolve_constants
+from opgen.schema.constants import (
+    Constants,
+    constant_arguments,
+    read_constants,
+    resolve_constants,
+    tidy_constants,
+)
 from opgen.schema.document import Document, Location
 from opgen.schema.implementation import ImplementationEntry
 from opgen.schema.in_place import check_in_place
@@ -168,7 +174,7 @@ def resolve_layer(
     arguments = _layer_arguments(operator, entry)
     if entry.activation:
         variant = with_activation(variant, entry.activation)
-    constants = _layer_constants(operator, entry, folder) if constants is None else constants
+    constants = _layer_constants(variant, entry, folder) if constants is None else constants
     with _blame_constants(entry):
         arguments |= constant_arguments(operator, entry.shape, constants)
     geometry = resolve_geometry(variant, entry.shape, arguments, target.pointer_bits)
@@ -192,7 +198,8 @@ def resolve_layer(
     )
 
 
-def _layer_constants(operator: Operator, entry: LayerEntry, folder: Path) -> Constants:
+def _layer_constants(variant: Variant, entry: LayerEntry, folder: Path) -> Constants:
+    operator = variant.operator
     if entry.constants is None:
         if names := ", ".join(tensor.name for tensor in operator.constants):
             raise ArgumentError(f"{operator.name} needs constants: an .npz file with {names}")
@@ -200,7 +207,7 @@ def _layer_constants(operator: Operator, entry: LayerEntry, folder: Path) -> Con
     if not operator.constants:
         raise ArgumentError(f"{operator.name} takes no constants", "constants")
     with _blame_constants(entry):
-        return read_constants(folder / entry.constants)
+        return tidy_constants(variant, read_constants(folder / entry.constants))
 
 
 @contextmanager

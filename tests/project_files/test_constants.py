@@ -78,11 +78,13 @@ BAD_FILES = {
     "the array shift is missing": saved(shift=None),
     "did you mean 'weight'": saved(weights=GOOD["weight"], weight=None),
     "weight must be int8, not float32": saved(weight=GOOD["weight"].astype(np.float32)),
-    "bias must be int32, not int64": saved(bias=np.zeros(4, np.int64)),
-    "not [1, 2, 3, 4]": saved(weight=GOOD["weight"][None]),
+    "bias must be int32, and 4294967296 does not fit": saved(bias=np.array([0, 2**32, 0, 0])),
+    "weight must be int8, and 244 does not fit": saved(weight=GOOD["weight"].view(np.uint8)),
+    "not [2, 2, 3, 4]": saved(weight=np.stack([GOOD["weight"]] * 2)),
     "multiple of the input's 2 channels], not [2, 3, 3]": saved(weight=GOOD["weight"][..., :3]),
     "not [0, 3, 4]": saved(weight=GOOD["weight"][:0]),
-    "shift must have shape (4,), not (1,)": saved(shift=vector(0)),
+    "shift must have shape (4,), not (2,)": saved(shift=vector(0, 0)),
+    "bias must have shape (4,), not (1,)": saved(bias=vector(0)),
     "multiplier[2] must be from 0": saved(multiplier=vector(0, 0, -1, 0)),
     "shift[1] must be from -31 to 30, not 31": saved(shift=vector(30, 31, 0, 0)),
     "shift[3] must be from -31 to 30, not -32": saved(shift=vector(0, 0, -31, -32)),
@@ -172,6 +174,22 @@ def test_every_way_that_numpy_saves_gives_the_same_layer(tmp_path):
         )
     (layer,) = read_project(project_with(tmp_path, saved(bias=None))).layers
     assert layer.constants["bias"].tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {name: array.tolist() for name, array in GOOD.items()},
+        {name: array[None] for name, array in GOOD.items()},
+        {"multiplier": 2**30, "shift": [-3], "bias": GOOD["bias"].astype(np.uint64)},
+    ],
+    ids=["int64", "a leading axis", "one multiplier"],
+)
+def test_other_types_and_shapes_of_the_same_values_give_the_same_c(tmp_path, changes):
+    generate = "generate", project_with(tmp_path, saved()), "-o", tmp_path / "out"
+    assert run_cli(*generate).exit_code == 0
+    project_with(tmp_path, saved(**changes))
+    assert run_cli(*generate, "--check").exit_code == 0
 
 
 def test_written_constants_always_have_the_same_bytes():
