@@ -1,0 +1,1 @@
+"""A whole model, in terms that no file format shapes."""
