@@ -32,7 +32,7 @@ def generate(
 
     Without `project` it takes ./opgen.yaml or ./opgen.yml, or else the built-in project. With
     `check` it writes nothing, and the result's `stale` tells whether the folder is out of date.
-    Only with `force` does it replace another project's library.
+    Only with `force` does it replace an edited file, or another project's library.
     """
     library = plan_library(read_project(project, target))
     serving = Serving(library.project, library.functions)

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import signal
 import stat
+import threading
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,6 +14,7 @@ from pathlib import Path
 from opgen.errors import FileError
 
 _TEMPORARY = re.compile(r"\.(opgen-)?[0-9a-f]{32}\.tmp")
+_ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _STANDARD_OUTPUTS = (1, 2)
 _UNWRITABLE = {stat.S_IFDIR: "a folder", stat.S_IFBLK: "a disk", stat.S_IFSOCK: "a socket"}
 
@@ -24,13 +27,13 @@ def write_whole(path: Path, content: bytes) -> None:
             with path.open("ab") as stream:
                 stream.write(content)
         else:
-            with staged(path, content) as (temporary, destination):
+            with uninterrupted(), staged(path, content) as (temporary, destination):
                 temporary.replace(destination)
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
     """Writes all of `files`, in order, or leaves each as it was. A stream could not be undone."""
-    with ExitStack() as temporaries, ExitStack() as undo:
+    with uninterrupted(), ExitStack() as temporaries, ExitStack() as undo:
         moves = {}
         for path, content in files.items():
             check_writable(path)
@@ -48,6 +51,26 @@ def write_together(files: Mapping[Path, bytes]) -> None:
                     temporary.replace(destination)
                     undo.callback(destination.unlink)
         undo.pop_all()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C or a request to end takes effect once the block is over."""
+    received: list[int] = []
+    # Python runs handlers in its main thread alone, and no other may set them.
+    numbers = _ENDING_SIGNALS if threading.current_thread() is threading.main_thread() else []
+    handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in numbers
+        if signal.getsignal(number) is not None  # One that C code set could not be put back.
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for each in received:
+            signal.raise_signal(each)
 
 
 @contextmanager

@@ -35,7 +35,9 @@ target_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 replace_option = click.option(
-    "--force", is_flag=True, help="Replace what opgen wrote in DIR for another project."
+    "--force",
+    is_flag=True,
+    help="Replace opgen's files in DIR, even if edited or another project's.",
 )
 
 

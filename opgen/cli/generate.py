@@ -38,7 +38,7 @@ def generate_command(
     """Write a project's C library.
 
     PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. Files that
-    opgen did not write are never overwritten or removed.
+    opgen did not write are never overwritten or removed, and edited ones only with --force.
     """
     changes = generate(project, output, target=target, check=check, force=force)
     if as_json:
@@ -51,7 +51,9 @@ def generate_command(
         )
     else:
         for name in changes.kept:
-            click.echo(f"kept {output / name}: it is no longer wanted, but was edited", err=True)
+            click.echo(
+                f"kept {output / name}: it is no longer wanted, but is not opgen's", err=True
+            )
         click.echo(
             f"{output}: {len(changes.written)} written, {len(changes.unchanged)} unchanged, "
             f"{len(changes.removed)} removed"

@@ -13,7 +13,7 @@ from opgen.emit.manifest import Manifest, read_content
 from opgen.emit.ownership import other_owner, owner_name
 from opgen.emit.render import Files
 from opgen.errors import FileError
-from opgen.files import real_path, remove_temporaries, staged, writing
+from opgen.files import real_path, remove_temporaries, staged, uninterrupted, writing
 
 _LOCK = ".opgen-lock"
 _MARK = BANNER.partition(".")[0].encode()
@@ -21,7 +21,7 @@ _MARK = BANNER.partition(".")[0].encode()
 
 @dataclass(frozen=True)
 class Changes:
-    """`kept` files are no longer wanted, but were edited since opgen wrote them."""
+    """`kept` files are no longer wanted, but someone has put their own in opgen's place."""
 
     written: tuple[str, ...]
     removed: tuple[str, ...]
@@ -47,13 +47,13 @@ def compare(files: Files, folder: Path) -> Changes:
         if name not in files and (content := read_content(folder / name)) is not None:
             # Through a link, a wrong list could name anyone's file, so the banner must agree.
             inside = real_path((folder / name).parent).is_relative_to(real_path(folder))
-            is_ours = manifest.lists(name, content) and (inside or _MARK in content)
+            is_ours = _MARK in content or (inside and manifest.lists(name, content))
             (removed if is_ours else kept).append(name)
     return Changes(tuple(written), tuple(removed), tuple(unchanged), tuple(kept))
 
 
 def write(files: Files, folder: Path, project: Path, force: bool = False) -> Changes:
-    """`files` come from the file `project`. Only with `force` do they replace another's."""
+    """`files` come from the file `project`. Only `force` replaces edits, or another's files."""
     _check_folder(folder)
     if not os.access(folder, os.W_OK) and not (changes := compare(files, folder)).stale:
         return changes
@@ -67,7 +67,9 @@ def write(files: Files, folder: Path, project: Path, force: bool = False) -> Cha
             cause = f"holds {other}; choose another folder, or add --force to replace it"
             raise FileError(folder, None, cause)
         for name in changes.written:
-            _check_replaceable(folder, name, earlier)
+            _check_replaceable(folder, name, files[name], earlier)
+        if not force:
+            _refuse_edits(folder, changes, earlier)
         _tidy(folder, [*files, *earlier.digests])
         contents = {name: text.encode() for name, text in files.items()}
         wanted = Manifest.of(owner_name(project, folder), contents)
@@ -94,7 +96,7 @@ def _check_folder(folder: Path) -> None:
 def _locked(folder: Path) -> Iterator[None]:
     """Makes runs on one folder take turns. The system frees the lock of a killed one."""
     real_path(folder).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _LOCK):
+    with FileLock(folder / _LOCK), uninterrupted():
         try:
             yield
         finally:
@@ -103,19 +105,32 @@ def _locked(folder: Path) -> Iterator[None]:
                 (folder / _LOCK).unlink()
 
 
-def _check_replaceable(folder: Path, name: str, manifest: Manifest) -> None:
+def _check_replaceable(folder: Path, name: str, text: str, manifest: Manifest) -> None:
     path = folder / name
     if not path.exists():
         return
-    content = read_content(path) or b""
-    if name in manifest.digests and (_MARK in content or manifest.lists(name, content)):
-        return
+    if name in manifest.digests and (content := read_content(path)) is not None:
+        has_no_banner = _MARK not in text.encode()  # As JSON has no comments.
+        if _MARK in content or has_no_banner or manifest.lists(name, content):
+            return
     raise FileError(
         path,
         None,
         "opgen did not write this file, and will not overwrite it; "
         "move it away, or choose another folder",
     )
+
+
+def _refuse_edits(folder: Path, changes: Changes, manifest: Manifest) -> None:
+    edited = [
+        name
+        for name in changes.written + changes.removed
+        if (content := read_content(folder / name)) is not None
+        and not manifest.lists(name, content)
+    ]
+    if edited:
+        cause = f"edited since opgen wrote it: {', '.join(edited)}"
+        raise FileError(folder, None, f"{cause}; move your edits away, or add --force to lose them")
 
 
 def _tidy(folder: Path, names: list[str]) -> None:

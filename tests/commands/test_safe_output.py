@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -58,18 +59,33 @@ def test_what_is_no_longer_wanted_goes_and_foreign_files_stay(out):
     assert files_in(out) == files_in(out.with_name("fresh")) | mine
 
 
-def test_an_unwanted_file_that_was_edited_is_kept(out):
+@pytest.mark.parametrize(
+    ("name", "then"), [(FLOAT_FILE, "float32"), (FLOAT_FILE, "int8"), ("library.json", "float32")]
+)
+def test_an_edited_file_is_replaced_or_removed_only_by_force(out, name, then):
+    keys = {"build_systems": "platformio"}
+    generate(out, "float32", **keys)
+    (out / name).write_text((out / name).read_text() + " \n")
+    before = files_in(out)
+    assert generate(out, then, "--check", **keys).exit_code == 1
+    result = generate(out, then, **keys)
+    assert (result.exit_code, files_in(out)) == (2, before)
+    assert f"edited since opgen wrote it: {name}; " in result.stderr
+    assert generate(out, then, "--force", **keys).exit_code == 0
+    generate(out.with_name("fresh"), then, **keys)
+    assert files_in(out) == files_in(out.with_name("fresh"))
+
+
+def test_a_file_in_the_place_of_an_unwanted_one_is_kept(out):
     generate(out, "float32")
-    edited = (out / FLOAT_FILE).read_text() + "/* mine */\n"
-    (out / FLOAT_FILE).write_text(edited)
-    assert FLOAT_FILE in generate(out, "int8").stderr
-    assert (out / FLOAT_FILE).read_text() == edited
+    (out / FLOAT_FILE).write_text("mine")
+    assert FLOAT_FILE in generate(out, "int8", "--force").stderr
+    assert (out / FLOAT_FILE).read_text() == "mine"
 
 
-def test_a_wanted_file_that_was_edited_or_deleted_is_restored(out):
+def test_a_deleted_file_is_restored(out):
     generate(out, "float32")
     before = files_in(out)
-    (out / FLOAT_FILE).write_bytes(before[FLOAT_FILE] + b"/* mine */\n")
     (out / "include/opgen.h").unlink()
     assert generate(out, "float32", "--check").exit_code == 1
     assert generate(out, "float32").exit_code == 0
@@ -221,6 +237,37 @@ def test_the_next_run_tidies_up_after_a_killed_one(out):
     assert generate(out, "float32").exit_code == 0
     generate(out.with_name("fresh"), "float32")
     assert files_in(out) == files_in(out.with_name("fresh")) | mine
+
+
+SIGNAL_BETWEEN_FILES = """
+import os, signal, sys
+from pathlib import Path
+from opgen.emit import output
+from opgen.files import write_together
+
+def replace(*paths, replace=os.replace):
+    replace(*paths)
+    os.kill(os.getpid(), int(sys.argv[1]))
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.replace = replace
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "write_together({Path(name): b'new' for name in 'abc'})",
+        "output.write(dict.fromkeys('abc', 'new'), Path(), Path('opgen.yaml'))",
+    ],
+    ids=["files", "a folder"],
+)
+def test_a_signal_waits_until_all_is_written(out, number, call):
+    output.write(dict.fromkeys("abc", "old"), out, out / "opgen.yaml")
+    command = [sys.executable, "-c", SIGNAL_BETWEEN_FILES + call, str(number.value)]
+    assert subprocess.run(command, cwd=out, capture_output=True).returncode == -number
+    assert files_in(out) | {MANIFEST: b""} == dict.fromkeys("abc", b"new") | {MANIFEST: b""}
 
 
 def test_runs_on_one_folder_take_turns(out):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opgen import host
 from opgen.emit.render import Files, render_library
-from opgen.files import write_whole
+from opgen.files import write_together
 from opgen.harness.failures.findings import Finding
 from opgen.harness.foreign.adapter import adapter_headers
 from opgen.harness.foreign.implementation import ForeignLibrary
@@ -31,8 +31,7 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
     files["main.c"] = render_cases(case.function, calls, stand_alone=True)
     files |= _build_scripts(["-Iinclude", "main.c", *arguments, "-o"])
     files["case.json"] = encode_case(case, finding.smallest.problem)
-    for name, text in files.items():
-        write_whole(folder / name, text.encode(errors="surrogateescape"))
+    write_together({folder / n: text.encode(errors="surrogateescape") for n, text in files.items()})
     return replace(finding, folder=folder)
 
 
