@@ -107,6 +107,8 @@ def read_project(
     """Reads `path`, or ./opgen.yaml, or the built-in project. `target` overrides the file's."""
     document = Document.read(find_project(path))
     file = document.parse(ProjectFile)
+    if file.imported:
+        file.imported.check_model(document)
     if not (file.kernels or file.layers or may_be_empty):
         raise document.error((), "the project is empty: it has no kernels and no layers")
     if file.self_test and not file.layers:

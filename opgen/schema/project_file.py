@@ -9,6 +9,7 @@ from opgen.rounding import Rounding
 from opgen.schema.document import FileModel, Model
 from opgen.schema.fields import Texts, Word, Words, any_case, listed, lower, one_or_list
 from opgen.schema.implementation import ImplementationEntry
+from opgen.schema.imported import ImportRecord
 from opgen.schema.runtimes import NodeOpName
 
 MAX_NAME_LENGTH = 100
@@ -146,5 +147,6 @@ class ProjectFile(FileModel):
     implementation: ImplementationEntry | None = Field(
         None, description="Someone else's kernels, for `opgen test` to check."
     )
+    imported: ImportRecord | None = Field(None, description="`opgen import` keeps this record.")
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()
