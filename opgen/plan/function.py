@@ -7,8 +7,9 @@ from opgen.geometry import Plane
 from opgen.plan.c_types import element_type, literal, scalar_type
 from opgen.plan.params import Params
 from opgen.plan.refusals import Refusal, plan_refusals
+from opgen.requantization import Epilogue
 from opgen.schedules.choose import consider, usable
-from opgen.schedules.convolution import Convolution, Finish, layer_convolution
+from opgen.schedules.convolution import Convolution, layer_convolution
 from opgen.schedules.divisor import counts_padding
 from opgen.schedules.schedule import Schedule
 from opgen.schedules.shape import AXIS_NAMES, Shape, fixed_shape, param, run_time_shape
@@ -243,7 +244,7 @@ class Function:
     def _convolution(self) -> Convolution:
         layer, rounding = self.layer, self.project.rounding
         if layer is None:
-            return Convolution(param("depth_multiplier"), Finish(rounding))
+            return Convolution(param("depth_multiplier"), Epilogue(rounding))
         multiplier = layer.geometry.depth_multiplier
         return layer_convolution(multiplier, layer.constants, layer.scalars, rounding)
 

@@ -29,11 +29,11 @@ def plan_shared_code(functions: Iterable[Function]) -> list[SharedCode]:
             (schedule,) = function.schedules
             assert isinstance(schedule, Weighted)
             assert schedule.code
-            key = replace(schedule.code, finish=schedule.code.finish.widest())
+            key = replace(schedule.code, epilogue=schedule.code.epilogue.widest())
             alike[key][function] = schedule.code
     return [
         SharedCode(
-            replace(key, finish=reduce(operator.or_, (code.finish for code in codes.values()))),
+            replace(key, epilogue=reduce(operator.or_, (code.epilogue for code in codes.values()))),
             tuple(codes),
         )
         for key, codes in alike.items()

@@ -9,6 +9,7 @@ from opgen.geometry import Geometry, depthwise_geometry, weight_arguments
 from opgen.reference.checks import activation_range, check_tensor, int_within
 from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, Block, each_block, planes
+from opgen.requantization import BEYOND_SUMS
 from opgen.rounding import Rounding
 from opgen.status import Status
 
@@ -44,7 +45,7 @@ def quantized_depthwise_conv(
         "output_zero_point", output_zero_point, -128, 127, Status.BAD_ZERO_POINT
     )
     low, high = activation_range(self, activation_min, activation_max)
-    check_convolution(input_zero, weight, bias, multiplier, shift)
+    check_convolution(input_zero, weight, bias, multiplier, shift, BEYOND_SUMS)
 
     sums = _window_sums(self.astype(np.int64) - input_zero, weight, geometry) + bias[:, None]
     scaled = requantize(sums, multiplier[:, None], shift[:, None], rounding) + output_zero

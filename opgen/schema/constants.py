@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from opgen.convolution import check_convolution
+from opgen.convolution import check_compiled_in, check_convolution
 from opgen.errors import ArgumentError, unknown
 from opgen.geometry import Geometry, weight_arguments
 from opgen.schema.arguments import Scalars, Variant, check_tensor
@@ -105,13 +105,17 @@ def resolve_constants(
         check_tensor(variant, geometry, tensor, array)
         constants[tensor.name] = np.array(array, dtype, order="C")
         constants[tensor.name].flags.writeable = False
-    check_constants(constants, scalars)
+    check_constants(constants, scalars, compiled_in=True)
     return constants
 
 
-def check_constants(tensors: Mapping[str, Any], scalars: Scalars) -> None:
+def check_constants(
+    tensors: Mapping[str, Any], scalars: Scalars, compiled_in: bool = False
+) -> None:
     """Refuses values that the operator is not defined for. It ignores other tensors."""
-    if "multiplier" in tensors:
+    if "multiplier" in tensors and compiled_in:
+        check_compiled_in(tensors, scalars)
+    elif "multiplier" in tensors:
         arrays = (tensors[name] for name in ("weight", "bias", "multiplier", "shift"))
         check_convolution(int(scalars["input_zero_point"]), *arrays)
 

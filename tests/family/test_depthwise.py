@@ -7,6 +7,7 @@ import opgen
 from opgen.geometry import depthwise_geometry
 from opgen.harness.cases.case import Case
 from opgen.harness.runners.choose import choose_runner
+from opgen.reference.requantize import quantize_scale
 
 from support.calls import assert_same_bits, channels_last, run_cases
 from support.constants import constants_file, drawn_constants
@@ -68,7 +69,6 @@ def test_results_worked_out_by_hand(functions, x, arguments, expected):
         ({"shift": np.ones(2, np.int64)}, "shift must be .*int32"),
         ({"shift": np.full(2, 31, np.int32)}, r"shift\[0\] must be from -31 to 30"),
         ({"multiplier": np.full(2, -1, np.int32)}, r"multiplier\[0\] must be from 0"),
-        ({"bias": np.full(2, TOP, np.int32)}, "could overflow"),
         ({"output_zero_point": -129}, "output_zero_point must be from -128 to 127"),
         ({"activation_min": 1, "activation_max": 0}, "is above|is not a range"),
         ({"stride": 0}, "stride must be at least 1"),
@@ -79,6 +79,22 @@ def test_a_bad_call_is_refused_even_after_a_good_one_of_its_shapes(functions, ch
     functions.quantized_depthwise_conv1d(x, **good)
     with pytest.raises(opgen.ArgumentError, match=cause):
         functions.quantized_depthwise_conv1d(x, **good | change)
+
+
+def test_a_kernel_refuses_a_sum_that_could_overflow():
+    with pytest.raises(opgen.ArgumentError, match="could overflow"):
+        opgen.load().quantized_depthwise_conv1d(np.ones((1, 1), np.int8), **arrays([[1]], TOP))
+
+
+def test_a_layer_takes_a_dead_channel_whose_sum_would_overflow(tmp_path):
+    constants = arrays([[2, 127]]) | {"bias": np.array([0, -TOP], np.int32)}
+    constants["multiplier"][1], constants["shift"][1] = quantize_scale(1e-8)
+    np.savez(tmp_path / "dead.npz", **constants)
+    layer = {"name": "dead", "op": OPERATORS[0], "dtype": "int8", "shape": [1, 2, 1]}
+    functions = opgen.load(write_project(tmp_path, layers=[layer | {"constants": "dead.npz"}]))
+    x = np.full((1, 2, 1), 3, np.int8)
+    assert functions.dead(x).ravel().tolist() == [6, -21]
+    assert opgen.reference.quantized_depthwise_conv1d(x, **constants).ravel().tolist() == [6, -21]
 
 
 @pytest.mark.parametrize("rounding", ["double", "single"])

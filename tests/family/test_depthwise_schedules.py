@@ -30,7 +30,7 @@ def test_two_products_are_added_in_16_bits_only_if_they_fit(tmp_path):
 def test_negative_halves_are_left_unrounded_only_after_a_relu(tmp_path):
     for low, matters in [(3, False), (2, True)]:
         code = code_of(tmp_path, "cortex-m4", output_zero_point=3, activation=[low, 127])
-        assert code.finish.rounds_away == matters
+        assert code.epilogue.rounds_away == matters
 
 
 def test_only_a_live_channel_with_no_room_costs_a_layer_its_tiles(tmp_path):

@@ -4,15 +4,19 @@ import itertools
 import random
 
 import cffi
+import numpy as np
 import pytest
 
+from opgen.convolution import WeightedSums
 from opgen.emit.render import render
 from opgen.reference.requantize import quantize_scale, requantize
+from opgen.requantization import BEYOND_SUMS, Requantization
 from opgen.runtime.shared_library import build_shared
 from opgen.schema.project import read_project
 
 from support.projects import write_project
 
+TOP = 2**31 - 1
 RNG = random.Random(0)
 SUMS = [*range(-9, 10), 2**32 - 1, 1 - 2**32, *(RNG.randint(-(2**31), 2**31) for _ in range(9))]
 MULTIPLIERS = [0, 1, 2**30, 2**31 - 1, RNG.getrandbits(31)]
@@ -61,3 +65,36 @@ def test_a_real_scale(scale, expected):
 def test_an_unknown_rounding_is_refused():
     with pytest.raises(ValueError, match="unknown rounding 'once'"):
         requantize(1, 1, 1, "once")
+
+
+@pytest.mark.parametrize("rounding", ["double", "single"])
+def test_each_output_begins_at_its_step(rounding):
+    multiplier, shift = np.array(list(itertools.product(MULTIPLIERS, range(-31, 31)))).T
+    steps = Requantization(multiplier, shift, 5, -128, 127, rounding).steps
+    at, before = (
+        requantize(sums, multiplier[:, None], shift[:, None], rounding) + 5
+        for sums in (steps, steps - 1)
+    )
+    outputs = np.arange(-127, 128)
+    assert ((at >= outputs) | (steps == BEYOND_SUMS)).all()
+    assert ((before < outputs) | (steps == -BEYOND_SUMS)).all()
+
+
+@pytest.mark.parametrize("rounding", ["double", "single"])
+def test_taming_a_huge_bias_keeps_every_output(rounding):
+    rng, count = np.random.default_rng(0), 200
+    multiplier, shift = rng.integers(2**30, 2**31, count), rng.integers(-31, -21, count)
+    steps = Requantization(multiplier, shift, -3, -128, 127, rounding).steps
+    # Beside the step that is nearest to an end of 32 bits.
+    ends = rng.choice([-TOP, TOP], count)
+    nearest = steps[np.arange(count), np.abs(steps - ends[:, None]).argmin(axis=1)]
+    bias = (nearest + rng.integers(-400, 400, count)).clip(-TOP, TOP)
+    constants = {"weight": np.ones((2, count)), "bias": bias, "multiplier": multiplier}
+    scalars = {"input_zero_point": 0, "output_zero_point": -3}
+    scalars |= {"activation_min": -128, "activation_max": 127}
+    tame = WeightedSums.of(constants | {"shift": shift}, scalars, rounding)
+    sums, scales = np.arange(-256, 255)[:, None], tame.requantization
+    expected = requantize(sums + bias, multiplier, shift, rounding)
+    got = requantize(sums * tame.weight[0] + tame.bias, scales.multiplier, scales.shift, rounding)
+    assert np.array_equal((got - 3).clip(-128, 127), (expected - 3).clip(-128, 127))
+    assert tame.weight.any() and np.abs(tame.bias).max() < 2**24

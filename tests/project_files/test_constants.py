@@ -88,7 +88,6 @@ BAD_FILES = {
     "multiplier[2] must be from 0": saved(multiplier=vector(0, 0, -1, 0)),
     "shift[1] must be from -31 to 30, not 31": saved(shift=vector(30, 31, 0, 0)),
     "shift[3] must be from -31 to 30, not -32": saved(shift=vector(0, 0, -31, -32)),
-    "output channel 1 could overflow 32 bits": saved(bias=vector(0, 2**31 - 9, 0, 0)),
 }
 
 
@@ -122,12 +121,14 @@ def test_a_bad_layer_is_refused_with_its_cause(tmp_path, keys, cause):
 
 
 @pytest.mark.parametrize(
-    ("weight", "limit"), [(1, 2**31 - 1 - 6 * 255), (-128, 6 * 255 * 128 - 2**31)]
+    ("weight", "limit"), [(127, 2**31 - 1 - 1600 * 255 * 127), (-128, 1600 * 255 * 128 - 2**31)]
 )
-def test_a_sum_may_use_all_32_bits_and_no_more(tmp_path, weight, limit):
+def test_a_live_channels_sum_may_use_all_32_bits_and_no_more(tmp_path, weight, limit):
     def project(bias):
-        content = saved(weight=np.full((2, 3, 4), weight, np.int8), bias=vector(0, 0, 0, bias))
-        return project_with(tmp_path, content, input_zero_point=-128)
+        scale = {"multiplier": vector(0, 0, 0, 2**30 - 2**27), "shift": vector(0, 0, 0, -23)}
+        weights = np.full((40, 40, 4), weight, np.int8)
+        content = saved(weight=weights, bias=vector(0, 0, 0, bias), **scale)
+        return project_with(tmp_path, content, input_zero_point=-128, padding=20)
 
     assert read_project(project(limit)).layers[0].constants["bias"][3] == limit
     assert "channel 3 could overflow" in refusal(project(limit + np.sign(weight)))

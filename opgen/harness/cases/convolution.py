@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.convolution import SHIFTS, sum_bounds
+from opgen.convolution import sum_bounds
 from opgen.geometry import INT32_MAX, Geometry
 from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, flat_positions
+from opgen.requantization import SHIFTS
 from opgen.rounding import Rounding
 from opgen.schema.arguments import Scalars
 

@@ -124,7 +124,7 @@ def _can_run(case: Case) -> bool:
     """A change may have made good constants bad, or have cut the bad one away."""
     wants_bad = case.function.operator.constants and case.status in _CONSTANT_STATUSES
     try:
-        check_constants(case.operands, case.scalars)
+        check_constants(case.operands, case.scalars, case.function.layer is not None)
     except ArgumentError as error:
         return error.status == case.status and not lacking(case)
     return not wants_bad and not lacking(case)

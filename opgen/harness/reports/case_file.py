@@ -153,7 +153,7 @@ def _call(file: CallEntry, function: Function, rule: str) -> Case:
     null = tuple(names[name] for name in file.null)
     case = Case(function, rule, geometry, scalars, inputs, status, null=null)
     if status == Status.OK:
-        check_constants(case.operands, scalars)
+        check_constants(case.operands, scalars, function.layer is not None)
     for name, value in file.bad_params.items():
         fits = all(-INT32_MAX - 1 <= item <= INT32_MAX for item in np.ravel(value).tolist())
         if name not in case.params or np.shape(value) != np.shape(case.params[name]) or not fits:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from opgen.convolution import WeightedSums
 from opgen.schedules import needs
-from opgen.schedules.convolution import Channels, Convolution
+from opgen.schedules.convolution import Convolution
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Need, Schedule
 from opgen.schedules.shape import param
 from opgen.schedules.task import Task
 from opgen.schedules.weighted.arithmetic import LANES, Arithmetic, arithmetics
 from opgen.schedules.weighted.problem import Problem, layer_problem
-from opgen.schedules.weighted.scaling import fits_lanes, folded
+from opgen.schedules.weighted.scaling import folded, two_products_fit
 from opgen.schedules.weighted.tiles import TiledCode
 from opgen.schedules.weighted.tiling import best_tiling
 from opgen.schedules.weighted.windows import SUITS_LANES, Group, Loads, WindowCode
@@ -45,7 +46,7 @@ class WeightedTiles(Weighted):
 
     @property
     def advice(self) -> list[str]:
-        if self.code and self.code.finish.narrow_range:
+        if self.code and self.code.epilogue.narrow_range:
             return ["an activation range of [-128, 127] would save a pass over the output"]
         return []
 
@@ -86,18 +87,19 @@ def _tiles(task: Task, convolution: Convolution, lanes: Lanes) -> Schedule:
             wanted.append(
                 Need(tiling is not None, "a window and padding small enough to write out")
             )
-            code = TiledCode(tiling, convolution.finish) if tiling else None
+            code = TiledCode(tiling, convolution.epilogue) if tiling else None
     return WeightedTiles(task, task.shape, lanes, tuple(wanted), code=code)
 
 
 def _safe_arithmetics(
-    core: Products, problem: Problem, channels: Channels
+    core: Products, problem: Problem, channels: WeightedSums
 ) -> tuple[Arithmetic, ...]:
     """Those in which these constants cannot overflow."""
+    fits_lanes = channels.requantization.fits_lanes(channels.largest_sums)
     return tuple(
         each
-        for each in arithmetics(core, problem.multiplier, channels.two_products_fit)
-        if (fits_lanes(channels) if each.is_vector else folded(channels, each.rounds) is not None)
+        for each in arithmetics(core, problem.multiplier, two_products_fit(channels))
+        if (fits_lanes if each.is_vector else folded(channels, each.rounds) is not None)
     )
 
 
@@ -117,10 +119,11 @@ def _windows(task: Task, convolution: Convolution, lanes: Lanes) -> Iterator[Sch
 
     def schedule(group: Group, *wanted: Need) -> Schedule:
         code = WindowCode(
-            task.shape, multiplier, group, task.has_parts, spares_stack, convolution.finish
+            task.shape, multiplier, group, task.has_parts, spares_stack, convolution.epilogue
         )
         if group.is_vector:
-            suits = convolution.channels.may_saturate_sums if convolution.channels else SUITS_LANES
+            known = convolution.channels
+            suits = known.requantization.may_saturate_sums if known else SUITS_LANES
             wanted += (Need(suits, "no tiny multiplier beside a shift of 0 or more"),)
         return WeightedWindows(task, task.shape, lanes, wanted, group.name, code=code)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.schedules.convolution import Channels, Finish, Integers
-from opgen.schedules.weighted.scaling import folded, left_and_right
+from opgen.convolution import WeightedSums
+from opgen.requantization import Epilogue, Integers
+from opgen.schedules.weighted.scaling import folded
 from opgen.schedules.weighted.tiling import Tiling
 
 # A vector of sums is two registers: the even channels, then the odd ones.
@@ -42,13 +43,13 @@ class Table:
         return [str(list(record)).replace("[", "{").replace("]", "}") for record in records]
 
 
-def layer_table(tiling: Tiling, channels: Channels, finish: Finish) -> Table:
+def layer_table(tiling: Tiling, channels: WeightedSums, epilogue: Epilogue) -> Table:
     if tiling.style.arithmetic.is_vector:
-        return Table(_lane_members(tiling, channels, finish.scales_up))
+        return Table(_lane_members(tiling, channels, epilogue.scales_up))
     return Table(_word_members(tiling, channels))
 
 
-def _word_members(tiling: Tiling, channels: Channels) -> tuple[Member, ...]:
+def _word_members(tiling: Tiling, channels: WeightedSums) -> tuple[Member, ...]:
     """For sums in general registers. A member has an element for each group of sums."""
     fold = folded(channels, tiling.style.arithmetic.rounds)
     assert fold
@@ -67,7 +68,7 @@ def _word_members(tiling: Tiling, channels: Channels) -> tuple[Member, ...]:
         _member("int32_t", "bias", biases),
         _member("uint8_t", "shift", fold.shift[numbers]),
     )
-    multipliers = channels.multiplier
+    multipliers = channels.requantization.multiplier
     if is_narrow:
         multipliers = np.stack([multipliers & 0xFFFF, multipliers >> 16], axis=-1)
     scales = [
@@ -80,19 +81,19 @@ def _word_members(tiling: Tiling, channels: Channels) -> tuple[Member, ...]:
     return bias, scale, *_weights(tiling, weights), shift
 
 
-def _lane_members(tiling: Tiling, channels: Channels, scales_up: bool) -> tuple[Member, ...]:
+def _lane_members(tiling: Tiling, channels: WeightedSums, scales_up: bool) -> tuple[Member, ...]:
     """For sums in vectors. The weights come first, as their loads have the shortest reach."""
     in_turn = _channel_numbers(tiling)
     numbers = in_turn[:, _EVEN_THEN_ODD]
     is_spread = tiling.style.arithmetic.kind == "spread"
     (weight,) = _slot_weights(tiling, channels.weight, 1, numbers if is_spread else in_turn)
-    left, right = left_and_right(channels)
+    scales = channels.requantization
     return (
         *_weights(tiling, {("int8_t", "weight"): weight.reshape(*weight.shape[:2], -1)}),
         _member("int32_t", "bias", _biases(tiling, channels, numbers)),
-        _member("int32_t", "multiplier", channels.multiplier[numbers]),
-        _member("int32_t", "shift", -right[numbers]),
-        *([_member("int32_t", "left_shift", left[numbers])] if scales_up else []),
+        _member("int32_t", "multiplier", scales.multiplier[numbers]),
+        _member("int32_t", "shift", -scales.right[numbers]),
+        *([_member("int32_t", "left_shift", scales.left[numbers])] if scales_up else []),
     )
 
 
@@ -129,7 +130,7 @@ def _slot_weights(tiling: Tiling, weight: Integers, taps: int, numbers: Integers
     return np.asarray(taken[..., numbers].transpose(1, 3, 0, 2, 4))
 
 
-def _biases(tiling: Tiling, channels: Channels, numbers: Integers) -> Integers:
+def _biases(tiling: Tiling, channels: WeightedSums, numbers: Integers) -> Integers:
     """[records, kinds of rows, channels], less what the input's zero point adds in those rows."""
     by_row = _turned(tiling, channels.weight).sum(axis=1) * channels.input_zero_point
     kinds = [

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from opgen.schedules.convolution import Channels, Finish
+from opgen.convolution import WeightedSums
+from opgen.requantization import Epilogue
 from opgen.schedules.share import Share
 from opgen.schedules.weighted.steps import ZERO_POINT, Step
 from opgen.schedules.weighted.table import Table, layer_table
@@ -66,13 +67,13 @@ class TiledCode:
     nest: ClassVar[str] = "weighted_tiles"
 
     tiling: Tiling
-    finish: Finish
+    epilogue: Epilogue
 
     @property
     def scalars(self) -> tuple[str, ...]:
         """What a layer passes beside its table."""
         of_tiles = dict.fromkeys(name for f in self.functions.values() for name in f.scalars)
-        return (*of_tiles, *["activation_min", "activation_max"] * self.finish.narrow_range)
+        return (*of_tiles, *["activation_min", "activation_max"] * self.epilogue.narrow_range)
 
     @cached_property
     def functions(self) -> dict[Tile, TileFunction]:
@@ -100,8 +101,8 @@ class TiledCode:
         pieces = 1 if problem.columns.output_step == channels else pixels
         return Loop("pixel", 0, pieces), pixels * channels // pieces
 
-    def table(self, channels: Channels) -> Table:
-        return layer_table(self.tiling, channels, self.finish)
+    def table(self, channels: WeightedSums) -> Table:
+        return layer_table(self.tiling, channels, self.epilogue)
 
     @property
     def lines(self) -> list[Lines]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
 
+from opgen.requantization import TINY_MULTIPLIER, Epilogue
 from opgen.schedules.axis import AxisShape
-from opgen.schedules.convolution import TINY_MULTIPLIER, Finish
 from opgen.schedules.rows.stretches import fixed_axes
 from opgen.schedules.shape import Shape, param
 from opgen.schedules.share import Share
@@ -78,7 +78,7 @@ class WindowCode:
     group: Group
     has_parts: bool
     spares_stack: bool
-    finish: Finish
+    epilogue: Epilogue
 
     @cached_property
     def sizes(self) -> dict[str, Term]:
