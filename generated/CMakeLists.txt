@@ -4,8 +4,11 @@ cmake_minimum_required(VERSION 3.13)
 project(opgen LANGUAGES C)
 
 add_library(opgen STATIC
-    src/opgen_depthwise1d.c
-    src/opgen_quantized_depthwise_conv1d_i8_nwc.c
+    src/opgen_max_pool2d_with_indices_backward_f32_nchw.c
+    src/opgen_max_pool2d_with_indices_backward_f32_nhwc.c
+    src/opgen_max_pool2d_with_indices_f32_nchw.c
+    src/opgen_max_pool2d_with_indices_f32_nhwc.c
+    src/opgen_pool2d.c
     src/opgen_status.c
 )
 add_library(opgen::opgen ALIAS opgen)

@@ -7,14 +7,15 @@ OPGEN_CFLAGS := -O2
 OPGEN_CPU_FLAGS ?=
 
 OPGEN_SOURCES := \
-    $(OPGEN_DIR)/src/opgen_depthwise1d.c \
-    $(OPGEN_DIR)/src/opgen_quantized_depthwise_conv1d_i8_nwc.c \
+    $(OPGEN_DIR)/src/opgen_max_pool2d_with_indices_backward_f32_nchw.c \
+    $(OPGEN_DIR)/src/opgen_max_pool2d_with_indices_backward_f32_nhwc.c \
+    $(OPGEN_DIR)/src/opgen_max_pool2d_with_indices_f32_nchw.c \
+    $(OPGEN_DIR)/src/opgen_max_pool2d_with_indices_f32_nhwc.c \
+    $(OPGEN_DIR)/src/opgen_pool2d.c \
     $(OPGEN_DIR)/src/opgen_status.c
 
 OPGEN_HEADERS := \
     $(OPGEN_DIR)/include/opgen.h \
-    $(OPGEN_DIR)/src/opgen_i8.h \
-    $(OPGEN_DIR)/src/opgen_products.h \
-    $(OPGEN_DIR)/src/opgen_requantize.h \
-    $(OPGEN_DIR)/src/opgen_shape.h \
-    $(OPGEN_DIR)/src/opgen_vec_i8.h
+    $(OPGEN_DIR)/src/opgen_f32.h \
+    $(OPGEN_DIR)/src/opgen_ieee.h \
+    $(OPGEN_DIR)/src/opgen_shape.h

@@ -22,13 +22,23 @@
 #endif
 
 #ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define LIKELY(condition) (__builtin_expect((condition), 1) != 0)
 #else
+#define ALWAYS_INLINE inline
 #define LIKELY(condition) (condition)
 #endif
 
-/* Marks a variable whose value a core with few registers would hide from the compiler. */
+/* Barriers: they keep a compiler from running a small core out of registers, and change no
+ * value. PIN hides how a variable got its value, so that no further variables are derived from
+ * it. IN_TURN keeps a step in its turn, where the loads would be gathered first. Of two values,
+ * it keeps their loads together, and these become one instruction. RELOAD has memory read again,
+ * and not held in registers or on the stack meanwhile. */
 #define PIN(variable) (void)(variable)
+#define IN_TURN_WORD(value) (void)(value)
+#define IN_TURN_SUM(value) (void)(value)
+#define IN_TURN_TWO(first, second) (void)((first) | (second))
+#define RELOAD(pointer) (void)(pointer)
 
 /* One spatial axis, with `size` elements before pooling and `pooled` after it. Every field and
  * the padded size are below 2^31, so the sum of any two fits a size_t. */
@@ -45,13 +55,13 @@ typedef struct {
 typedef struct {
     size_t batch;
     size_t channels;
-    axis_t axis[1];
-} shape1d_t;
+    axis_t axis[2];
+} shape2d_t;
 
 /* Checks the parameters, for tensors with elements of these widths in bytes, and fills in
  * `shape`. */
-opgen_status opgen_depthwise1d_measure(const opgen_depthwise1d_params *params, size_t full_width,
-        size_t pooled_width, shape1d_t *shape);
+opgen_status opgen_pool2d_measure(const opgen_pool2d_params *params, size_t full_width,
+        size_t pooled_width, shape2d_t *shape);
 
 static inline size_t min_size(size_t a, size_t b)
 {

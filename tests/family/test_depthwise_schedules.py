@@ -36,9 +36,7 @@ def test_negative_halves_are_left_unrounded_only_after_a_relu(tmp_path):
 def test_only_a_live_channel_with_no_room_costs_a_layer_its_tiles(tmp_path):
     bias = 2**31 - 2**19
     dead = code_of(tmp_path, "cortex-m4", {"bias": bias, "shift": -7})
-    live = code_of(
-        tmp_path, "cortex-m4", {"bias": 2**30, "multiplier": 2**30 + 2**24, "shift": -24}
-    )
+    live = code_of(tmp_path, "cortex-m4", {"multiplier": 8, "shift": 20})
     assert (dead.nest, live.nest) == ("weighted_tiles", "weighted_windows")
 
 

@@ -48,4 +48,4 @@ def test_a_target_may_name_arms_templates_where_they_once_lay(tmp_path):
     )
     kernels = [{"op": "quantized_depthwise_conv1d", "dtype": "int8"}]
     project = write_project(tmp_path, packs="mine", target="my-m4", kernels=kernels)
-    assert run_cli("generate", project).exit_code == 0
+    assert run_cli("generate", project, "-o", tmp_path / "out").exit_code == 0
