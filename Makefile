@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -n auto --durations=8
 
+# The tests start hundreds of Pythons, each of which would compile opgen anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-full lint generated
 
 # The main job: generate, compile, check, and show the speed.

@@ -1,6 +1,9 @@
-"""Where the built-in YAML and templates lie."""
+"""Where the built-in YAML and templates lie, and where what is compiled is kept."""
 
+import os
 from pathlib import Path
+
+import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -11,3 +14,9 @@ YAML_DIR = _ROOT / "yaml"
 TEMPLATE_DIR = _ROOT / "templates"
 BUILTIN_PROJECT = YAML_DIR / "projects" / "builtin.yaml"
 STARTER_PROJECT = YAML_DIR / "projects" / "starter.yaml"
+
+
+def cache_folder() -> Path:
+    return Path(
+        os.environ.get("OPGEN_CACHE_DIR") or platformdirs.user_cache_dir("opgen")
+    ).absolute()

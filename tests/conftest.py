@@ -1,6 +1,6 @@
 import os
 
-import pytest
+from support.precompiled import share_parsed_intrinsics
 
 
 def pytest_addoption(parser):
@@ -12,11 +12,7 @@ def pytest_addoption(parser):
     )
 
 
-@pytest.fixture(autouse=True, scope="session")
-def _private_cache(tmp_path_factory):
-    """Keeps builds out of the user's cache, and shares them between workers."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPGEN_CACHE_DIR", os.environ.get("OPGEN_CACHE_DIR", str(shared / "cache")))
-        yield
+def pytest_configure(config):
+    """Builds stay out of the user's cache. Workers and runs share them, until --cache-clear."""
+    os.environ.setdefault("OPGEN_CACHE_DIR", str(config.cache.mkdir("opgen")))
+    share_parsed_intrinsics()

@@ -2,14 +2,18 @@
 
 import shlex
 import traceback
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from opgen import __version__
 from opgen.errors import FileError
 from opgen.plan import averages, c_types
+from opgen.resources import cache_folder
 from opgen.schedules.shape import padding_after
 from opgen.status import Status
 from opgen.symbolic import conditions, loops, terms
@@ -51,10 +55,26 @@ def _make_text(text: object) -> str:
     return shlex.quote(" ".join(str(text).splitlines())).replace("$", "$$").replace("#", "\\#")
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Halves the time of a render. Without a sound, writable cache, it is only slower."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
+    # Jinja notices a changed template, but not a change of itself or of the settings below.
+    made_by = f"{__version__}-{jinja2.__version__}-{Path(__file__).stat().st_mtime_ns}"
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(folders),
+        bytecode_cache=_CompiledTemplates(str(cache_folder() / "templates" / made_by)),
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         trim_blocks=True,

@@ -2,21 +2,13 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import platformdirs
-
 from opgen import host
 from opgen.errors import FileError
-
-
-def cache_folder() -> Path:
-    return Path(
-        os.environ.get("OPGEN_CACHE_DIR") or platformdirs.user_cache_dir("opgen")
-    ).absolute()
+from opgen.resources import cache_folder
 
 
 def scratch_folder(

@@ -226,7 +226,7 @@ def test_a_pipe_in_the_folder_is_refused_and_never_read(out):
 def test_the_next_run_tidies_up_after_a_killed_one(out):
     generate(out, "float32")
     project = write_project(out.parent, kernels=[{"op": "max_pool1d"}], build_systems="zephyr")
-    script = "import opgen, os, sys; os.replace = lambda *_: os._exit(9)\n"
+    script = "import opgen, os, pathlib, sys; pathlib.Path.replace = lambda *_: os._exit(9)\n"
     script += "opgen.generate(*sys.argv[1:])"
     assert subprocess.run([sys.executable, "-c", script, project, out]).returncode == 9
     assert list(out.glob("zephyr/.*.tmp"))

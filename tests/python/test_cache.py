@@ -12,7 +12,7 @@ import pytest
 import opgen
 from opgen.runtime.cache import cached_build
 
-from support.processes import run
+from support.processes import OPGEN, run
 from support.projects import write_project
 
 POOL = """
@@ -127,3 +127,15 @@ def test_a_missing_compiler_says_what_to_install(monkeypatch):
     monkeypatch.setenv("CC", "absent-cc")
     with pytest.raises(opgen.ToolError, match=r"absent-cc.*apt install"):
         pool()
+
+
+def test_generate_needs_no_sound_cache_of_templates(cache, tmp_path):
+    project = write_project(tmp_path, kernels=[{"op": "max_pool1d", "dtype": "int8"}])
+    run(*OPGEN, "generate", cwd=tmp_path)
+    compiled = list(cache.glob("templates/*/*"))
+    assert compiled
+    for path in compiled:
+        path.write_bytes(path.read_bytes()[:20])
+    run(*OPGEN, "generate", "--check", cwd=tmp_path)
+    unwritable = os.environ | {"OPGEN_CACHE_DIR": str(project)}
+    run(*OPGEN, "generate", "--check", cwd=tmp_path, env=unwritable)
