@@ -8,11 +8,13 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-full lint generated
 
-# The main job: generate, compile, check, and show the speed.
+# The main job, for max_pool2d_with_indices and its backward: generate, check and time.
+RUN := yaml/projects/builtin.yaml --target native
 run: $(VENV)/.installed
-	$(BIN)/opgen generate
-	$(BIN)/opgen test --target native
-	$(BIN)/opgen bench --target native
+	$(BIN)/opgen generate $(RUN) -o build/run
+	$(BIN)/opgen test $(RUN) --cases 100
+	$(BIN)/opgen bench $(RUN) --work indices-nchw --only '*net*'
+	$(BIN)/opgen bench $(RUN) --work backward-nchw --only '*net*'
 
 test: $(VENV)/.installed
 	$(PYTEST) --ignore=tests/full

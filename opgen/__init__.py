@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from opgen.errors import ArgumentError, BuildError, FileError, InputError, OpgenError, ToolError
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ArgumentError",

@@ -1,5 +1,6 @@
-"""The published figures for microcontrollers follow from the baseline."""
+"""The published tables follow from docs/results/*.csv, and those from the baseline."""
 
+from importlib import import_module
 from statistics import geometric_mean
 
 import pytest
@@ -10,47 +11,34 @@ from opgen.schema.project import read_project
 
 from support.projects import ROOT
 
-RESULTS = "docs/microcontroller-performance.md"
+
+@pytest.fixture
+def tool(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    return import_module
 
 
-def table(page, name):
-    text = (ROOT / page).read_text().partition(f"<!-- {name} -->\n")[2].partition("<!--")[0]
-    headings, _, *rows = ([c.strip() for c in line.split("|")[1:-1]] for line in text.splitlines())
-    return [dict(zip(headings, row, strict=True)) for row in rows]
+def test_the_tables_are_those_of_the_csv_files(tool):
+    for path, text in tool("results_page").pages().items():
+        assert path.read_text() == text, "run `python tools/results_page.py`"
 
 
+@pytest.mark.parametrize("work", ["int8", "average"])
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"])
-def test_the_int8_ratios_are_against_the_stated_baseline(target):
-    baseline = find_baseline(read_project(BUILTIN_PROJECT, target), "int8")
-    ours = {
-        row["Layer"]: int(row[target].split()[0].replace(",", ""))
-        for row in table(RESULTS, "layers")
-    }
-    shown = {row["Peer"]: row[target] for row in table(RESULTS, "ratios") if row["Work"] == "int8"}
+def test_the_means_are_against_the_stated_baseline(tool, target, work):
+    def figures(**keys):
+        keys |= {"work": work, "function": "layer", "optimize": "speed"}
+        rows = tool("tables").read_rows("boards", **keys)
+        return {row["layer"]: float(row[target]) for row in rows}
+
+    baseline = find_baseline(read_project(BUILTIN_PROJECT, target), work)
+    ours = figures(figure="instructions")
     for peer, counts in {baseline.peer: baseline.instructions, **baseline.rivals}.items():
-        ratio = geometric_mean(counts[layer] / ours[layer] for layer in counts)
-        assert shown[peer].split()[0] == f"{ratio:.1f}"
+        mean = geometric_mean(counts[layer] / ours[layer] for layer in counts)
+        assert figures(figure="speedup", peer=peer)["all"] == pytest.approx(mean, abs=0.05)
 
 
 def test_cmsis_nn_has_its_better_compiler():
     """With gcc alone it takes 138,663."""
     baseline = find_baseline(read_project(BUILTIN_PROJECT, "cortex-m0"), "int8")
     assert baseline.instructions["lenet-pool1"] == 84328
-
-
-@pytest.mark.parametrize("name", ["ratios", "sizes"])
-def test_the_readme_repeats_the_results_page(name):
-    rows = table("README.md", name)
-    assert rows
-    assert [row for row in rows if row not in table(RESULTS, name)] == []
-
-
-def test_the_readme_repeats_the_results_on_whole_models():
-    rows = table("docs/tflite-micro.md", "models")
-    m4, m55 = (float(row["Ratio"].strip("*").split()[0]) for row in rows if "mean" in row["Model"])
-    claim = f"{m4:.2f} times fewer instructions than with CMSIS-NN on an emulated Cortex-M4"
-    assert f"{claim}, and {m55:.2f} on an M55" in " ".join((ROOT / "README.md").read_text().split())
-
-
-def test_the_readme_repeats_the_results_of_depthwise_convolution():
-    assert table("README.md", "depthwise") == table("docs/depthwise.md", "depthwise")[-1:]

@@ -9,7 +9,7 @@ from support.projects import ROOT
 
 @pytest.mark.parametrize(
     "page",
-    ["project-file", "operators", "depthwise", "c-api", "python-api", "packs"],
+    ["project-file", "operators", "averages", "depthwise", "c-api", "python-api", "packs"],
 )
 def test_the_examples_run(tmp_path, page):
     run_page(f"docs/{page}.md", tmp_path)
@@ -24,7 +24,7 @@ def test_the_readme_shows_what_is_generated(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):

@@ -1,7 +1,8 @@
 """Times seeded random layers against PyTorch on this CPU, to find those where we are slow.
 
 Usage: python tools/host_sweep.py [--seed N] [--layers N] [--only PATTERN] [--write]
-With --write, the worst cases go into cpu-performance.md. It needs torch and an idle machine.
+With --write, the summary goes into docs/results.md, and the worst layers into host-sweep.csv.
+It needs torch and an idle machine.
 """
 
 import itertools
@@ -10,12 +11,11 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import click
-from tables import fill_page, markdown
+from tables import PAGE, Row, filled, markdown, write_rows
 
 from opgen.bench.host import LAYER, checked_calls, our_contender
 from opgen.bench.peers import pytorch
@@ -30,7 +30,6 @@ from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
 
-PAGE = Path(__file__).resolve().parents[1] / "docs/cpu-performance.md"
 ROUNDS = 7
 WORST = 10
 OPERATORS = [
@@ -130,19 +129,12 @@ def measure(project: Project, layers: list[tuple[Entry, Layer]]) -> Iterator[Res
             yield Result(entry, schedule, times.pop(LAYER), min(times.values()))
 
 
-def describe(entry: Entry) -> list[str]:
-    op, dtype, layout, shape, *_ = entry.values()
-    window = ", ".join(f"{key} {value}" for key, value in list(entry.items())[4:])
-    return [f"`{op}`", f"{dtype}, {layout.replace('_', '-')}", f"{shape}, {window}"]
-
-
-def worst_table(results: list[Result], count: int) -> str:
-    rows = [
-        [*describe(r.entry), f"`{r.schedule}`", *map(figure, (r.ours, r.theirs, r.ratio))]
-        for r in sorted(results, key=lambda result: result.ratio)[:count]
-    ]
-    headings = ["Operator", "Tensors", "Shape", "Schedule", "opgen, µs", "PyTorch, µs", "Ratio"]
-    return markdown(headings, rows, texts=4)
+def as_row(result: Result) -> Row:
+    op, dtype, layout, shape, *_ = result.entry.values()
+    window = ", ".join(f"{key} {value}" for key, value in list(result.entry.items())[4:])
+    times = {"opgen": result.ours, "PyTorch": result.theirs, "speedup": result.ratio}
+    row = {"op": op, "dtype": dtype, "layout": layout, "shape": f"{shape}, {window}"}
+    return row | {"schedule": result.schedule} | {key: figure(n) for key, n in times.items()}
 
 
 @click.command(help=__doc__)
@@ -160,13 +152,15 @@ def main(seed: int, count: int, only: str, worst: int, target: str, write: bool)
     ratios = [result.ratio for result in results]
     summary = (
         f"With seed {seed}, on `{project.target.name}`, PyTorch could compute {len(ratios)} layers."
-        f" The geometric mean of its time over ours is {geometric_mean(ratios):.1f},"
-        f" and it is below 0.9 for {sum(ratio < 0.9 for ratio in ratios)}. The lowest:"
+        f" The mean speed-up is {geometric_mean(ratios):.1f}, the lowest is {min(ratios):.2f},"
+        f" and it is below 0.9 for {sum(ratio < 0.9 for ratio in ratios)}."
     )
-    text = f"{summary}\n\n{worst_table(results, worst)}"
-    click.echo(text)
+    rows = [as_row(result) for result in sorted(results, key=lambda r: r.ratio)[:worst]]
+    click.echo(summary)
+    click.echo(markdown(list(rows[0]), [list(row.values()) for row in rows], texts=5))
     if write:
-        fill_page(PAGE, {"sweep": text})
+        PAGE.write_text(filled(PAGE, {"sweep": summary}))
+        write_rows("host-sweep", rows)
 
 
 if __name__ == "__main__":

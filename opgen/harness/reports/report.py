@@ -91,10 +91,12 @@ class Report:
                 line += f", largest error {error} (tolerance {result.tolerance})"
             lines += [line, *(f"      {text}" for text in describe_coverage(result.coverage))]
             lines += (f"\n{textwrap.indent(self._explain(f), ' ' * 6)}\n" for f in findings)
-        width = max(map(len, ["rule", *self.rules]))
-        lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
-        for rule, (passed, failed, unsupported) in self.rules.items():
-            lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
+        # For opgen's own kernels, the table says nothing new while every case passes.
+        if self.implementation or not self.ok:
+            width = max(map(len, ["rule", *self.rules]))
+            lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
+            for rule, (passed, failed, unsupported) in self.rules.items():
+                lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
         lines += [""] if self.checked else ["", f"FAIL  {_NOTHING_CHECKED}"]
         subject = " on ".join(filter(None, [self.implementation, self.target]))
         rest = f", {self.unsupported} unsupported" if self.implementation else ""
