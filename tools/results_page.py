@@ -63,7 +63,7 @@ def speed_table(figure: str) -> str:
         for row in found
     ]
     for cells, mean in zip(rows, found, strict=True):
-        cells.append(spread((row[board] for row in layers_of(mean) for board in boards))[0])
+        cells.append(spread(row[board] for row in layers_of(mean) for board in boards)[0])
     return markdown(["Work", "Peer", *boards, "Lowest"], rows, texts=2)
 
 

@@ -95,7 +95,8 @@ def test_test_reports_as_text_and_as_json(tmp_path):
     report = json.loads(result.stdout)
     assert (result.exit_code, report["ok"], report["seed"], report["failed"]) == (0, True, 5, 0)
     assert report["passed"] >= 12
-    assert "opgen_pool" in run_cli("test", "--cases", 0).stdout
+    text = run_cli("test", "--cases", 0).stdout
+    assert "opgen_pool" in text and "unsupported" not in text
     assert list(files_in(tmp_path)) == ["opgen.yaml"]
 
 
