@@ -58,6 +58,20 @@ def test_the_c_program_shows_an_overread_under_the_sanitizer(tmp_path):
     assert "AddressSanitizer" in run_saved_program(finding, "-fsanitize=address").stderr
 
 
+def test_a_later_run_keeps_an_edited_case(tmp_path):
+    project = foreign_project(tmp_path, "PADS_WITH_ZERO")
+
+    def saved_case():
+        return Path(findings_of(report_of(project))[0]["saved"], "case.json")
+
+    first = saved_case()
+    assert saved_case() == first
+    original = first.read_text()
+    first.write_text("edited")
+    assert saved_case().read_text() == original
+    assert first.read_text() == "edited"
+
+
 def test_junit_has_a_test_for_each_rule(zero_padding):
     project, report, finding = zero_padding
     root = ElementTree.parse(project.with_name("junit.xml")).getroot()

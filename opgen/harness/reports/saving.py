@@ -1,6 +1,7 @@
 """Saves a finding as a folder: the case to replay, and a C program that needs no opgen."""
 
 import hashlib
+import itertools
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +24,6 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
     """The folder is named after the case, so that a run never replaces another's findings."""
     case = replace(finding.smallest.case, rule=finding.rule)
     digest = hashlib.sha256(encode_case(case, "").encode()).hexdigest()[:8]
-    folder = parent / f"{case.function.symbol}-{digest}"
     files, arguments = _kernel(library, case.function)
     calls = (
         [replace(call, number=n) for n, call in enumerate(case.calls)] if case.earlier else [case]
@@ -31,8 +31,23 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
     files["main.c"] = render_cases(case.function, calls, stand_alone=True)
     files |= _build_scripts(["-Iinclude", "main.c", *arguments, "-o"])
     files["case.json"] = encode_case(case, finding.smallest.problem)
-    write_together({folder / n: text.encode(errors="surrogateescape") for n, text in files.items()})
+    contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
+    folder = _folder_for(contents, parent, f"{case.function.symbol}-{digest}")
+    write_together({folder / name: content for name, content in contents.items()})
     return replace(finding, folder=folder)
+
+
+def _folder_for(contents: dict[str, bytes], parent: Path, name: str) -> Path:
+    """The first in which no file would change: the user may have edited a saved case."""
+
+    def would_change(path: Path, content: bytes) -> bool:
+        try:
+            return path.is_file() and path.read_bytes() != content
+        except OSError:  # Writing it will report the cause.
+            return False
+
+    folders = (parent / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+    return next(f for f in folders if not any(would_change(f / n, c) for n, c in contents.items()))
 
 
 def _build_scripts(arguments: list[str]) -> Files:
