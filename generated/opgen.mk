@@ -18,4 +18,5 @@ OPGEN_HEADERS := \
     $(OPGEN_DIR)/include/opgen.h \
     $(OPGEN_DIR)/src/opgen_f32.h \
     $(OPGEN_DIR)/src/opgen_ieee.h \
+    $(OPGEN_DIR)/src/opgen_names.h \
     $(OPGEN_DIR)/src/opgen_shape.h

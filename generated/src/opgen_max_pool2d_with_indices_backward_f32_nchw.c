@@ -8,8 +8,8 @@
 EXACT_FLOATS_BEGIN
 
 /* Takes one element at a time. */
-static opgen_status scatter_of_max_pool2d_with_indices_backward_f32_nchw(const shape2d_t *shape,
-        const float *grad_output, const int64_t *indices, float *grad_input)
+static opgen_status scatter_of_nchw_aa4a(const shape2d_t *shape, const float *grad_output,
+        const int64_t *indices, float *grad_input)
 {
     const size_t images = shape->batch * shape->channels;
     const axis_t height = shape->axis[0];
@@ -22,7 +22,7 @@ static opgen_status scatter_of_max_pool2d_with_indices_backward_f32_nchw(const s
         for (size_t left = height.pooled * width.pooled; left != 0u; --left) {
             const int64_t index = places[0u];
             if (LIKELY((uint64_t)index < (height.size * width.size))) {
-                element_add_to_f32(&plane[(size_t)index], values[0u]);
+                element_add_to(&plane[(size_t)index], values[0u]);
             } else if (index != -1) {
                 return OPGEN_BAD_INDEX;
             } else {
@@ -53,8 +53,7 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nchw(const opgen_pool2d_
         return OPGEN_NULL_POINTER;
     }
     SUBNORMALS_BEGIN
-    const opgen_status outcome = scatter_of_max_pool2d_with_indices_backward_f32_nchw(shape,
-            grad_output, indices, grad_input);
+    const opgen_status outcome = scatter_of_nchw_aa4a(shape, grad_output, indices, grad_input);
     SUBNORMALS_END
     return outcome;
 }

@@ -8,8 +8,8 @@
 EXACT_FLOATS_BEGIN
 
 /* Takes one element at a time. */
-static opgen_status scatter_of_max_pool2d_with_indices_backward_f32_nhwc(const shape2d_t *shape,
-        const float *grad_output, const int64_t *indices, float *grad_input)
+static opgen_status scatter_of_nhwc_9f48(const shape2d_t *shape, const float *grad_output,
+        const int64_t *indices, float *grad_input)
 {
     const size_t images = shape->batch;
     const size_t channels = shape->channels;
@@ -24,7 +24,7 @@ static opgen_status scatter_of_max_pool2d_with_indices_backward_f32_nhwc(const s
             for (size_t c = 0u; c < channels; ++c) {
                 const int64_t index = places[c];
                 if (LIKELY((uint64_t)index < (height.size * width.size))) {
-                    element_add_to_f32(&plane[((size_t)index * channels) + c], values[c]);
+                    element_add_to(&plane[((size_t)index * channels) + c], values[c]);
                 } else if (index != -1) {
                     return OPGEN_BAD_INDEX;
                 } else {
@@ -56,8 +56,7 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nhwc(const opgen_pool2d_
         return OPGEN_NULL_POINTER;
     }
     SUBNORMALS_BEGIN
-    const opgen_status outcome = scatter_of_max_pool2d_with_indices_backward_f32_nhwc(shape,
-            grad_output, indices, grad_input);
+    const opgen_status outcome = scatter_of_nhwc_9f48(shape, grad_output, indices, grad_input);
     SUBNORMALS_END
     return outcome;
 }

@@ -15,12 +15,11 @@ typedef struct {
     size_t advance; /* elements from one window to the next */
     size_t shift; /* positions from one window to the next */
     size_t w_step; /* elements from one tap to the next */
-} common_windows_run_of_max_pool2d_with_indices_f32_nchw_t;
+} common_windows_run_of_nchw_9cca_t;
 
 /* Reduces `count` windows of 2 by 2 taps. */
-static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nchw(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nchw_t *run)
+static OUT_OF_LINE void windows_2x2_of_nchw_9cca(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nchw_9cca_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -29,9 +28,9 @@ static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nchw(const fl
         const float *taps = input;
         float best = taps[0u];
         size_t where = 0u;
-        element_take_f32(&best, &where, taps[1u], 1u);
-        element_take_f32(&best, &where, taps[h_step], h_step);
-        element_take_f32(&best, &where, taps[h_step + 1u], h_step + 1u);
+        element_take(&best, &where, taps[1u], 1u);
+        element_take(&best, &where, taps[h_step], h_step);
+        element_take(&best, &where, taps[h_step + 1u], h_step + 1u);
         where += corner;
         output[0u] = best;
         indices[0u] = (int64_t)(ptrdiff_t)where;
@@ -47,9 +46,8 @@ static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nchw(const fl
 }
 
 /* Reduces `count` windows of 3 by 3 taps. */
-static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nchw(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nchw_t *run)
+static OUT_OF_LINE void windows_3x3_of_nchw_9cca(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nchw_9cca_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -58,14 +56,14 @@ static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nchw(const fl
         const float *taps = input;
         float best = taps[0u];
         size_t where = 0u;
-        element_take_f32(&best, &where, taps[1u], 1u);
-        element_take_f32(&best, &where, taps[2u], 2u);
-        element_take_f32(&best, &where, taps[h_step], h_step);
-        element_take_f32(&best, &where, taps[h_step + 1u], h_step + 1u);
-        element_take_f32(&best, &where, taps[h_step + 2u], h_step + 2u);
-        element_take_f32(&best, &where, taps[2u * h_step], 2u * h_step);
-        element_take_f32(&best, &where, taps[(2u * h_step) + 1u], (2u * h_step) + 1u);
-        element_take_f32(&best, &where, taps[(2u * h_step) + 2u], (2u * h_step) + 2u);
+        element_take(&best, &where, taps[1u], 1u);
+        element_take(&best, &where, taps[2u], 2u);
+        element_take(&best, &where, taps[h_step], h_step);
+        element_take(&best, &where, taps[h_step + 1u], h_step + 1u);
+        element_take(&best, &where, taps[h_step + 2u], h_step + 2u);
+        element_take(&best, &where, taps[2u * h_step], 2u * h_step);
+        element_take(&best, &where, taps[(2u * h_step) + 1u], (2u * h_step) + 1u);
+        element_take(&best, &where, taps[(2u * h_step) + 2u], (2u * h_step) + 2u);
         where += corner;
         output[0u] = best;
         indices[0u] = (int64_t)(ptrdiff_t)where;
@@ -81,9 +79,8 @@ static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nchw(const fl
 }
 
 /* Reduces `count` windows of h_taps by w_taps taps. */
-static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nchw(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nchw_t *run)
+static OUT_OF_LINE void windows_any_of_nchw_9cca(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nchw_9cca_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -92,12 +89,12 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nchw(const fl
     const size_t w_taps = run->w_taps;
     const size_t w_step = run->w_step;
     for (;;) {
-        float best = element_lowest_f32();
+        float best = element_lowest();
         size_t where = 0u;
         for (size_t h = 0u; h != h_taps; ++h) {
             for (size_t w = 0u; w != w_taps; ++w) {
                 const float *taps = &input[(h * h_step) + (w * w_step)];
-                element_take_f32(&best, &where, taps[0u], (h * h_step) + (w * w_step));
+                element_take(&best, &where, taps[0u], (h * h_step) + (w * w_step));
             }
         }
         where += corner;
@@ -115,13 +112,13 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nchw(const fl
 }
 
 /* Goes through the outputs in order, one element at a time. */
-static void common_windows_of_max_pool2d_with_indices_f32_nchw(const shape2d_t *shape,
-        const float *input, float *output, int64_t *indices)
+static void common_windows_of_nchw_9cca(const shape2d_t *shape, const float *input, float *output,
+        int64_t *indices)
 {
     const size_t images = shape->batch * shape->channels;
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
-    common_windows_run_of_max_pool2d_with_indices_f32_nchw_t run;
+    common_windows_run_of_nchw_9cca_t run;
     run.h_step = height.dilation * width.size;
     run.advance = width.stride;
     run.shift = width.stride;
@@ -161,14 +158,11 @@ static void common_windows_of_max_pool2d_with_indices_f32_nchw(const shape2d_t *
                             occupied) ? (h_whole_end - oh) : 1u;
                 }
                 if ((run.h_taps == 2u) && (run.w_taps == 2u) && (width.dilation == 1u)) {
-                    windows_2x2_of_max_pool2d_with_indices_f32_nchw(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_2x2_of_nchw_9cca(&input[at], &output[out], &indices[out], &run);
                 } else if ((run.h_taps == 3u) && (run.w_taps == 3u) && (width.dilation == 1u)) {
-                    windows_3x3_of_max_pool2d_with_indices_f32_nchw(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_3x3_of_nchw_9cca(&input[at], &output[out], &indices[out], &run);
                 } else {
-                    windows_any_of_max_pool2d_with_indices_f32_nchw(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_any_of_nchw_9cca(&input[at], &output[out], &indices[out], &run);
                 }
                 ow += run.count;
                 out += run.count;
@@ -196,7 +190,7 @@ opgen_status opgen_max_pool2d_with_indices_f32_nchw(const opgen_pool2d_params *p
         return OPGEN_NULL_POINTER;
     }
     SUBNORMALS_BEGIN
-    common_windows_of_max_pool2d_with_indices_f32_nchw(shape, input, output, indices);
+    common_windows_of_nchw_9cca(shape, input, output, indices);
     SUBNORMALS_END
     return OPGEN_OK;
 }

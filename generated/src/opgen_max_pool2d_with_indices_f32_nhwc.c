@@ -18,12 +18,11 @@ typedef struct {
     size_t w_move; /* positions from one tap to the next */
     size_t advance; /* elements from one window to the next */
     size_t shift; /* positions from one window to the next */
-} common_windows_run_of_max_pool2d_with_indices_f32_nhwc_t;
+} common_windows_run_of_nhwc_a9c8_t;
 
 /* Reduces `count` windows of 2 by 2 taps. */
-static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nhwc(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nhwc_t *run)
+static OUT_OF_LINE void windows_2x2_of_nhwc_a9c8(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nhwc_a9c8_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -37,9 +36,9 @@ static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nhwc(const fl
             const float *taps = &input[c];
             float best = taps[0u];
             size_t where = 0u;
-            element_take_f32(&best, &where, taps[w_step], w_move);
-            element_take_f32(&best, &where, taps[h_step], h_move);
-            element_take_f32(&best, &where, taps[h_step + w_step], h_move + w_move);
+            element_take(&best, &where, taps[w_step], w_move);
+            element_take(&best, &where, taps[h_step], h_move);
+            element_take(&best, &where, taps[h_step + w_step], h_move + w_move);
             where += corner;
             output[c] = best;
             indices[c] = (int64_t)(ptrdiff_t)where;
@@ -56,9 +55,8 @@ static OUT_OF_LINE void windows_2x2_of_max_pool2d_with_indices_f32_nhwc(const fl
 }
 
 /* Reduces `count` windows of 3 by 3 taps. */
-static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nhwc(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nhwc_t *run)
+static OUT_OF_LINE void windows_3x3_of_nhwc_a9c8(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nhwc_a9c8_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -72,14 +70,14 @@ static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nhwc(const fl
             const float *taps = &input[c];
             float best = taps[0u];
             size_t where = 0u;
-            element_take_f32(&best, &where, taps[w_step], w_move);
-            element_take_f32(&best, &where, taps[2u * w_step], 2u * w_move);
-            element_take_f32(&best, &where, taps[h_step], h_move);
-            element_take_f32(&best, &where, taps[h_step + w_step], h_move + w_move);
-            element_take_f32(&best, &where, taps[h_step + (2u * w_step)], h_move + (2u * w_move));
-            element_take_f32(&best, &where, taps[2u * h_step], 2u * h_move);
-            element_take_f32(&best, &where, taps[(2u * h_step) + w_step], (2u * h_move) + w_move);
-            element_take_f32(&best, &where, taps[(2u * h_step) + (2u * w_step)],
+            element_take(&best, &where, taps[w_step], w_move);
+            element_take(&best, &where, taps[2u * w_step], 2u * w_move);
+            element_take(&best, &where, taps[h_step], h_move);
+            element_take(&best, &where, taps[h_step + w_step], h_move + w_move);
+            element_take(&best, &where, taps[h_step + (2u * w_step)], h_move + (2u * w_move));
+            element_take(&best, &where, taps[2u * h_step], 2u * h_move);
+            element_take(&best, &where, taps[(2u * h_step) + w_step], (2u * h_move) + w_move);
+            element_take(&best, &where, taps[(2u * h_step) + (2u * w_step)],
                     (2u * h_move) + (2u * w_move));
             where += corner;
             output[c] = best;
@@ -97,9 +95,8 @@ static OUT_OF_LINE void windows_3x3_of_max_pool2d_with_indices_f32_nhwc(const fl
 }
 
 /* Reduces `count` windows of h_taps by w_taps taps. */
-static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nhwc(const float *input,
-        float *output, int64_t *indices,
-        const common_windows_run_of_max_pool2d_with_indices_f32_nhwc_t *run)
+static OUT_OF_LINE void windows_any_of_nhwc_a9c8(const float *input, float *output,
+        int64_t *indices, const common_windows_run_of_nhwc_a9c8_t *run)
 {
     size_t corner = run->corner;
     size_t count = run->count;
@@ -112,12 +109,12 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nhwc(const fl
     const size_t w_move = run->w_move;
     for (;;) {
         for (size_t c = 0u; c < channels; ++c) {
-            float best = element_lowest_f32();
+            float best = element_lowest();
             size_t where = 0u;
             for (size_t h = 0u; h != h_taps; ++h) {
                 for (size_t w = 0u; w != w_taps; ++w) {
                     const float *taps = &input[c + (h * h_step) + (w * w_step)];
-                    element_take_f32(&best, &where, taps[0u], (h * h_move) + (w * w_move));
+                    element_take(&best, &where, taps[0u], (h * h_move) + (w * w_move));
                 }
             }
             where += corner;
@@ -136,14 +133,14 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_with_indices_f32_nhwc(const fl
 }
 
 /* Goes through the outputs in order, one element at a time. */
-static void common_windows_of_max_pool2d_with_indices_f32_nhwc(const shape2d_t *shape,
-        const float *input, float *output, int64_t *indices)
+static void common_windows_of_nhwc_a9c8(const shape2d_t *shape, const float *input, float *output,
+        int64_t *indices)
 {
     const size_t images = shape->batch;
     const size_t channels = shape->channels;
     const axis_t height = shape->axis[0];
     const axis_t width = shape->axis[1];
-    common_windows_run_of_max_pool2d_with_indices_f32_nhwc_t run;
+    common_windows_run_of_nhwc_a9c8_t run;
     run.channels = channels;
     run.h_step = height.dilation * width.size * channels;
     run.h_move = height.dilation * width.size;
@@ -187,14 +184,11 @@ static void common_windows_of_max_pool2d_with_indices_f32_nhwc(const shape2d_t *
                             occupied) ? (h_whole_end - oh) : 1u;
                 }
                 if ((run.h_taps == 2u) && (run.w_taps == 2u)) {
-                    windows_2x2_of_max_pool2d_with_indices_f32_nhwc(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_2x2_of_nhwc_a9c8(&input[at], &output[out], &indices[out], &run);
                 } else if ((run.h_taps == 3u) && (run.w_taps == 3u)) {
-                    windows_3x3_of_max_pool2d_with_indices_f32_nhwc(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_3x3_of_nhwc_a9c8(&input[at], &output[out], &indices[out], &run);
                 } else {
-                    windows_any_of_max_pool2d_with_indices_f32_nhwc(&input[at], &output[out],
-                            &indices[out], &run);
+                    windows_any_of_nhwc_a9c8(&input[at], &output[out], &indices[out], &run);
                 }
                 ow += run.count;
                 out += run.count * channels;
@@ -222,7 +216,7 @@ opgen_status opgen_max_pool2d_with_indices_f32_nhwc(const opgen_pool2d_params *p
         return OPGEN_NULL_POINTER;
     }
     SUBNORMALS_BEGIN
-    common_windows_of_max_pool2d_with_indices_f32_nhwc(shape, input, output, indices);
+    common_windows_of_nhwc_a9c8(shape, input, output, indices);
     SUBNORMALS_END
     return OPGEN_OK;
 }

@@ -5,7 +5,7 @@ import textwrap
 
 WIDTH = 100
 _INDENT = "    "
-_NOT_CODE = re.compile(r'/\*.*?\*/|//.*|"(?:\\.|[^"\\])*"')
+_NOT_CODE = re.compile(r"""/\*.*?\*/|//.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""")
 _BREAK = re.compile(r",(?= )| (?:&&|\|\||[=?:+|-])(?= )")
 _LAST_RESORT = re.compile(r" \*(?= )")
 _FLAT_BLOCK = re.compile(r'(extern "C"|namespace\b.*) \{$')
@@ -44,14 +44,16 @@ def lay_out(text: str) -> str:
 def _logical_lines(text: str) -> list[str]:
     """Joins what a template spread over lines: comments, and whatever is inside parentheses."""
     lines: list[str] = []
-    unfinished = False
+    unfinished, code = False, ""
     for line in map(str.strip, text.splitlines()):
-        if unfinished:
+        if unfinished and ("/*" in code or not line.startswith("#")):
             tight = not line or lines[-1].endswith("(") or line[0] in "),"
             line = lines.pop() + ("" if tight else " ") + line
         lines.append(line)
         code = _NOT_CODE.sub("", line)
-        unfinished = "/*" in code or (code.count("(") > code.count(")") and line[0] != "#")
+        # In a pack's C, a directive, a // comment or a backslash may end a line that goes on.
+        must_end = line.startswith("#") or line.endswith("\\") or "//" in line
+        unfinished = "/*" in code or (code.count("(") > code.count(")") and not must_end)
     return lines
 
 

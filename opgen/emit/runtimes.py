@@ -1,6 +1,6 @@
 """The files that put a library's functions to work in TFLite Micro, or in CMSIS-NN's place."""
 
-from opgen.emit.render import Files, render, render_private
+from opgen.emit.render import Files, render
 from opgen.plan.runtimes import Serving
 from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS
 
@@ -15,6 +15,6 @@ def render_runtime_glue(serving: Serving) -> Files:
         header = render(project, f"runtimes/{name}.h.j2", **context)
         files[f"include/{project.prefix}_{name}.h"] = header
     for name in ["nodes", *project.runtimes]:
-        source = render_private(project, f"runtimes/{name}.c.j2", f"of_{name}", (), **context)
-        files[f"src/{project.prefix}_{name}.c"] = source.text
+        source = render(project, f"runtimes/{name}.c.j2", **context)
+        files[f"src/{project.prefix}_{name}.c"] = source
     return files

@@ -86,7 +86,7 @@ def import_model(
                     with_serving(project, compared_with_model(node, operator, layer), layer)
                 )
     imported.gaps = [gap for gap in survey.gaps if gap.kind in (None, *kinds)]
-    imported.layers = _named(layers, LayerNames(project))
+    imported.layers = _named(layers, LayerNames(project, [layer for _, layer in layers]))
     imported.idle_runtimes = idle_runtimes(
         project, [layer for _, layer in layers], imported.kernels
     )

@@ -9,17 +9,18 @@ from opgen.errors import InputError
 from opgen.models.kinds import Kind
 from opgen.models.survey import Place
 from opgen.plan.function import Function
-from opgen.plan.names import check_names, own_names
+from opgen.plan.names import check_names, own_names, shared_names
 from opgen.schema.project import Layer, Project
 
 _LONGEST_STEM = 48
 
 
 class LayerNames:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, layers: list[Layer]) -> None:
         # With parts, so that the names hold for any target that the user picks later.
         self._project = replace(project, parts=True)
-        self._taken: set[str] = set()
+        functions = [Function(project, layer.variant, layer) for layer in layers]
+        self._taken = set(map(str.lower, shared_names(project, functions)))
         self._tries = Counter[str]()
 
     def claim(self, place: Place, layer: Layer) -> str:

@@ -1,16 +1,18 @@
-"""Refuses a prefix or layer name that would collide with another name in the C."""
+"""The names that a library declares. A prefix or a layer that would repeat one is refused."""
 
 import re
-from collections.abc import Iterable, Iterator
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from opgen.plan.function import Function
-from opgen.plan.params import Params
-from opgen.resources import TEMPLATE_DIR
-from opgen.schema.operators import GEOMETRY_ARGUMENTS
+from opgen.resources import TEMPLATE_DIR, YAML_DIR
+from opgen.schema.document import Document, FileModel
 from opgen.schema.project import Project
 from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS, RUNTIMES
+from opgen.schema.targets import Target
 from opgen.status import Status
 
 # <prefix>.h is on the include path, where it would hide a system header of that name.
@@ -26,15 +28,33 @@ _SYSTEM_NAMES = re.compile(
     r"co_(await|return|yield)|(and|or|xor|not)_eq|posix_memalign|aligned_alloc|quick_exit|"
     r"(str|rand)\w*_[rl]|explicit_bzero"
 )
-_SHARED = ("h", "status", "status_string", "shape", "shape_h", *(s.name for s in Status))
-_GLUE = ("executorch", "executorch_h", "call_h")
-_SELF_TEST = ("self_test", "self_test_bytes")
-_TIMING = ("time_layers", "timed_layers", "layer_time")
-_CONFORMANCE = ("unsupported", "run_cases", "case_result", "case_totals", "case_verdict")
 _PER_STRUCT = ("", "_params", "_output_size", "_measure", "_measure_window")
+_LONGEST_OWNER = 20
 
 
-def check_names(project: Project, functions: list[Function]) -> None:
+class CNames(FileModel):
+    """yaml/c_names.yaml, which explains each key."""
+
+    public: dict[str, list[str]]
+    private: dict[str, list[str]]
+    for_type: list[str]
+    for_lanes: dict[str, list[str]]
+
+    def of_lanes(self, target: Target) -> list[str]:
+        """No name of a pack's primitives is redefined: the pack may have made it a macro."""
+        templates = [each.template for each in (target.vectors, target.sums) if each]
+        if not templates or not all((TEMPLATE_DIR / each).is_file() for each in templates):
+            return []
+        folders = {"all", *(PurePosixPath(each).parent.name for each in templates)}
+        return [name for key, names in self.for_lanes.items() if key in folders for name in names]
+
+
+@cache
+def c_names() -> CNames:
+    return Document.read(YAML_DIR / "c_names.yaml").parse(CNames)
+
+
+def check_names(project: Project, functions: Sequence[Function]) -> None:
     """Case is ignored, as macros are upper case and some file systems ignore it."""
     prefix = project.prefix
     prefix_line = project.key_line("prefix")
@@ -43,19 +63,18 @@ def check_names(project: Project, functions: list[Function]) -> None:
     if _SYSTEM_HEADERS.fullmatch(prefix.lower()):
         raise project.error(prefix_line, f"prefix {prefix!r} collides with the header <{prefix}.h>")
 
-    private = _template_words(project.catalog.template_dirs)
-    owners = dict.fromkeys((name.lower() for name in _shared_names(project)), "a generated name")
+    private = set(private_names(project, functions))
+    owners = dict.fromkeys(map(str.lower, shared_names(project, functions)), "a generated name")
     if clash := next((name for name in owners if name in private), None):
         cause = f"prefix {prefix!r} gives {clash}, which collides with a generated name"
         raise project.error(prefix_line, cause)
-    private |= {name for f in functions for schedule in f.schedules for name in schedule.names}
     for function in functions:
         layer = function.layer
         owner = f"layer {layer.name!r}" if layer else f"kernel {function.symbol}"
         line = layer.line if layer else None
         for name in own_names(function):
             key = name.lower()
-            if key in private or _SYSTEM_NAMES.fullmatch(key):
+            if name in private or _SYSTEM_NAMES.fullmatch(key):
                 cause = f"{owner} gives {name}, which collides with a name that the C uses"
                 raise project.error(line, cause)
             if key in owners:
@@ -65,27 +84,39 @@ def check_names(project: Project, functions: list[Function]) -> None:
             owners[key] = f"{owner} on line {line}" if line else owner
 
 
-def _shared_names(project: Project) -> Iterator[str]:
-    """All that any project may have, so that adding a kernel never breaks a layer's name."""
-    yield from (f"{project.prefix}_{name}" for name in _SHARED + _GLUE + _SELF_TEST + _CONFORMANCE)
-    yield from (f"{project.prefix}_{name}" for name in _TIMING if project.self_test)
+def private_headers(functions: Iterable[Function]) -> set[str]:
+    """Those that only some libraries have. Each `x` is src/<prefix>_x.h."""
+    names = set()
+    for f in functions:
+        needed = {"ieee": f.dtype.is_float, "requantize": f.operator.requantizes}
+        needed["products"] = f.operator.weight is not None
+        names |= {*f.operator.headers, *filter(needed.get, needed)}
+    return names
+
+
+def private_names(project: Project, functions: Sequence[Function]) -> Iterator[str]:
+    """What the library declares without its prefix, besides each file's own names."""
+    names = c_names()
+    for part in (*_parts(project), *private_headers(functions)):
+        yield from names.private.get(part, ())
+    yield from names.for_type
+    if any(schedule.lanes.is_vector for f in functions for schedule in f.schedules):
+        yield from names.of_lanes(project.target)
+
+
+def shared_names(project: Project, functions: Sequence[Function]) -> Iterator[str]:
+    """What the library declares with its prefix, besides each function's own names."""
+    ends = [end for part in _parts(project) for end in c_names().public.get(part, ())]
+    ends += [status.name for status in Status]
     if project.runtimes:
-        yield from (f"{project.prefix}_{name}" for name in _runtime_names())
-    # Layers had this name before a struct did, so it is taken only where a function needs it.
-    variants = [*project.kernels, *(layer.variant for layer in project.layers)]
-    kinds = {*GEOMETRY_ARGUMENTS} - {"global"} | {each.operator.geometry for each in variants}
-    structs = [Params(project.prefix, kind, n) for kind in sorted(kinds) for n in (1, 2, 3)]
-    structs += [Params(project.prefix, "window", rank, is_depthwise=True) for rank in (1, 2)]
-    yield from (params.stem + end for params in structs for end in _PER_STRUCT)
+        ends += [f"{stem}_{op.name}" for op in NODE_OPS for stem in ("node", "register")]
+        ends += [*RUNTIMES, *(f"node_{dtype}" for dtype in NODE_DTYPES)]
+    yield from (f"{project.prefix}_{end}" for end in ends)
+    yield from (f.params.stem + end for f in functions for end in _PER_STRUCT)
 
 
-@cache
-def _runtime_names() -> list[str]:
-    """What the glue for TFLite Micro and CMSIS-NN puts after the prefix."""
-    text = "".join(path.read_text("utf-8") for path in (TEMPLATE_DIR / "runtimes").rglob("*.j2"))
-    names = set(re.findall(r"\{\{ prefix \}\}_(\w+)", text, re.IGNORECASE))
-    names |= {f"{stem}_{op.name}" for op in NODE_OPS for stem in ("node", "register")}
-    return sorted({*names, *RUNTIMES, *(f"node_{dtype}" for dtype in NODE_DTYPES)})
+def _parts(project: Project) -> list[str]:
+    return ["always", *["self_test"] * project.self_test, *["runtimes"] * bool(project.runtimes)]
 
 
 def own_names(function: Function) -> Iterable[str]:
@@ -93,12 +124,17 @@ def own_names(function: Function) -> Iterable[str]:
     return (function.symbol, *filter(None, [function.part_symbol]), *shared, *function.counts)
 
 
-@cache
-def _template_words(folders: tuple[Path, ...]) -> frozenset[str]:
-    """The identifiers that the C of the templates uses for itself."""
-    words: set[str] = set()
-    for path in (path for folder in folders for path in folder.rglob("*.j2")):
-        text = path.read_text(encoding="utf-8", errors="replace")
-        code = re.sub(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|/\*.*?\*/", " ", text, flags=re.DOTALL)
-        words.update(re.findall(r"\b[a-z]\w*_\w+", code.lower()))
-    return frozenset(words)
+def owner_names(functions: Iterable[Function]) -> dict[Function, str]:
+    """What ends the private names of each function's file. A long name gives its last word and
+    a checksum, so that a further layer changes no other's file."""
+    names = {f: f.symbol.removeprefix(f"{f.project.prefix}_") for f in functions}
+    short = {f: _shortened(name) for f, name in names.items()}
+    uses = Counter(short.values())
+    return {f: name if uses[name] == 1 else names[f] for f, name in short.items()}
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _LONGEST_OWNER:
+        return name
+    word = (re.findall("[A-Za-z][A-Za-z0-9]*", name) or ["layer"])[-1]
+    return f"{word[:10]}_{zlib.crc32(name.encode()) % 2**16:04x}"

@@ -1,64 +1,41 @@
-"""Traces a compiler's error back to the line of the pack's template that wrote the C."""
+"""Traces a compiler's error back to the line of the pack that wrote the C."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
-from opgen.emit.render import Files
-from opgen.errors import BuildError
+from opgen.emit.marks import origin
+from opgen.emit.render import library_sources
+from opgen.errors import BuildError, FileError
 from opgen.plan.library import Library
 
-_ERROR = re.compile(r"^(src/[^:\n]+):(\d+):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
-_JINJA_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}")
-_STATEMENT_END = re.compile(r"[;{}/]$|^#|^$")
+# The first error, with its notes: one inside a macro has the macro's use in a note.
+_ERROR = re.compile(r"error: (.*)(?:\n(?!.*(?:error|warning): ).*)*")
+_PLACE = re.compile(r"^(?:\./)?(src/[^:\n]+):(\d+):(\d+): ", re.MULTILINE)
 
 
 @contextmanager
-def blaming_packs(library: Library, files: Files) -> Iterator[None]:
+def blaming_packs(library: Library) -> Iterator[None]:
     try:
         yield
     except BuildError as error:
-        found = _ERROR.search(str(error))
-        template = found and _pack_template(library, found[1])
-        if not found or not template:
+        said = str(error)
+        found = _ERROR.search(said)
+        start = said.rfind("\n", 0, found.start()) + 1 if found else 0
+        if not found or not (place := _place(library, said[start : found.end()], found[1])):
             raise
-        path, line = _origin(_statement(files[found[1]], int(found[2])), *template)
-        cause = f"the C from this template does not compile: {found[3]}"
-        raise BuildError(f"{path}:{line}: {cause}\n{error}") from None
+        raise BuildError(f"{place}: its C does not compile: {found[1]}\n{error}") from None
 
 
-def _pack_template(library: Library, source: str) -> tuple[Path, str] | None:
-    """The folder and name of the operator's template, or else the target's, if a pack has it."""
-    project = library.project
-    names = [f.operator.template for f in library.functions if source == f"src/{f.symbol}.c"]
-    if project.target.vectors and (names or f"{project.prefix}_vec_" in source):
-        names.append(project.target.vectors.template)
-    packs = project.catalog.template_dirs[1:]
-    return next(((p, name) for name in names for p in packs if (p / name).is_file()), None)
-
-
-def _statement(text: str, number: int) -> str:
-    """The statement on this line, which may be wrapped over several, without its spaces."""
-    statement = ""
-    for at, line in enumerate(text.splitlines(), start=1):
-        statement += "".join(line.split())
-        if _STATEMENT_END.search(line):
-            if at >= number:
-                break
-            statement = ""
-    return statement
-
-
-def _origin(statement: str, folder: Path, name: str) -> tuple[Path, int]:
-    """The line that spells out the most of the statement, or else the template's first."""
-    best, origin = 2, (folder / name, 1)
-    for path in (folder / name, *sorted(folder.rglob("*.j2"))):
-        for number, line in enumerate(path.read_bytes().splitlines(), start=1):
-            pieces = _JINJA_TAG.split("".join(line.decode(errors="replace").split()))
-            length = sum(map(len, pieces))
-            if length > best and re.search(
-                ".*".join(map(re.escape, filter(None, pieces))), statement
-            ):
-                best, origin = length, (path, number)
-    return origin
+def _place(library: Library, diagnostic: str, cause: str) -> str | None:
+    sources = library_sources(library)
+    for path, line, column in _PLACE.findall(diagnostic):
+        with suppress(KeyError, FileError):
+            source = sources[path]
+            if place := origin(source.fill(marked=True), source.render(), int(line), int(column)):
+                return place
+    # No line of a target's template is at fault where it lacks a primitive.
+    vectors, packs = library.project.target.vectors, library.project.catalog.template_dirs[1:]
+    paths = [pack / vectors.template for pack in packs if vectors]
+    lacking = re.search(r"\b(vec|pos)_\w", cause)
+    return next((str(path) for path in paths if lacking and path.is_file()), None)

@@ -58,7 +58,7 @@ def build_shared(
 def load_shared(library: Library, progress: Progress | None = None) -> SharedLibrary:
     require_runnable(library.project.target)
     files = render_library(library)
-    with blaming_packs(library, files):
+    with blaming_packs(library):
         symbols = [name for f in library.functions for name in (f.symbol, f.part_symbol) if name]
         path = build_shared(library.project, files, progress, symbols)
     return open_shared(path, render_declarations(library))

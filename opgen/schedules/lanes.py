@@ -71,6 +71,16 @@ class Lanes:
         """The name of the header with its primitives."""
         return f"vec_{self.form}"
 
+    def template(self, target: Target) -> str:
+        """The template of that header."""
+        if self.finish and target.sums:
+            return target.sums.template
+        vectors = target.vectors
+        assert vectors
+        special = self.dtype.bits == 64 and vectors.template_64bit
+        special = special or (self.apart and vectors.gathers)
+        return special or (self.halved and vectors.half_template) or vectors.template
+
     @property
     def element_bytes(self) -> int:
         """The scratch that one lane's value and position take."""

@@ -55,11 +55,6 @@ class Schedule:
         return self.name
 
     @property
-    def names(self) -> list[str]:
-        """The names of all the C functions that it writes."""
-        return [self.name]
-
-    @property
     def all_needs(self) -> list[Need]:
         lawful = (Need(law in self.task.reduction.laws, law.meaning) for law in self.laws)
         return [*lawful, *self.needs]

@@ -61,7 +61,7 @@ class Catalog:
 
     def _add_reduction(self, document: Document) -> None:
         """It takes the place of an earlier one of its name, for the operators that follow."""
-        reduction = document.parse(Reduction)
+        reduction = Reduction.read(document)
         types = ["element", *(n for n, t in self.dtypes.items() if t.bits != 16 or not t.is_float)]
         if reduction.accumulator not in types:
             cause = unknown("accumulator", reduction.accumulator, types)

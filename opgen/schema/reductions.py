@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictFloat, StrictInt, field_validator, model_validator
 
-from opgen.schema.document import FileModel
+from opgen.schema.document import Document, FileModel
 
 # What every target can combine with, in its own fastest way.
 # Beside each is the same in C, where a NaN wins.
@@ -59,6 +59,17 @@ class Reduction(FileModel):
     combine: str = Field(description="max, min, add, or C in the result `a` and the next tap `b`.")
     finish: str | None = Field(None, description="A name, or C in `total`, `taps` and the scalars.")
     laws: frozenset[Law] = frozenset()
+    _document: Document
+
+    @classmethod
+    def read(cls, document: Document) -> Self:
+        reduction = document.parse(cls)
+        reduction._document = document
+        return reduction
+
+    @property
+    def document(self) -> Document:
+        return self._document
 
     @field_validator("identity", mode="before")
     @classmethod

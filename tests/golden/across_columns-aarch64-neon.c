@@ -25,9 +25,8 @@ static void across_columns_of_pool(const float *grad_output, const float *input,
         const size_t last_image = min_size(first_image + 2u, 2u);
         for (size_t next_left = 0u; next_left < 10u; next_left += 4u) {
             const size_t left = min_size(next_left, 6u);
-            const pos_f32_indexed_t columns = pos_add_f32_indexed(pos_load_f32_indexed(steps),
-                    pos_splat_f32_indexed((int32_t)(left * 2u)));
-            pos_f32_indexed_t first_tap = pos_splat_f32_indexed(0);
+            const pos_t columns = pos_add(pos_load(steps), pos_splat((int32_t)(left * 2u)));
+            pos_t first_tap = pos_splat(0);
             for (size_t image = first_image; image < last_image; ++image) {
                 const size_t source = image * 400u;
                 for (size_t oh = 0u; oh < 10u; ++oh) {
@@ -35,29 +34,26 @@ static void across_columns_of_pool(const float *grad_output, const float *input,
                     const size_t h0 = oh * 2u;
                     const size_t h1 = (oh * 2u) + 1u;
                     const float *const best_taps = &input[source + (h0 * 20u) + (left * 2u)];
-                    vec_f32_indexed_t best = vec_load_stride2_f32_indexed(best_taps, 0u);
-                    pos_f32_indexed_t where = first_tap;
-                    vec_take_f32_indexed(&best, &where, vec_load_stride2_f32_indexed(best_taps, 1u),
-                            pos_splat_f32_indexed(1));
-                    where = pos_add_f32_indexed(where, pos_splat_f32_indexed((int32_t)(h0 * 20u)));
+                    vec_t best = vec_load_stride2(best_taps, 0u);
+                    pos_t where = first_tap;
+                    vec_take(&best, &where, vec_load_stride2(best_taps, 1u), pos_splat(1));
+                    where = pos_add(where, pos_splat((int32_t)(h0 * 20u)));
                     const float *const row1_taps = &input[source + (h1 * 20u) + (left * 2u)];
-                    vec_f32_indexed_t row1 = vec_load_stride2_f32_indexed(row1_taps, 0u);
-                    pos_f32_indexed_t row1_where = first_tap;
-                    vec_take_f32_indexed(&row1, &row1_where, vec_load_stride2_f32_indexed(row1_taps,
-                            1u), pos_splat_f32_indexed(1));
-                    row1_where = pos_add_f32_indexed(row1_where,
-                            pos_splat_f32_indexed((int32_t)(h1 * 20u)));
-                    vec_take_f32_indexed(&best, &where, row1, row1_where);
-                    where = pos_add_f32_indexed(where, columns);
+                    vec_t row1 = vec_load_stride2(row1_taps, 0u);
+                    pos_t row1_where = first_tap;
+                    vec_take(&row1, &row1_where, vec_load_stride2(row1_taps, 1u), pos_splat(1));
+                    row1_where = pos_add(row1_where, pos_splat((int32_t)(h1 * 20u)));
+                    vec_take(&best, &where, row1, row1_where);
+                    where = pos_add(where, columns);
                     (void)best;
-                    pos_store_i32_f32_indexed(&found[out - tile_begin], where);
+                    pos_store_i32(&found[out - tile_begin], where);
                 }
             }
         }
         for (size_t image = first_image; image < last_image; ++image) {
             (void)memset(&grad_input[image * 400u], 0, 400u * sizeof(*grad_input));
             for (size_t each = image * 100u; each < ((image * 100u) + 100u); ++each) {
-                element_add_to_f32(&grad_input[(image * 400u) + (size_t)found[each - tile_begin]],
+                element_add_to(&grad_input[(image * 400u) + (size_t)found[each - tile_begin]],
                         grad_output[each]);
             }
         }

@@ -22,7 +22,7 @@ static void across_columns_of_pool(const float *input, float *output, int64_t *i
     float spare[18u];
     float fence[37u];
     for (size_t i = 0u; i < 37u; ++i) {
-        fence[i] = ((i - 1u) < 18u) ? element_highest_f32() : element_lowest_f32();
+        fence[i] = ((i - 1u) < 18u) ? element_highest() : element_lowest();
     }
     for (size_t tile = first; tile < last; ++tile) {
         const size_t first_image = tile * 2u;
@@ -30,11 +30,10 @@ static void across_columns_of_pool(const float *input, float *output, int64_t *i
         for (size_t next_left = 0u; next_left < 10u; next_left += 8u) {
             const size_t left = min_size(next_left, 2u);
             const size_t fence_start = (left * 2u) - min_size(max_size(left * 2u, 1u) - 1u, 2u);
-            const pos_f32_indexed_t columns = pos_add_f32_indexed(pos_load_f32_indexed(steps),
-                    pos_splat_f32_indexed((int32_t)((left * 2u) - 1u)));
+            const pos_t columns = pos_add(pos_load(steps), pos_splat((int32_t)((left * 2u) - 1u)));
 
             /* The first tap inside the input wins, until a later one beats it. */
-            pos_f32_indexed_t first_tap = pos_splat_f32_indexed(0);
+            pos_t first_tap = pos_splat(0);
             if ((left * 2u) < 1u) {
                 int32_t first_taps[8u];
                 for (size_t lane = 0u; lane < 8u; ++lane) {
@@ -42,44 +41,38 @@ static void across_columns_of_pool(const float *input, float *output, int64_t *i
                     const size_t w_begin = window_begin(ow * 2u, 1u, 1u);
                     first_taps[lane] = (int32_t)(w_begin - (ow * 2u) + 1u);
                 }
-                first_tap = pos_load_f32_indexed(first_taps);
+                first_tap = pos_load(first_taps);
             }
-            const vec_f32_indexed_t fence0 = vec_load_stride2_f32_indexed(&fence[fence_start], 0u);
+            const vec_t fence0 = vec_load_stride2(&fence[fence_start], 0u);
             for (size_t image = first_image; image < last_image; ++image) {
                 const size_t source = image * 400u;
                 for (size_t h = 0u; h < 20u; ++h) {
-                    const float *const row_taps = element_span_f32_indexed(input, 800u,
+                    const float *const row_taps = element_span(input, 800u,
                             source + (h * 20u) + (left * 2u) - 1u, 18u, spare);
-                    vec_f32_indexed_t row =
-                            vec_hide_f32_indexed(vec_load_stride2_f32_indexed(row_taps, 0u),
-                            fence0);
-                    pos_f32_indexed_t row_where = first_tap;
-                    vec_take_f32_indexed(&row, &row_where, vec_load_stride2_f32_indexed(row_taps,
-                            1u), pos_splat_f32_indexed(1));
-                    vec_take_f32_indexed(&row, &row_where,
-                            vec_load_stride2_f32_indexed(&row_taps[2u], 0u),
-                            pos_splat_f32_indexed(2));
-                    vec_store_f32_indexed(&kept[h * 8u], row);
-                    row_where = pos_add_f32_indexed(row_where,
-                            pos_splat_f32_indexed((int32_t)(h * 20u)));
-                    pos_store_i32_f32_indexed(&kept_positions[h * 8u], row_where);
+                    vec_t row = vec_hide(vec_load_stride2(row_taps, 0u), fence0);
+                    pos_t row_where = first_tap;
+                    vec_take(&row, &row_where, vec_load_stride2(row_taps, 1u), pos_splat(1));
+                    vec_take(&row, &row_where, vec_load_stride2(&row_taps[2u], 0u), pos_splat(2));
+                    vec_store(&kept[h * 8u], row);
+                    row_where = pos_add(row_where, pos_splat((int32_t)(h * 20u)));
+                    pos_store_i32(&kept_positions[h * 8u], row_where);
                 }
                 for (size_t oh = 0u; oh < 10u; ++oh) {
                     const size_t out = (image * 100u) + (oh * 10u) + left;
                     const size_t h0 = max_size(oh * 2u, 1u) - 1u;
                     const size_t h1 = oh * 2u;
                     const size_t h2 = (oh * 2u) + 1u;
-                    vec_f32_indexed_t best = vec_load_f32_indexed(&kept[h0 * 8u]);
-                    pos_f32_indexed_t where = pos_load_f32_indexed(&kept_positions[h0 * 8u]);
-                    vec_f32_indexed_t row1 = vec_load_f32_indexed(&kept[h1 * 8u]);
-                    pos_f32_indexed_t row1_where = pos_load_f32_indexed(&kept_positions[h1 * 8u]);
-                    vec_take_f32_indexed(&best, &where, row1, row1_where);
-                    vec_f32_indexed_t row2 = vec_load_f32_indexed(&kept[h2 * 8u]);
-                    pos_f32_indexed_t row2_where = pos_load_f32_indexed(&kept_positions[h2 * 8u]);
-                    vec_take_f32_indexed(&best, &where, row2, row2_where);
-                    where = pos_add_f32_indexed(where, columns);
-                    vec_store_f32_indexed(&output[out], best);
-                    pos_store_i64_f32_indexed(&indices[out], where);
+                    vec_t best = vec_load(&kept[h0 * 8u]);
+                    pos_t where = pos_load(&kept_positions[h0 * 8u]);
+                    vec_t row1 = vec_load(&kept[h1 * 8u]);
+                    pos_t row1_where = pos_load(&kept_positions[h1 * 8u]);
+                    vec_take(&best, &where, row1, row1_where);
+                    vec_t row2 = vec_load(&kept[h2 * 8u]);
+                    pos_t row2_where = pos_load(&kept_positions[h2 * 8u]);
+                    vec_take(&best, &where, row2, row2_where);
+                    where = pos_add(where, columns);
+                    vec_store(&output[out], best);
+                    pos_store_i64(&indices[out], where);
                 }
             }
         }

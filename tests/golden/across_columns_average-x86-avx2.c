@@ -6,19 +6,17 @@
 
 EXACT_FLOATS_BEGIN
 
-static inline vec_f32_summed_t finish_columns_of_pool(vec_f32_summed_t total, size_t h_count,
-        vec_f32_summed_t w_count, bool count_include_pad, bool has_divisor_override,
-        int32_t divisor_override)
+static inline vec_t finish_columns_of_pool(vec_t total, size_t h_count, vec_t w_count,
+        bool count_include_pad, bool has_divisor_override, int32_t divisor_override)
 {
     (void)h_count;
     (void)w_count;
     (void)count_include_pad;
     (void)has_divisor_override;
     (void)divisor_override;
-    vec_f32_summed_t mean = total;
-    mean = vec_div_f32_summed(mean, vec_mul_f32_summed(vec_from_f32_summed((float)(h_count)),
-            w_count));
-    mean = vec_add_f32_summed(mean, vec_from_f32_summed(0)); /* never -0, as in PyTorch */
+    vec_t mean = total;
+    mean = vec_div(mean, vec_mul(vec_from((float)(h_count)), w_count));
+    mean = vec_add(mean, vec_from(0)); /* never -0, as in PyTorch */
     return mean;
 }
 
@@ -30,7 +28,7 @@ static void across_columns_of_pool(const float *input, float *output, size_t par
     float spare[10u];
     float fence[21u];
     for (size_t i = 0u; i < 21u; ++i) {
-        fence[i] = ((i - 1u) < 10u) ? element_highest_f32() : element_lowest_f32();
+        fence[i] = ((i - 1u) < 10u) ? element_highest() : element_lowest();
     }
     for (size_t tile = first; tile < last; ++tile) {
         const size_t first_image = tile * 2u;
@@ -39,22 +37,22 @@ static void across_columns_of_pool(const float *input, float *output, size_t par
             const size_t left = min_size(next_left, 12u);
             const bool is_inside = (1u <= left) && ((left + 10u) <= 21u);
             const size_t fence_start = left - min_size(max_size(left, 1u) - 1u, 10u);
-            vec_f32_summed_t w_counts;
+            vec_t w_counts;
             if (is_inside) {
-                w_counts = vec_from_f32_summed((lane_f32_summed_t)3u);
+                w_counts = vec_from((lane_t)3u);
             } else {
-                lane_f32_summed_t counts[8u];
+                lane_t counts[8u];
                 for (size_t lane = 0u; lane < 8u; ++lane) {
                     const size_t ow = min_size(left + lane, 19u);
                     const size_t w_end = min_size(ow + 2u, 20u);
                     const size_t w_begin = window_begin(ow, 1u, 1u);
                     const size_t w_taps = w_end - w_begin;
-                    counts[lane] = (lane_f32_summed_t)(int32_t)w_taps;
+                    counts[lane] = (lane_t)(int32_t)w_taps;
                 }
-                w_counts = vec_from_each_f32_summed(counts);
+                w_counts = vec_from_each(counts);
             }
-            const vec_f32_summed_t fence0 = vec_load_f32_summed(&fence[fence_start]);
-            const vec_f32_summed_t fence2 = vec_load_f32_summed(&fence[fence_start + 2u]);
+            const vec_t fence0 = vec_load(&fence[fence_start]);
+            const vec_t fence2 = vec_load(&fence[fence_start + 2u]);
             for (size_t image = first_image; image < last_image; ++image) {
                 const size_t source = image * 400u;
                 for (size_t oh = 0u; oh < 20u; ++oh) {
@@ -62,40 +60,28 @@ static void across_columns_of_pool(const float *input, float *output, size_t par
                     const size_t h_end = min_size(oh + 2u, 20u);
                     const size_t h_begin = window_begin(oh, 1u, 1u);
                     const size_t h_taps = h_end - h_begin;
-                    vec_f32_summed_t total = vec_from_f32_summed(0);
+                    vec_t total = vec_from(0);
                     if (1u <= oh) {
-                        const float *const row0_taps = element_span_f32_summed(input, 800u,
+                        const float *const row0_taps = element_span(input, 800u,
                                 source + ((oh - 1u) * 20u) + left - 1u, 10u, spare);
-                        total =
-                                vec_add_f32_summed(total,
-                                vec_hide_f32_summed(vec_load_f32_summed(row0_taps), fence0));
-                        total = vec_add_f32_summed(total, vec_load_f32_summed(&row0_taps[1u]));
-                        total =
-                                vec_add_f32_summed(total,
-                                vec_hide_f32_summed(vec_load_f32_summed(&row0_taps[2u]), fence2));
+                        total = vec_add(total, vec_hide(vec_load(row0_taps), fence0));
+                        total = vec_add(total, vec_load(&row0_taps[1u]));
+                        total = vec_add(total, vec_hide(vec_load(&row0_taps[2u]), fence2));
                     }
-                    const float *const row1_taps = element_span_f32_summed(input, 800u,
+                    const float *const row1_taps = element_span(input, 800u,
                             source + (oh * 20u) + left - 1u, 10u, spare);
-                    total =
-                            vec_add_f32_summed(total,
-                            vec_hide_f32_summed(vec_load_f32_summed(row1_taps), fence0));
-                    total = vec_add_f32_summed(total, vec_load_f32_summed(&row1_taps[1u]));
-                    total =
-                            vec_add_f32_summed(total,
-                            vec_hide_f32_summed(vec_load_f32_summed(&row1_taps[2u]), fence2));
+                    total = vec_add(total, vec_hide(vec_load(row1_taps), fence0));
+                    total = vec_add(total, vec_load(&row1_taps[1u]));
+                    total = vec_add(total, vec_hide(vec_load(&row1_taps[2u]), fence2));
                     if ((oh + 2u) < 21u) {
-                        const float *const row2_taps = element_span_f32_summed(input, 800u,
+                        const float *const row2_taps = element_span(input, 800u,
                                 source + ((oh + 1u) * 20u) + left - 1u, 10u, spare);
-                        total =
-                                vec_add_f32_summed(total,
-                                vec_hide_f32_summed(vec_load_f32_summed(row2_taps), fence0));
-                        total = vec_add_f32_summed(total, vec_load_f32_summed(&row2_taps[1u]));
-                        total =
-                                vec_add_f32_summed(total,
-                                vec_hide_f32_summed(vec_load_f32_summed(&row2_taps[2u]), fence2));
+                        total = vec_add(total, vec_hide(vec_load(row2_taps), fence0));
+                        total = vec_add(total, vec_load(&row2_taps[1u]));
+                        total = vec_add(total, vec_hide(vec_load(&row2_taps[2u]), fence2));
                     }
                     total = finish_columns_of_pool(total, h_taps, w_counts, false, false, 0);
-                    vec_store_f32_summed(&output[out], total);
+                    vec_store(&output[out], total);
                 }
             }
         }

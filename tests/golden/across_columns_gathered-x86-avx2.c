@@ -20,21 +20,21 @@ static void across_columns_gathered_of_pool(const float *input, float *output, s
             for (size_t image = first_image; image < last_image; ++image) {
                 const size_t out = (image * 20u) + left;
                 const size_t source = image * 200u;
-                vec_f32_t best = vec_splat_f32(element_lowest_f32());
+                vec_t best = vec_splat(element_lowest());
                 for (size_t tap = 0u; tap < 8u; tap += 4u) {
-                    vec_f32_t tap0, tap1, tap2, tap3;
-                    vec_load_across_f32(&input[source + (left * 10u) + tap], 10u, &tap0, &tap1,
-                            &tap2, &tap3);
-                    best = vec_max3_f32(best, tap0, tap1);
-                    best = vec_max3_f32(best, tap2, tap3);
+                    vec_t tap0, tap1, tap2, tap3;
+                    vec_load_across(&input[source + (left * 10u) + tap], 10u, &tap0, &tap1, &tap2,
+                            &tap3);
+                    best = vec_max3(best, tap0, tap1);
+                    best = vec_max3(best, tap2, tap3);
                 }
                 {
-                    vec_f32_t tap0, tap1, tap2, tap3;
-                    vec_load_across_f32(&input[source + (left * 10u) + 6u], 10u, &tap0, &tap1,
-                            &tap2, &tap3);
-                    best = vec_max3_f32(best, tap2, tap3);
+                    vec_t tap0, tap1, tap2, tap3;
+                    vec_load_across(&input[source + (left * 10u) + 6u], 10u, &tap0, &tap1, &tap2,
+                            &tap3);
+                    best = vec_max3(best, tap2, tap3);
                 }
-                vec_store_f32(&output[out], best);
+                vec_store(&output[out], best);
             }
         }
     }

@@ -6,14 +6,13 @@
 
 EXACT_FLOATS_BEGIN
 
-static inline vec_f32_summed_t finish_lanes_of_pool(vec_f32_summed_t total, size_t h_count,
-        size_t w_count)
+static inline vec_t finish_lanes_of_pool(vec_t total, size_t h_count, size_t w_count)
 {
     (void)h_count;
     (void)w_count;
-    vec_f32_summed_t mean = total;
-    mean = vec_div_f32_summed(mean, vec_from_f32_summed((float)h_count));
-    mean = vec_div_f32_summed(mean, vec_from_f32_summed((float)w_count));
+    vec_t mean = total;
+    mean = vec_div(mean, vec_from((float)h_count));
+    mean = vec_div(mean, vec_from((float)w_count));
     return mean;
 }
 
@@ -24,20 +23,19 @@ static void across_planes_of_pool(const float *input, float *output, size_t part
     const size_t last = share_start(3u, part + 1u, parts);
     for (size_t image = first; image < last; ++image) {
         const size_t plane = min_size(image * 8u, 12u);
-        vec_f32_summed_t total = vec_from_f32_summed(0);
+        vec_t total = vec_from(0);
         for (size_t tap = 0u; tap < 48u; tap += 4u) {
-            vec_f32_summed_t tap0, tap1, tap2, tap3;
-            vec_load_across_f32_summed(&input[(plane * 49u) + tap], 49u, &tap0, &tap1, &tap2,
-                    &tap3);
-            total = vec_add_f32_summed(total, tap0);
-            total = vec_add_f32_summed(total, tap1);
-            total = vec_add_f32_summed(total, tap2);
-            total = vec_add_f32_summed(total, tap3);
+            vec_t tap0, tap1, tap2, tap3;
+            vec_load_across(&input[(plane * 49u) + tap], 49u, &tap0, &tap1, &tap2, &tap3);
+            total = vec_add(total, tap0);
+            total = vec_add(total, tap1);
+            total = vec_add(total, tap2);
+            total = vec_add(total, tap3);
         }
-        total = vec_add_f32_summed(total, vec_gather_f32_summed(&input[(plane * 49u) + 48u], 49u));
+        total = vec_add(total, vec_gather(&input[(plane * 49u) + 48u], 49u));
         float results[8u];
         total = finish_lanes_of_pool(total, 7u, 7u);
-        vec_store_f32_summed(results, total);
+        vec_store(results, total);
         for (size_t lane = (image * 8u) - plane; lane < 8u; ++lane) {
             output[plane + lane] = results[lane];
         }

@@ -6,14 +6,13 @@
 
 EXACT_FLOATS_BEGIN
 
-static inline vec_f32_summed_t finish_lanes_of_pool(vec_f32_summed_t total, size_t h_count,
-        size_t w_count)
+static inline vec_t finish_lanes_of_pool(vec_t total, size_t h_count, size_t w_count)
 {
     (void)h_count;
     (void)w_count;
-    vec_f32_summed_t mean = total;
-    mean = vec_div_f32_summed(mean, vec_from_f32_summed((float)h_count));
-    mean = vec_div_f32_summed(mean, vec_from_f32_summed((float)w_count));
+    vec_t mean = total;
+    mean = vec_div(mean, vec_from((float)h_count));
+    mean = vec_div(mean, vec_from((float)w_count));
     return mean;
 }
 
@@ -22,76 +21,74 @@ static void across_planes_of_pool(const float *input, float *output, size_t part
 {
     float fence[48u];
     for (size_t i = 0u; i < 48u; ++i) {
-        fence[i] = ((i / 16u) == 1u) ? element_lowest_f32() : element_highest_f32();
+        fence[i] = ((i / 16u) == 1u) ? element_lowest() : element_highest();
     }
     const size_t first = share_start(1u, part, parts);
     const size_t last = share_start(1u, part + 1u, parts);
     if (first < last) {
-        vec_f32_summed_t total0 = vec_from_f32_summed(0);
-        vec_f32_summed_t total1 = vec_from_f32_summed(0);
+        vec_t total0 = vec_from(0);
+        vec_t total1 = vec_from(0);
 
         /* Read in step, these planes would evict each other from the cache. So each lane is four
          * taps behind the one before, and adds +0 while it is outside its plane. */
         for (size_t tap = 0u; tap < 60u; tap += 4u) {
-            const vec_f32_summed_t inside0 = vec_load_f32_summed(&fence[15u - (tap / 4u)]);
+            const vec_t inside0 = vec_load(&fence[15u - (tap / 4u)]);
             {
-                vec_f32_summed_t tap0, tap1, tap2, tap3;
-                vec_load_across_f32_summed(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap0, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap1, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap2, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap3, inside0));
+                vec_t tap0, tap1, tap2, tap3;
+                vec_load_across(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
+                total0 = vec_add(total0, vec_hide(tap0, inside0));
+                total0 = vec_add(total0, vec_hide(tap1, inside0));
+                total0 = vec_add(total0, vec_hide(tap2, inside0));
+                total0 = vec_add(total0, vec_hide(tap3, inside0));
             }
-            const vec_f32_summed_t inside1 = vec_load_f32_summed(&fence[23u - (tap / 4u)]);
+            const vec_t inside1 = vec_load(&fence[23u - (tap / 4u)]);
             {
-                vec_f32_summed_t tap0, tap1, tap2, tap3;
-                vec_load_across_f32_summed(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap0, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap1, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap2, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap3, inside1));
+                vec_t tap0, tap1, tap2, tap3;
+                vec_load_across(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
+                total1 = vec_add(total1, vec_hide(tap0, inside1));
+                total1 = vec_add(total1, vec_hide(tap1, inside1));
+                total1 = vec_add(total1, vec_hide(tap2, inside1));
+                total1 = vec_add(total1, vec_hide(tap3, inside1));
             }
         }
         for (size_t tap = 60u; tap < 1024u; tap += 4u) {
-            vec_f32_summed_t tap0, tap1, tap2, tap3;
-            vec_load_across_f32_summed(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
-            total0 = vec_add_f32_summed(total0, tap0);
-            total0 = vec_add_f32_summed(total0, tap1);
-            total0 = vec_add_f32_summed(total0, tap2);
-            total0 = vec_add_f32_summed(total0, tap3);
-            vec_load_across_f32_summed(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
-            total1 = vec_add_f32_summed(total1, tap0);
-            total1 = vec_add_f32_summed(total1, tap1);
-            total1 = vec_add_f32_summed(total1, tap2);
-            total1 = vec_add_f32_summed(total1, tap3);
+            vec_t tap0, tap1, tap2, tap3;
+            vec_load_across(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
+            total0 = vec_add(total0, tap0);
+            total0 = vec_add(total0, tap1);
+            total0 = vec_add(total0, tap2);
+            total0 = vec_add(total0, tap3);
+            vec_load_across(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
+            total1 = vec_add(total1, tap0);
+            total1 = vec_add(total1, tap1);
+            total1 = vec_add(total1, tap2);
+            total1 = vec_add(total1, tap3);
         }
         for (size_t tap = 1024u; tap < 1084u; tap += 4u) {
-            const vec_f32_summed_t inside0 = vec_load_f32_summed(&fence[31u -
-                    ((tap - 1024u) / 4u)]);
+            const vec_t inside0 = vec_load(&fence[31u - ((tap - 1024u) / 4u)]);
             {
-                vec_f32_summed_t tap0, tap1, tap2, tap3;
-                vec_load_across_f32_summed(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap0, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap1, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap2, inside0));
-                total0 = vec_add_f32_summed(total0, vec_hide_f32_summed(tap3, inside0));
+                vec_t tap0, tap1, tap2, tap3;
+                vec_load_across(&input[tap], 1020u, &tap0, &tap1, &tap2, &tap3);
+                total0 = vec_add(total0, vec_hide(tap0, inside0));
+                total0 = vec_add(total0, vec_hide(tap1, inside0));
+                total0 = vec_add(total0, vec_hide(tap2, inside0));
+                total0 = vec_add(total0, vec_hide(tap3, inside0));
             }
-            const vec_f32_summed_t inside1 = vec_load_f32_summed(&fence[39u -
-                    ((tap - 1024u) / 4u)]);
+            const vec_t inside1 = vec_load(&fence[39u - ((tap - 1024u) / 4u)]);
             {
-                vec_f32_summed_t tap0, tap1, tap2, tap3;
-                vec_load_across_f32_summed(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap0, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap1, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap2, inside1));
-                total1 = vec_add_f32_summed(total1, vec_hide_f32_summed(tap3, inside1));
+                vec_t tap0, tap1, tap2, tap3;
+                vec_load_across(&input[tap + 8160u], 1020u, &tap0, &tap1, &tap2, &tap3);
+                total1 = vec_add(total1, vec_hide(tap0, inside1));
+                total1 = vec_add(total1, vec_hide(tap1, inside1));
+                total1 = vec_add(total1, vec_hide(tap2, inside1));
+                total1 = vec_add(total1, vec_hide(tap3, inside1));
             }
         }
         float results[16u];
         total0 = finish_lanes_of_pool(total0, 32u, 32u);
-        vec_store_f32_summed(results, total0);
+        vec_store(results, total0);
         total1 = finish_lanes_of_pool(total1, 32u, 32u);
-        vec_store_f32_summed(&results[8u], total1);
+        vec_store(&results[8u], total1);
         for (size_t lane = 0u; lane < 16u; ++lane) {
             output[lane] = results[lane];
         }

@@ -7,16 +7,16 @@
 #ifdef OPGEN_PLAIN_VECTORS
 
 /* What a shift keeps of one vector for the next. Before the row lies the identity. */
-typedef vec_i8_t carry_of_pool_t;
+typedef vec_t carry_of_pool_t;
 
 static inline carry_of_pool_t first_carry_of_pool(void)
 {
-    return vec_splat_i8(element_lowest_i8());
+    return vec_splat(element_lowest());
 }
 
-static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry)
+static inline vec_t shift_up_1_of_pool(vec_t lanes, carry_of_pool_t *carry)
 {
-    vec_i8_t moved;
+    vec_t moved;
     for (size_t i = 0u; i < 4u; ++i) {
         moved.lane[i] = (i < 1u) ? carry->lane[i + 3u] : lanes.lane[i - 1u];
     }
@@ -25,7 +25,7 @@ static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry
 }
 
 /* Stores lanes 1, 2, 3 side by side. */
-static inline void store_lanes_e_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_e_of_pool(int8_t *to, vec_t lanes)
 {
     to[0] = lanes.lane[1];
     to[1] = lanes.lane[2];
@@ -33,7 +33,7 @@ static inline void store_lanes_e_of_pool(int8_t *to, vec_i8_t lanes)
 }
 
 /* Stores lanes 0, 1 side by side. */
-static inline void store_lanes_3_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_3_of_pool(int8_t *to, vec_t lanes)
 {
     to[0] = lanes.lane[0];
     to[1] = lanes.lane[1];
@@ -42,22 +42,22 @@ static inline void store_lanes_3_of_pool(int8_t *to, vec_i8_t lanes)
 #else
 
 /* What a shift keeps of one vector for the next. Before the row lies the identity. */
-typedef vec_i8_t carry_of_pool_t;
+typedef vec_t carry_of_pool_t;
 
 static inline carry_of_pool_t first_carry_of_pool(void)
 {
-    return vec_splat_i8(element_lowest_i8());
+    return vec_splat(element_lowest());
 }
 
-static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry)
+static inline vec_t shift_up_1_of_pool(vec_t lanes, carry_of_pool_t *carry)
 {
-    const vec_i8_t before = *carry;
+    const vec_t before = *carry;
     *carry = lanes;
     return (lanes << 8u) | (before >> 24u);
 }
 
 /* Stores lanes 1, 2, 3 side by side. */
-static inline void store_lanes_e_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_e_of_pool(int8_t *to, vec_t lanes)
 {
     to[0] = (int8_t)(lanes >> 8u);
     to[1] = (int8_t)(lanes >> 16u);
@@ -65,10 +65,10 @@ static inline void store_lanes_e_of_pool(int8_t *to, vec_i8_t lanes)
 }
 
 /* Stores lanes 0, 1 side by side. */
-static inline void store_lanes_3_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_3_of_pool(int8_t *to, vec_t lanes)
 {
-    typedef uint16_t pair_of_pool_t __attribute__((aligned(1), may_alias));
-    *(pair_of_pool_t *)(void *)to = (uint16_t)(lanes >> 0u);
+    typedef uint16_t pair_t __attribute__((aligned(1), may_alias));
+    *(pair_t *)(void *)to = (uint16_t)(lanes >> 0u);
 }
 
 #endif
@@ -79,65 +79,65 @@ static inline void row_2_in_lanes_of_pool(const int8_t *input, int8_t *output)
     carry_of_pool_t carry0 = first_carry_of_pool();
     {
         const int8_t *taps = input;
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
         store_lanes_e_of_pool(output, best);
     }
     {
         const int8_t *taps = &input[4u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[3u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[3u], best);
     }
     {
         const int8_t *taps = &input[8u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[7u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[7u], best);
     }
     {
         const int8_t *taps = &input[12u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[11u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[11u], best);
     }
     {
         const int8_t *taps = &input[16u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[15u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[15u], best);
     }
     {
         const int8_t *taps = &input[20u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[19u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[19u], best);
     }
     {
         const int8_t *taps = &input[24u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[23u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[23u], best);
     }
     {
         const int8_t *taps = &input[28u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[34u]));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        vec_store_i8(&output[27u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[34u]));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        vec_store(&output[27u], best);
     }
     {
         const int8_t *taps = &input[32u];
-        vec_i8_t best = vec_load_some_i8(taps, 2u);
-        best = vec_max_i8(best, vec_load_some_i8(&taps[34u], 2u));
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
+        vec_t best = vec_load_some(taps, 2u);
+        best = vec_max(best, vec_load_some(&taps[34u], 2u));
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
         store_lanes_3_of_pool(&output[31u], best);
     }
 }

@@ -7,16 +7,16 @@
 #ifdef OPGEN_PLAIN_VECTORS
 
 /* What a shift keeps of one vector for the next. Before the row lies the identity. */
-typedef vec_i8_t carry_of_pool_t;
+typedef vec_t carry_of_pool_t;
 
 static inline carry_of_pool_t first_carry_of_pool(void)
 {
-    return vec_splat_i8(element_lowest_i8());
+    return vec_splat(element_lowest());
 }
 
-static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry)
+static inline vec_t shift_up_1_of_pool(vec_t lanes, carry_of_pool_t *carry)
 {
-    vec_i8_t moved;
+    vec_t moved;
     for (size_t i = 0u; i < 16u; ++i) {
         moved.lane[i] = (i < 1u) ? carry->lane[i + 15u] : lanes.lane[i - 1u];
     }
@@ -24,13 +24,13 @@ static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry
     return moved;
 }
 
-static inline vec_i8_t shift_down_1_of_pool(vec_i8_t lanes)
+static inline vec_t shift_down_1_of_pool(vec_t lanes)
 {
-    return vec_load_some_i8(&lanes.lane[1], 15u);
+    return vec_load_some(&lanes.lane[1], 15u);
 }
 
 /* Stores lanes 0, 2, 4, 6, 8, 10, 12, 14 side by side. */
-static inline void store_lanes_5555_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_5555_of_pool(int8_t *to, vec_t lanes)
 {
     to[0] = lanes.lane[0];
     to[1] = lanes.lane[2];
@@ -43,7 +43,7 @@ static inline void store_lanes_5555_of_pool(int8_t *to, vec_i8_t lanes)
 }
 
 /* Stores lanes 8, 10, 12, 14 side by side. */
-static inline void store_lanes_5500_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_5500_of_pool(int8_t *to, vec_t lanes)
 {
     to[0] = lanes.lane[8];
     to[1] = lanes.lane[10];
@@ -58,22 +58,22 @@ typedef uint32_t carry_of_pool_t;
 
 static inline carry_of_pool_t first_carry_of_pool(void)
 {
-    return (uint8_t)element_lowest_i8() * 0x01010101u;
+    return (uint8_t)element_lowest() * 0x01010101u;
 }
 
-static inline vec_i8_t shift_up_1_of_pool(vec_i8_t lanes, carry_of_pool_t *carry)
+static inline vec_t shift_up_1_of_pool(vec_t lanes, carry_of_pool_t *carry)
 {
     __asm__("vshlc %q0, %1, #8" : "+w"(lanes), "+r"(*carry));
     return lanes;
 }
 
-static inline vec_i8_t shift_down_1_of_pool(vec_i8_t lanes)
+static inline vec_t shift_down_1_of_pool(vec_t lanes)
 {
-    return (vec_i8_t)vshrq_n_u32((uint32x4_t)lanes, 8);
+    return (vec_t)vshrq_n_u32((uint32x4_t)lanes, 8);
 }
 
 /* Stores lanes 0, 2, 4, 6, 8, 10, 12, 14 side by side. */
-static inline void store_lanes_5555_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_5555_of_pool(int8_t *to, vec_t lanes)
 {
     /* A store can keep the low part of each wider lane. */
     const uint16x8_t low = (uint16x8_t)lanes;
@@ -81,7 +81,7 @@ static inline void store_lanes_5555_of_pool(int8_t *to, vec_i8_t lanes)
 }
 
 /* Stores lanes 8, 10, 12, 14 side by side. */
-static inline void store_lanes_5500_of_pool(int8_t *to, vec_i8_t lanes)
+static inline void store_lanes_5500_of_pool(int8_t *to, vec_t lanes)
 {
     uint32_t mask = 0xFF00u; /* a bit for each byte to store */
     PIN(mask);
@@ -99,33 +99,33 @@ static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
     carry_of_pool_t carry0 = first_carry_of_pool();
     {
         const int8_t *taps = input;
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        best = vec_max_i8(best, shift_down_1_of_pool(best));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        best = vec_max(best, shift_down_1_of_pool(best));
         store_lanes_5555_of_pool(output, best);
     }
     {
         const int8_t *taps = &input[16u];
         PIN(taps);
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        best = vec_max_i8(best, shift_down_1_of_pool(best));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        best = vec_max(best, shift_down_1_of_pool(best));
         store_lanes_5555_of_pool(&output[8u], best);
     }
     {
         const int8_t *taps = &input[32u];
         PIN(taps);
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        best = vec_max_i8(best, shift_down_1_of_pool(best));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        best = vec_max(best, shift_down_1_of_pool(best));
         store_lanes_5555_of_pool(&output[16u], best);
     }
     {
         const int8_t *taps = &input[40u];
         PIN(taps);
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, shift_up_1_of_pool(best, &carry0));
-        best = vec_max_i8(best, shift_down_1_of_pool(best));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, shift_up_1_of_pool(best, &carry0));
+        best = vec_max(best, shift_down_1_of_pool(best));
         store_lanes_5500_of_pool(&output[24u], best);
     }
 }

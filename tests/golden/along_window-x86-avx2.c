@@ -13,28 +13,27 @@ static void along_window_of_pool(const float *input, float *output, int64_t *ind
     const size_t first = share_start(2u, part, parts);
     const size_t last = share_start(2u, part + 1u, parts);
     for (size_t image = first; image < last; ++image) {
-        float best = element_lowest_f32();
+        float best = element_lowest();
         size_t where = 0u;
         static const int32_t steps[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-        vec_f32_indexed_t bests = vec_splat_f32_indexed(element_lowest_f32());
-        pos_f32_indexed_t wheres = pos_splat_f32_indexed((int32_t)where);
+        vec_t bests = vec_splat(element_lowest());
+        pos_t wheres = pos_splat((int32_t)where);
         for (size_t next_i = 0u; next_i < 49u; next_i += 8u) {
             const size_t i = min_size(next_i, 41u);
-            vec_take_f32_indexed(&bests, &wheres, vec_load_f32_indexed(&input[(image * 49u) + i]),
-                    pos_add_f32_indexed(pos_load_f32_indexed(steps),
-                    pos_splat_f32_indexed((int32_t)i)));
+            vec_take(&bests, &wheres, vec_load(&input[(image * 49u) + i]),
+                    pos_add(pos_load(steps), pos_splat((int32_t)i)));
         }
         float values[8u];
-        vec_store_f32_indexed(values, bests);
+        vec_store(values, bests);
         int32_t positions[8u];
-        pos_store_i32_f32_indexed(positions, wheres);
+        pos_store_i32(positions, wheres);
         best = values[0];
         where = (size_t)positions[0];
 
         /* The lanes are in no order: the first of equal values wins, and the last of NaNs. */
         for (size_t lane = 1u; lane < 8u; ++lane) {
-            const bool wins = element_beats_f32(values[lane], best);
-            const bool loses = element_beats_f32(best, values[lane]);
+            const bool wins = element_beats(values[lane], best);
+            const bool loses = element_beats(best, values[lane]);
             if ((wins != loses) ? wins : (wins == ((size_t)positions[lane] > where))) {
                 best = values[lane];
                 where = (size_t)positions[lane];

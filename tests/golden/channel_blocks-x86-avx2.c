@@ -12,40 +12,40 @@ static void channel_blocks_of_pool(const float *input, float *output, size_t par
     const size_t first = share_start(1u, part, parts);
     const size_t last = share_start(1u, part + 1u, parts);
     if (first < last) {
-        vec_f32_t best0 = vec_splat_f32(element_lowest_f32());
-        vec_f32_t best1 = vec_splat_f32(element_lowest_f32());
-        vec_f32_t best2 = vec_splat_f32(element_lowest_f32());
-        vec_f32_t best3 = vec_splat_f32(element_lowest_f32());
-        vec_f32_t best4 = vec_splat_f32(element_lowest_f32());
+        vec_t best0 = vec_splat(element_lowest());
+        vec_t best1 = vec_splat(element_lowest());
+        vec_t best2 = vec_splat(element_lowest());
+        vec_t best3 = vec_splat(element_lowest());
+        vec_t best4 = vec_splat(element_lowest());
         for (size_t h_tap = 0u; h_tap < 7u; ++h_tap) {
             for (size_t w_tap = 0u; w_tap < 7u; ++w_tap) {
                 const float *const taps = &input[((h_tap * 7u) + w_tap) * 40u];
-                best0 = vec_max_f32(best0, vec_load_f32(taps));
-                best1 = vec_max_f32(best1, vec_load_f32(&taps[8u]));
-                best2 = vec_max_f32(best2, vec_load_f32(&taps[16u]));
-                best3 = vec_max_f32(best3, vec_load_f32(&taps[24u]));
-                best4 = vec_max_f32(best4, vec_load_f32(&taps[32u]));
+                best0 = vec_max(best0, vec_load(taps));
+                best1 = vec_max(best1, vec_load(&taps[8u]));
+                best2 = vec_max(best2, vec_load(&taps[16u]));
+                best3 = vec_max(best3, vec_load(&taps[24u]));
+                best4 = vec_max(best4, vec_load(&taps[32u]));
             }
         }
         {
-            vec_f32_t best = best0;
-            vec_store_f32(output, best);
+            vec_t best = best0;
+            vec_store(output, best);
         }
         {
-            vec_f32_t best = best1;
-            vec_store_f32(&output[8u], best);
+            vec_t best = best1;
+            vec_store(&output[8u], best);
         }
         {
-            vec_f32_t best = best2;
-            vec_store_f32(&output[16u], best);
+            vec_t best = best2;
+            vec_store(&output[16u], best);
         }
         {
-            vec_f32_t best = best3;
-            vec_store_f32(&output[24u], best);
+            vec_t best = best3;
+            vec_store(&output[24u], best);
         }
         {
-            vec_f32_t best = best4;
-            vec_store_f32(&output[32u], best);
+            vec_t best = best4;
+            vec_store(&output[32u], best);
         }
     }
 }

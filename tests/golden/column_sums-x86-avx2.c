@@ -14,19 +14,19 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output, size
     for (size_t next_ow = 0u; next_ow < count; next_ow += 16u) {
         const size_t ow = min_size(next_ow, count - 16u);
         const int8_t *first_tap = &input[ow * 2u];
-        sum_i8_average_t total = sum_zero_i8_average();
+        sum_t total = sum_zero();
         {
             const int8_t *const taps = first_tap;
-            total = sum_add_i8_average(total, vec_load_even_i8_average(taps));
-            total = sum_add_i8_average(total, vec_load_odd_i8_average(taps));
+            total = sum_add(total, vec_load_even(taps));
+            total = sum_add(total, vec_load_odd(taps));
         }
         {
             const int8_t *const taps = &first_tap[40u];
-            total = sum_add_i8_average(total, vec_load_even_i8_average(taps));
-            total = sum_add_i8_average(total, vec_load_odd_i8_average(taps));
+            total = sum_add(total, vec_load_even(taps));
+            total = sum_add(total, vec_load_odd(taps));
         }
-        vec_i8_average_t result = sum_divide_i8_average(total, 4u, RECIPROCAL(4u));
-        vec_store_i8_average(&output[ow], result);
+        vec_t result = sum_divide(total, 4u, RECIPROCAL(4u));
+        vec_store(&output[ow], result);
     }
 }
 

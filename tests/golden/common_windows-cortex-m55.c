@@ -36,12 +36,12 @@ static OUT_OF_LINE void window_trimmed_of_max_pool1d_i8_nwc(const int8_t *input,
     const size_t w_taps = run->w_taps;
     const size_t w_step = run->w_step;
     for (size_t c = 0u; c < channels; c += 16u) {
-        vec_i8_t best = vec_splat_i8(element_lowest_i8());
+        vec_t best = vec_splat(element_lowest());
         for (size_t w = 0u; w != w_taps; ++w) {
             const int8_t *taps = &input[c + (w * w_step)];
-            best = vec_max_i8(best, vec_load_some_i8(taps, channels - c));
+            best = vec_max(best, vec_load_some(taps, channels - c));
         }
-        vec_store_some_i8(&output[c], best, channels - c);
+        vec_store_some(&output[c], best, channels - c);
     }
 }
 
@@ -59,9 +59,9 @@ static OUT_OF_LINE void windows_2_of_max_pool1d_i8_nwc(const int8_t *input, int8
         do {
             const int8_t *taps = &input[c];
             PIN(taps);
-            vec_i8_t best = vec_load_i8(taps);
-            best = vec_max_i8(best, vec_load_i8(&taps[w_step]));
-            vec_store_i8(&output[c], best);
+            vec_t best = vec_load(taps);
+            best = vec_max(best, vec_load(&taps[w_step]));
+            vec_store(&output[c], best);
             c += step;
             step = 16u;
         } while (c < channels);
@@ -90,10 +90,10 @@ static OUT_OF_LINE void windows_3_of_max_pool1d_i8_nwc(const int8_t *input, int8
         do {
             const int8_t *taps = &input[c];
             PIN(taps);
-            vec_i8_t best = vec_load_i8(taps);
-            best = vec_max_i8(best, vec_load_i8(&taps[w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[2u * w_step]));
-            vec_store_i8(&output[c], best);
+            vec_t best = vec_load(taps);
+            best = vec_max(best, vec_load(&taps[w_step]));
+            best = vec_max(best, vec_load(&taps[2u * w_step]));
+            vec_store(&output[c], best);
             c += step;
             step = 16u;
         } while (c < channels);
@@ -122,11 +122,11 @@ static OUT_OF_LINE void windows_4_of_max_pool1d_i8_nwc(const int8_t *input, int8
         do {
             const int8_t *taps = &input[c];
             PIN(taps);
-            vec_i8_t best = vec_load_i8(taps);
-            best = vec_max_i8(best, vec_load_i8(&taps[w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[2u * w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[3u * w_step]));
-            vec_store_i8(&output[c], best);
+            vec_t best = vec_load(taps);
+            best = vec_max(best, vec_load(&taps[w_step]));
+            best = vec_max(best, vec_load(&taps[2u * w_step]));
+            best = vec_max(best, vec_load(&taps[3u * w_step]));
+            vec_store(&output[c], best);
             c += step;
             step = 16u;
         } while (c < channels);
@@ -155,12 +155,12 @@ static OUT_OF_LINE void windows_5_of_max_pool1d_i8_nwc(const int8_t *input, int8
         do {
             const int8_t *taps = &input[c];
             PIN(taps);
-            vec_i8_t best = vec_load_i8(taps);
-            best = vec_max_i8(best, vec_load_i8(&taps[w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[2u * w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[3u * w_step]));
-            best = vec_max_i8(best, vec_load_i8(&taps[4u * w_step]));
-            vec_store_i8(&output[c], best);
+            vec_t best = vec_load(taps);
+            best = vec_max(best, vec_load(&taps[w_step]));
+            best = vec_max(best, vec_load(&taps[2u * w_step]));
+            best = vec_max(best, vec_load(&taps[3u * w_step]));
+            best = vec_max(best, vec_load(&taps[4u * w_step]));
+            vec_store(&output[c], best);
             c += step;
             step = 16u;
         } while (c < channels);
@@ -188,12 +188,12 @@ static OUT_OF_LINE void windows_any_of_max_pool1d_i8_nwc(const int8_t *input, in
         size_t c = 0u;
         size_t step = ((channels - 1u) % 16u) + 1u;
         do {
-            vec_i8_t best = vec_splat_i8(element_lowest_i8());
+            vec_t best = vec_splat(element_lowest());
             for (size_t w = 0u; w != w_taps; ++w) {
                 const int8_t *taps = &input[c + (w * w_step)];
-                best = vec_max_i8(best, vec_load_i8(taps));
+                best = vec_max(best, vec_load(taps));
             }
-            vec_store_i8(&output[c], best);
+            vec_store(&output[c], best);
             c += step;
             step = 16u;
         } while (c < channels);

@@ -19,7 +19,7 @@ static OUT_OF_LINE void windows_2_of_max_pool1d_i8_ncw(const int8_t *input, int8
     for (;;) {
         const int8_t *taps = input;
         int8_t best = taps[0u];
-        best = element_max_i8(best, taps[1u]);
+        best = element_max(best, taps[1u]);
         output[0u] = best;
         output = &output[1u];
         --count;
@@ -38,8 +38,8 @@ static OUT_OF_LINE void windows_3_of_max_pool1d_i8_ncw(const int8_t *input, int8
     for (;;) {
         const int8_t *taps = input;
         int8_t best = taps[0u];
-        best = element_max_i8(best, taps[1u]);
-        best = element_max_i8(best, taps[2u]);
+        best = element_max(best, taps[1u]);
+        best = element_max(best, taps[2u]);
         output[0u] = best;
         output = &output[1u];
         --count;
@@ -58,9 +58,9 @@ static OUT_OF_LINE void windows_4_of_max_pool1d_i8_ncw(const int8_t *input, int8
     for (;;) {
         const int8_t *taps = input;
         int8_t best = taps[0u];
-        best = element_max_i8(best, taps[1u]);
-        best = element_max_i8(best, taps[2u]);
-        best = element_max_i8(best, taps[3u]);
+        best = element_max(best, taps[1u]);
+        best = element_max(best, taps[2u]);
+        best = element_max(best, taps[3u]);
         output[0u] = best;
         output = &output[1u];
         --count;
@@ -79,10 +79,10 @@ static OUT_OF_LINE void windows_any_of_max_pool1d_i8_ncw(const int8_t *input, in
     const size_t w_taps = run->w_taps;
     const size_t w_step = run->w_step;
     for (;;) {
-        int8_t best = element_lowest_i8();
+        int8_t best = element_lowest();
         for (size_t w = 0u; w != w_taps; ++w) {
             const int8_t *taps = &input[w * w_step];
-            best = element_max_i8(best, taps[0u]);
+            best = element_max(best, taps[0u]);
         }
         output[0u] = best;
         output = &output[1u];

@@ -9,11 +9,11 @@ EXACT_FLOATS_BEGIN
 static inline void window_any_of_pool(const float *input, float *output, size_t h_taps,
         size_t w_taps)
 {
-    float best = element_lowest_f32();
+    float best = element_lowest();
     for (size_t h = 0u; h != h_taps; ++h) {
         for (size_t w = 0u; w != w_taps; ++w) {
             const float *taps = &input[(h * 6u) + w];
-            best = element_max_f32(best, taps[0u]);
+            best = element_max(best, taps[0u]);
         }
     }
     output[0u] = best;

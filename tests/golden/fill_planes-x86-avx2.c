@@ -18,11 +18,11 @@ static void fill_planes_of_pool(const float *grad_output, float *grad_input, siz
         float portion = grad_output[image];
         portion /= (float)7u;
         portion /= (float)7u;
-        portion = element_add_f32(0, portion); /* a sum from +0 is never -0 */
+        portion = element_add(0, portion); /* a sum from +0 is never -0 */
         float *const plane = &grad_input[image * 49u];
         for (size_t next_at = 0u; next_at < 49u; next_at += 8u) {
             const size_t at = min_size(next_at, 41u);
-            vec_store_f32_summed(&plane[at], vec_splat_f32_summed(portion));
+            vec_store(&plane[at], vec_splat(portion));
         }
     }
 }

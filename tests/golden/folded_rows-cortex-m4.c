@@ -7,32 +7,32 @@
 #ifdef OPGEN_PLAIN_VECTORS
 
 /* Lays the words end to end. Result n is that of the 3 pixels from 2n + 3. */
-static inline vec_i8_t fold_of_pool(vec_i8_t a, vec_i8_t b, vec_i8_t c)
+static inline vec_t fold_of_pool(vec_t a, vec_t b, vec_t c)
 {
     int8_t row[12];
-    vec_store_i8(row, a);
-    vec_store_i8(&row[4u], b);
-    vec_store_i8(&row[8u], c);
-    vec_i8_t results;
+    vec_store(row, a);
+    vec_store(&row[4u], b);
+    vec_store(&row[8u], c);
+    vec_t results;
     results.lane[0] = row[3];
-    results.lane[0] = element_max_i8(results.lane[0], row[4]);
-    results.lane[0] = element_max_i8(results.lane[0], row[5]);
+    results.lane[0] = element_max(results.lane[0], row[4]);
+    results.lane[0] = element_max(results.lane[0], row[5]);
     results.lane[1] = row[5];
-    results.lane[1] = element_max_i8(results.lane[1], row[6]);
-    results.lane[1] = element_max_i8(results.lane[1], row[7]);
+    results.lane[1] = element_max(results.lane[1], row[6]);
+    results.lane[1] = element_max(results.lane[1], row[7]);
     results.lane[2] = row[7];
-    results.lane[2] = element_max_i8(results.lane[2], row[8]);
-    results.lane[2] = element_max_i8(results.lane[2], row[9]);
+    results.lane[2] = element_max(results.lane[2], row[8]);
+    results.lane[2] = element_max(results.lane[2], row[9]);
     results.lane[3] = row[9];
-    results.lane[3] = element_max_i8(results.lane[3], row[10]);
-    results.lane[3] = element_max_i8(results.lane[3], row[11]);
+    results.lane[3] = element_max(results.lane[3], row[10]);
+    results.lane[3] = element_max(results.lane[3], row[11]);
     return results;
 }
 
 /* The identity enters the lanes that lie beyond the row. */
-static inline vec_i8_t move_down_3_of_pool(vec_i8_t lanes)
+static inline vec_t move_down_3_of_pool(vec_t lanes)
 {
-    vec_i8_t moved = vec_splat_i8(element_lowest_i8());
+    vec_t moved = vec_splat(element_lowest());
     moved.lane[0] = lanes.lane[3];
     return moved;
 }
@@ -40,27 +40,27 @@ static inline vec_i8_t move_down_3_of_pool(vec_i8_t lanes)
 #else
 
 /* Lays the words end to end. Result n is that of the 3 pixels from 2n + 3. */
-static inline vec_i8_t fold_of_pool(vec_i8_t a, vec_i8_t b, vec_i8_t c)
+static inline vec_t fold_of_pool(vec_t a, vec_t b, vec_t c)
 {
-    vec_i8_t low;
-    vec_i8_t high;
+    vec_t low;
+    vec_t high;
     __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(low) : "r"(b), "r"(c));
     __asm__("pkhtb %0, %2, %1, asr #16" : "=r"(high) : "r"(b), "r"(c));
 
     /* The odd bytes of `low` change places with the even ones of `high`. */
-    const vec_i8_t changes = (high ^ (low >> 8u)) & 0x00FF00FFu;
-    const vec_i8_t even = low ^ (changes << 8u);
-    const vec_i8_t odd = high ^ changes;
-    vec_i8_t results = (odd << 8u) | (a >> 24u);
-    results = vec_max_i8(results, even);
-    results = vec_max_i8(results, odd);
+    const vec_t changes = (high ^ (low >> 8u)) & 0x00FF00FFu;
+    const vec_t even = low ^ (changes << 8u);
+    const vec_t odd = high ^ changes;
+    vec_t results = (odd << 8u) | (a >> 24u);
+    results = vec_max(results, even);
+    results = vec_max(results, odd);
     return results;
 }
 
 /* The identity enters the lanes that lie beyond the row. */
-static inline vec_i8_t move_down_3_of_pool(vec_i8_t lanes)
+static inline vec_t move_down_3_of_pool(vec_t lanes)
 {
-    return (lanes >> 24u) | (vec_splat_i8(element_lowest_i8()) << 8u);
+    return (lanes >> 24u) | (vec_splat(element_lowest()) << 8u);
 }
 
 #endif
@@ -68,28 +68,28 @@ static inline vec_i8_t move_down_3_of_pool(vec_i8_t lanes)
 /* Reduces a row, whose windows have 2 taps in a column. */
 static inline void row_2_in_lanes_of_pool(const int8_t *input, int8_t *output)
 {
-    vec_i8_t word0 = vec_splat_i8(element_lowest_i8());
+    vec_t word0 = vec_splat(element_lowest());
     {
         const int8_t *word1_taps = input;
-        vec_i8_t word1 = vec_load_i8(word1_taps);
-        word1 = vec_max_i8(word1, vec_load_i8(&word1_taps[13u]));
+        vec_t word1 = vec_load(word1_taps);
+        word1 = vec_max(word1, vec_load(&word1_taps[13u]));
         const int8_t *word2_taps = &input[4u];
-        vec_i8_t word2 = vec_load_i8(word2_taps);
-        word2 = vec_max_i8(word2, vec_load_i8(&word2_taps[13u]));
-        vec_i8_t best = fold_of_pool(word0, word1, word2);
-        vec_store_i8(output, best);
+        vec_t word2 = vec_load(word2_taps);
+        word2 = vec_max(word2, vec_load(&word2_taps[13u]));
+        vec_t best = fold_of_pool(word0, word1, word2);
+        vec_store(output, best);
         word0 = word2;
     }
     {
         const int8_t *word1_taps = &input[8u];
-        vec_i8_t word1 = vec_load_i8(word1_taps);
-        word1 = vec_max_i8(word1, vec_load_i8(&word1_taps[13u]));
+        vec_t word1 = vec_load(word1_taps);
+        word1 = vec_max(word1, vec_load(&word1_taps[13u]));
         const int8_t *word2_taps = &input[9u];
-        vec_i8_t word2 = vec_load_i8(word2_taps);
-        word2 = vec_max_i8(word2, vec_load_i8(&word2_taps[13u]));
+        vec_t word2 = vec_load(word2_taps);
+        word2 = vec_max(word2, vec_load(&word2_taps[13u]));
         word2 = move_down_3_of_pool(word2);
-        vec_i8_t best = fold_of_pool(word0, word1, word2);
-        vec_store_some_i8(&output[4u], best, 3u);
+        vec_t best = fold_of_pool(word0, word1, word2);
+        vec_store_some(&output[4u], best, 3u);
     }
 }
 

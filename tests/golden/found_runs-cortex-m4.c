@@ -13,7 +13,7 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_i8_nhwc(const int8_t *input, i
     do {
         for (size_t next_c = 0u; next_c < channels; next_c += 4u) {
             const size_t c = min_size(next_c, channels - 4u);
-            vec_i8_t best = vec_splat_i8(element_lowest_i8());
+            vec_t best = vec_splat(element_lowest());
             if ((h_taps != 0u) && (w_taps != 0u)) {
                 size_t h = c;
                 size_t h_left = h_taps;
@@ -21,7 +21,7 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_i8_nhwc(const int8_t *input, i
                     size_t w = h;
                     size_t w_left = w_taps;
                     do {
-                        best = vec_max_i8(best, vec_load_i8(&input[w]));
+                        best = vec_max(best, vec_load(&input[w]));
                         w += w_step;
                         --w_left;
                     } while (w_left != 0u);
@@ -29,7 +29,7 @@ static OUT_OF_LINE void windows_any_of_max_pool2d_i8_nhwc(const int8_t *input, i
                     --h_left;
                 } while (h_left != 0u);
             }
-            vec_store_i8(&output[c], best);
+            vec_store(&output[c], best);
         }
         --left;
         if (left != 0u) {
@@ -48,7 +48,7 @@ static OUT_OF_LINE void windows_trimmed_of_max_pool2d_i8_nhwc(const int8_t *inpu
     const size_t room = channels % 4u;
     size_t left = count;
     do {
-        vec_i8_t best = vec_splat_i8(element_lowest_i8());
+        vec_t best = vec_splat(element_lowest());
         if ((h_taps != 0u) && (w_taps != 0u)) {
             size_t h = 0u;
             size_t h_left = h_taps;
@@ -56,7 +56,7 @@ static OUT_OF_LINE void windows_trimmed_of_max_pool2d_i8_nhwc(const int8_t *inpu
                 size_t w = h;
                 size_t w_left = w_taps;
                 do {
-                    best = vec_max_i8(best, vec_load_some_i8(&input[w], room));
+                    best = vec_max(best, vec_load_some(&input[w], room));
                     w += w_step;
                     --w_left;
                 } while (w_left != 0u);
@@ -64,7 +64,7 @@ static OUT_OF_LINE void windows_trimmed_of_max_pool2d_i8_nhwc(const int8_t *inpu
                 --h_left;
             } while (h_left != 0u);
         }
-        vec_store_some_i8(output, best, room);
+        vec_store_some(output, best, room);
         --left;
         if (left != 0u) {
             input = &input[advance];

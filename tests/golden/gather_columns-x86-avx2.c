@@ -14,8 +14,8 @@ static OWN_FRAME void gather_columns_of_pool(const float *grad_output, float *gr
 {
     VEC_ALIGNED float portions[110] = {0};
     VEC_ALIGNED float divisors0[110] = {0};
-    VEC_ALIGNED pick_f32_summed_t picks[24];
-    VEC_ALIGNED pick_f32_summed_t counts[24];
+    VEC_ALIGNED pick_t picks[24];
+    VEC_ALIGNED pick_t counts[24];
     uint16_t starts[3];
     uint16_t row_firsts[20];
     uint16_t row_counts[20];
@@ -26,9 +26,9 @@ static OWN_FRAME void gather_columns_of_pool(const float *grad_output, float *gr
     }
     for (size_t w = 0u; w < 24u; ++w) {
         starts[w / 8u] = (uint16_t)min_size((max_size(((w / 8u) * 8u) + 3u, 3u) - 3u) / 2u, 10u);
-        picks[w] = (pick_f32_summed_t)(min_size((max_size(w + 3u, 3u) - 3u) / 2u, 10u) -
+        picks[w] = (pick_t)(min_size((max_size(w + 3u, 3u) - 3u) / 2u, 10u) -
                 min_size((max_size(((w / 8u) * 8u) + 3u, 3u) - 3u) / 2u, 10u));
-        counts[w] = (pick_f32_summed_t)(min_size(((w + 1u) / 2u) + 1u, 10u) -
+        counts[w] = (pick_t)(min_size(((w + 1u) / 2u) + 1u, 10u) -
                 min_size((max_size(w + 3u, 3u) - 3u) / 2u, 10u));
     }
     size_t window = 0u;
@@ -49,24 +49,22 @@ static OWN_FRAME void gather_columns_of_pool(const float *grad_output, float *gr
     for (size_t image = first; image < last; ++image) {
         for (size_t w_window = 0u; w_window < 100u; w_window += 8u) {
             const size_t from = (image * 100u) + w_window;
-            vec_f32_summed_t portion = vec_load_some_f32_summed(&grad_output[from], 200u - from);
-            portion = vec_div_f32_summed(portion, vec_load_f32_summed(&divisors0[w_window]));
-            vec_store_f32_summed(&portions[w_window], portion);
+            vec_t portion = vec_load_some(&grad_output[from], 200u - from);
+            portion = vec_div(portion, vec_load(&divisors0[w_window]));
+            vec_store(&portions[w_window], portion);
         }
         const size_t limit = last * 400u;
         for (size_t h = 0u; h < 20u; ++h) {
             for (size_t w = 0u; w < 20u; w += 8u) {
-                vec_f32_summed_t sum = vec_splat_f32_summed(0);
+                vec_t sum = vec_splat(0);
                 for (size_t h_window = 0u; h_window < (size_t)row_counts[h]; ++h_window) {
                     const float *const row = &portions[((h_window + (size_t)row_firsts[h]) * 10u) +
                             (size_t)starts[w / 8u]];
-                    sum = vec_add_f32_summed(sum, vec_pick_f32_summed(vec_load_f32_summed(row),
-                            &picks[w], &counts[w], 0u));
-                    sum = vec_add_f32_summed(sum, vec_pick_f32_summed(vec_load_f32_summed(&row[1u]),
-                            &picks[w], &counts[w], 1u));
+                    sum = vec_add(sum, vec_pick(vec_load(row), &picks[w], &counts[w], 0u));
+                    sum = vec_add(sum, vec_pick(vec_load(&row[1u]), &picks[w], &counts[w], 1u));
                 }
                 const size_t to = (image * 400u) + (h * 20u) + w;
-                vec_store_some_f32_summed(&grad_input[to], sum, limit - to);
+                vec_store_some(&grad_input[to], sum, limit - to);
             }
         }
     }

@@ -7,36 +7,34 @@
 EXACT_FLOATS_BEGIN
 
 /* Where each lane's plane lies, from the first. */
-static inline pos_f32_indexed_apart_t full_planes_of_pool(void)
+static inline pos_t full_planes_of_pool(void)
 {
-    return pos_of_f32_indexed_apart(0u, 16u, 32u, 48u);
+    return pos_of(0u, 16u, 32u, 48u);
 }
 
-static inline pos_f32_indexed_apart_t pooled_planes_of_pool(void)
+static inline pos_t pooled_planes_of_pool(void)
 {
-    return pos_of_f32_indexed_apart(0u, 4u, 8u, 12u);
+    return pos_of(0u, 4u, 8u, 12u);
 }
 
-static inline vec_f32_indexed_apart_t vec_load_of_pool(const float *from)
+static inline vec_t vec_load_of_pool(const float *from)
 {
-    return vec_keys_f32_indexed_apart(vec_gather_f32_indexed_apart(from, full_planes_of_pool()));
+    return vec_keys(vec_gather(from, full_planes_of_pool()));
 }
 
-static inline vec_f32_indexed_apart_t vec_winners_of_pool(const float *from,
-        pos_f32_indexed_apart_t where)
+static inline vec_t vec_winners_of_pool(const float *from, pos_t where)
 {
-    return vec_gather_f32_indexed_apart(from, pos_add_f32_indexed_apart(full_planes_of_pool(),
-            where));
+    return vec_gather(from, pos_add(full_planes_of_pool(), where));
 }
 
-static inline void vec_store_of_pool(float *to, vec_f32_indexed_apart_t lanes)
+static inline void vec_store_of_pool(float *to, vec_t lanes)
 {
-    vec_scatter_f32_indexed_apart(to, pooled_planes_of_pool(), lanes);
+    vec_scatter(to, pooled_planes_of_pool(), lanes);
 }
 
-static inline void pos_store_i64_of_pool(int64_t *to, pos_f32_indexed_apart_t where)
+static inline void pos_store_i64_of_pool(int64_t *to, pos_t where)
 {
-    pos_scatter_i64_f32_indexed_apart(to, pooled_planes_of_pool(), where);
+    pos_scatter_i64(to, pooled_planes_of_pool(), where);
 }
 
 /* Reduces `count` windows of 2 by 2 taps. */
@@ -45,13 +43,13 @@ static inline void windows_2x2_of_pool(const float *input, float *output, int64_
 {
     for (;;) {
         const float *taps = input;
-        vec_f32_indexed_apart_t best = vec_leading_f32_indexed_apart(vec_load_of_pool(taps));
-        pos_f32_indexed_apart_t where = pos_splat_f32_indexed_apart(0u);
-        vec_take_f32_indexed_apart(&best, &where, vec_load_of_pool(&taps[1u]), 1u);
-        vec_take_f32_indexed_apart(&best, &where, vec_load_of_pool(&taps[4u]), 4u);
-        vec_take_f32_indexed_apart(&best, &where, vec_load_of_pool(&taps[5u]), 5u);
+        vec_t best = vec_leading(vec_load_of_pool(taps));
+        pos_t where = pos_splat(0u);
+        vec_take(&best, &where, vec_load_of_pool(&taps[1u]), 1u);
+        vec_take(&best, &where, vec_load_of_pool(&taps[4u]), 4u);
+        vec_take(&best, &where, vec_load_of_pool(&taps[5u]), 5u);
         best = vec_winners_of_pool(input, where);
-        where = pos_add_f32_indexed_apart(where, pos_splat_f32_indexed_apart(corner));
+        where = pos_add(where, pos_splat(corner));
         vec_store_of_pool(output, best);
         pos_store_i64_of_pool(indices, where);
         output = &output[1u];

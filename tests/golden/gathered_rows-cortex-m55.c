@@ -6,9 +6,9 @@
 
 #ifdef OPGEN_PLAIN_VECTORS
 
-static inline vec_i8_t gather0_of_pool(const int8_t *from)
+static inline vec_t gather0_of_pool(const int8_t *from)
 {
-    const vec_i8_t lanes = { {from[0], from[3], from[6], from[9], from[12], from[15], from[18],
+    const vec_t lanes = { {from[0], from[3], from[6], from[9], from[12], from[15], from[18],
             from[21], from[24], from[27], from[30], from[33], from[36], from[39], from[42],
             from[45]} };
     return lanes;
@@ -16,12 +16,12 @@ static inline vec_i8_t gather0_of_pool(const int8_t *from)
 
 #else
 
-static inline vec_i8_t gather0_of_pool(const int8_t *from)
+static inline vec_t gather0_of_pool(const int8_t *from)
 {
     const uint8x16_t offsets = {0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45};
     __asm__ volatile(" " :
             :); /* stands for the half of its load that gcc leaves out of a branch's distance */
-    return (vec_i8_t)vldrbq_gather_offset_u8((const void *)from, offsets);
+    return (vec_t)vldrbq_gather_offset_u8((const void *)from, offsets);
 }
 
 #endif
@@ -30,20 +30,20 @@ static inline vec_i8_t gather0_of_pool(const int8_t *from)
 static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
 {
     for (size_t left = 2u; left != 0u; --left) {
-        vec_i8_t best = gather0_of_pool(input);
-        best = vec_max_i8(best, gather0_of_pool(&input[1u]));
-        best = vec_max_i8(best, gather0_of_pool(&input[2u]));
-        vec_store_i8(output, best);
+        vec_t best = gather0_of_pool(input);
+        best = vec_max(best, gather0_of_pool(&input[1u]));
+        best = vec_max(best, gather0_of_pool(&input[2u]));
+        vec_store(output, best);
         input = &input[48u];
         PIN(input);
         output = &output[16u];
         PIN(output);
     }
     {
-        vec_i8_t best = gather0_of_pool(&input[-36]);
-        best = vec_max_i8(best, gather0_of_pool(&input[-35]));
-        best = vec_max_i8(best, gather0_of_pool(&input[-34]));
-        vec_store_i8(&output[-12], best);
+        vec_t best = gather0_of_pool(&input[-36]);
+        best = vec_max(best, gather0_of_pool(&input[-35]));
+        best = vec_max(best, gather0_of_pool(&input[-34]));
+        vec_store(&output[-12], best);
     }
 }
 

@@ -35,22 +35,22 @@ static size_t interleaved_scatter_of_pool(const float *grad_output, const int64_
             if (index0 >= 81u) {
                 return image;
             }
-            element_add_to_f32(&planes[(size_t)index0], values[0u]);
+            element_add_to(&planes[(size_t)index0], values[0u]);
             const uint64_t index1 = (uint64_t)places[16u];
             if (index1 >= 81u) {
                 return image;
             }
-            element_add_to_f32(&planes[(size_t)index1 + 81u], values[16u]);
+            element_add_to(&planes[(size_t)index1 + 81u], values[16u]);
             const uint64_t index2 = (uint64_t)places[32u];
             if (index2 >= 81u) {
                 return image;
             }
-            element_add_to_f32(&planes[(size_t)index2 + 162u], values[32u]);
+            element_add_to(&planes[(size_t)index2 + 162u], values[32u]);
             const uint64_t index3 = (uint64_t)places[48u];
             if (index3 >= 81u) {
                 return image;
             }
-            element_add_to_f32(&planes[(size_t)index3 + 243u], values[48u]);
+            element_add_to(&planes[(size_t)index3 + 243u], values[48u]);
             places += 1u;
             values += 1u;
         }
@@ -72,7 +72,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
         for (size_t left = 16u; left != 0u; --left) {
             const int64_t index = places[0u];
             if (LIKELY((uint64_t)index < 81u)) {
-                element_add_to_f32(&plane[(size_t)index], values[0u]);
+                element_add_to(&plane[(size_t)index], values[0u]);
             } else if (index != -1) {
                 return OPGEN_BAD_INDEX;
             } else {

@@ -14,17 +14,17 @@ static inline void short_sum_window_of_pool(const int8_t *input, int8_t *output)
     const mean_scale_t scale = {.offset = -1152, .multiplier = 1349778000, .shift = -2};
     const short_mean_t mean = short_mean(&scale, -128, -128);
     const int8_t *taps = input;
-    sum_i8_mean_t sum0 = sum_from_i8_mean(vec_load_at_i8_mean(taps, 0u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 8u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 16u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 24u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 32u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 40u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 48u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 56u));
-    sum0 = sum_add_i8_mean(sum0, vec_load_at_i8_mean(taps, 64u));
-    vec_i8_mean_t result = sum_requantize_i8_mean(sum0, &mean);
-    vec_store_i8_mean(output, result);
+    sum_t sum0 = sum_from(vec_load_at(taps, 0u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 8u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 16u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 24u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 32u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 40u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 48u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 56u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 64u));
+    vec_t result = sum_requantize(sum0, &mean);
+    vec_store(output, result);
 }
 
 /* quantized_mean2d: int8, channels last. The mean of each channel, requantized. In memory, as

@@ -14,40 +14,40 @@ static inline void long_sum_window_of_pool(const int8_t *input, int8_t *output)
     for (size_t first = 0u; first < 300u; first += 150u) {
         const int8_t *taps = &input[first * 8u];
         IN_ORDER(taps);
-        sum_i8_average_t sum0 = sum_zero_i8_average();
-        sum_i8_average_t sum1 = sum_zero_i8_average();
+        sum_t sum0 = sum_zero();
+        sum_t sum1 = sum_zero();
         size_t turns = 10u;
         for (;;) {
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 0u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 4u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 8u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 12u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 16u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 20u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 24u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 28u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 32u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 36u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 40u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 44u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 48u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 52u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 56u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 60u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 64u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 68u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 72u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 76u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 80u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 84u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 88u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 92u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 96u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 100u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 104u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 108u));
-            sum0 = sum_add_i8_average(sum0, vec_load_at_i8_average(taps, 112u));
-            sum1 = sum_add_i8_average(sum1, vec_load_at_i8_average(taps, 116u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 0u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 4u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 8u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 12u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 16u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 20u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 24u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 28u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 32u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 36u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 40u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 44u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 48u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 52u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 56u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 60u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 64u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 68u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 72u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 76u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 80u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 84u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 88u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 92u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 96u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 100u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 104u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 108u));
+            sum0 = sum_add(sum0, vec_load_at(taps, 112u));
+            sum1 = sum_add(sum1, vec_load_at(taps, 116u));
             --turns;
             if (turns == 0u) {
                 break;
@@ -55,12 +55,12 @@ static inline void long_sum_window_of_pool(const int8_t *input, int8_t *output)
             taps = &taps[120u];
             IN_ORDER(taps);
         }
-        sum_spill_i8_average(totals, sum0, 150u);
-        sum_spill_i8_average(&totals[4u], sum1, 150u);
+        sum_spill(totals, sum0, 150u);
+        sum_spill(&totals[4u], sum1, 150u);
     }
     for (size_t lane = 0u; lane < 8u; ++lane) {
-        reg_i8_t result = rounded_quotient(totals[lane], 300u);
-        output[lane] = reg_value_i8(result);
+        reg_t result = rounded_quotient(totals[lane], 300u);
+        output[lane] = reg_value(result);
     }
 }
 
@@ -73,22 +73,22 @@ static inline void window_300_of_pool(const int8_t *input, int8_t *output)
         int32_t total = 0;
         for (size_t w = 0u; w != 296u; w += 8u) {
             const int8_t *taps = &first_tap[w * 8u];
-            total = add_tap(total, reg_from_i8(taps[0u]));
-            total = add_tap(total, reg_from_i8(taps[8u]));
-            total = add_tap(total, reg_from_i8(taps[16u]));
-            total = add_tap(total, reg_from_i8(taps[24u]));
-            total = add_tap(total, reg_from_i8(taps[32u]));
-            total = add_tap(total, reg_from_i8(taps[40u]));
-            total = add_tap(total, reg_from_i8(taps[48u]));
-            total = add_tap(total, reg_from_i8(taps[56u]));
+            total = add_tap(total, reg_from(taps[0u]));
+            total = add_tap(total, reg_from(taps[8u]));
+            total = add_tap(total, reg_from(taps[16u]));
+            total = add_tap(total, reg_from(taps[24u]));
+            total = add_tap(total, reg_from(taps[32u]));
+            total = add_tap(total, reg_from(taps[40u]));
+            total = add_tap(total, reg_from(taps[48u]));
+            total = add_tap(total, reg_from(taps[56u]));
         }
         const int8_t *taps = &input[c];
-        total = add_tap(total, reg_from_i8(taps[2368u]));
-        total = add_tap(total, reg_from_i8(taps[2376u]));
-        total = add_tap(total, reg_from_i8(taps[2384u]));
-        total = add_tap(total, reg_from_i8(taps[2392u]));
-        reg_i8_t result = rounded_quotient(total, 300u);
-        output[c] = reg_value_i8(result);
+        total = add_tap(total, reg_from(taps[2368u]));
+        total = add_tap(total, reg_from(taps[2376u]));
+        total = add_tap(total, reg_from(taps[2384u]));
+        total = add_tap(total, reg_from(taps[2392u]));
+        reg_t result = rounded_quotient(total, 300u);
+        output[c] = reg_value(result);
     }
 }
 
@@ -101,7 +101,7 @@ opgen_status opgen_pool(const int8_t *input, int8_t *output)
     if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    if (is_word_aligned_i8_average(input)) {
+    if (is_word_aligned(input)) {
         long_sum_window_of_pool(input, output);
     } else {
         window_300_of_pool(input, output);

@@ -6,20 +6,20 @@
 
 #ifdef OPGEN_PLAIN_VECTORS
 
-static inline int8_t across_lanes_of_pool(vec_i8_t lanes)
+static inline int8_t across_lanes_of_pool(vec_t lanes)
 {
-    int8_t result = element_lowest_i8();
+    int8_t result = element_lowest();
     for (size_t i = 0u; i < 16u; ++i) {
-        result = element_max_i8(result, lanes.lane[i]);
+        result = element_max(result, lanes.lane[i]);
     }
     return result;
 }
 
 #else
 
-static inline int8_t across_lanes_of_pool(vec_i8_t lanes)
+static inline int8_t across_lanes_of_pool(vec_t lanes)
 {
-    return vmaxvq_s8(element_lowest_i8(), lanes);
+    return vmaxvq_s8(element_lowest(), lanes);
 }
 
 #endif
@@ -30,10 +30,10 @@ static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
     for (size_t n = 0u; n != 8u; ++n) {
         const int8_t *taps = &input[n * 49u];
         PIN(taps);
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[16u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[32u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[33u]));
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[16u]));
+        best = vec_max(best, vec_load(&taps[32u]));
+        best = vec_max(best, vec_load(&taps[33u]));
         output[n] = across_lanes_of_pool(best);
     }
 }

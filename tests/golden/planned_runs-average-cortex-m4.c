@@ -13,21 +13,21 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output, size
     for (;;) {
         {
             const int8_t *taps = input;
-            sum_i8_average_t total = sum_from_i8_average(vec_load_at_i8_average(taps, 0u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 8u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 32u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 40u));
-            vec_i8_average_t result = sum_divide_i8_average(total, 4u, RECIPROCAL(4u));
-            vec_store_i8_average(output, result);
+            sum_t total = sum_from(vec_load_at(taps, 0u));
+            total = sum_add(total, vec_load_at(taps, 8u));
+            total = sum_add(total, vec_load_at(taps, 32u));
+            total = sum_add(total, vec_load_at(taps, 40u));
+            vec_t result = sum_divide(total, 4u, RECIPROCAL(4u));
+            vec_store(output, result);
         }
         {
             const int8_t *taps = input;
-            sum_i8_average_t total = sum_from_i8_average(vec_load_at_i8_average(taps, 4u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 12u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 36u));
-            total = sum_add_i8_average(total, vec_load_at_i8_average(taps, 44u));
-            vec_i8_average_t result = sum_divide_i8_average(total, 4u, RECIPROCAL(4u));
-            vec_store_i8_average(&output[4u], result);
+            sum_t total = sum_from(vec_load_at(taps, 4u));
+            total = sum_add(total, vec_load_at(taps, 12u));
+            total = sum_add(total, vec_load_at(taps, 36u));
+            total = sum_add(total, vec_load_at(taps, 44u));
+            vec_t result = sum_divide(total, 4u, RECIPROCAL(4u));
+            vec_store(&output[4u], result);
         }
         output = &output[8u];
         PIN(output);

@@ -18,21 +18,21 @@ static OUT_OF_LINE void windows_2x2_of_pool(const int8_t *input, int8_t *output,
     for (;;) {
         {
             const int8_t *taps = input;
-            reg_i8_t best = reg_at_i8(taps, offset_0);
-            best = reg_max_i8(best, reg_at_i8(taps, offset_2));
-            best = reg_max_i8(best, reg_at_i8(taps, offset_8));
-            best = reg_max_i8(best, reg_at_i8(taps, offset_10));
-            output[0u] = reg_value_i8(best);
+            reg_t best = reg_at(taps, offset_0);
+            best = reg_max(best, reg_at(taps, offset_2));
+            best = reg_max(best, reg_at(taps, offset_8));
+            best = reg_max(best, reg_at(taps, offset_10));
+            output[0u] = reg_value(best);
             input = &input[1u];
             PIN(input);
         }
         {
             const int8_t *taps = input;
-            reg_i8_t best = reg_at_i8(taps, offset_0);
-            best = reg_max_i8(best, reg_at_i8(taps, offset_2));
-            best = reg_max_i8(best, reg_at_i8(taps, offset_8));
-            best = reg_max_i8(best, reg_at_i8(taps, offset_10));
-            output[1u] = reg_value_i8(best);
+            reg_t best = reg_at(taps, offset_0);
+            best = reg_max(best, reg_at(taps, offset_2));
+            best = reg_max(best, reg_at(taps, offset_8));
+            best = reg_max(best, reg_at(taps, offset_10));
+            output[1u] = reg_value(best);
             input = &input[1u];
             PIN(input);
         }

@@ -9,41 +9,41 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output)
 {
     {
         const int8_t *taps = input;
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[6u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[24u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[30u]));
-        best = vec_max_i8(best, vec_splat_i8(0));
-        vec_store_i8(output, best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[6u]));
+        best = vec_max(best, vec_load(&taps[24u]));
+        best = vec_max(best, vec_load(&taps[30u]));
+        best = vec_max(best, vec_splat(0));
+        vec_store(output, best);
     }
     {
         const int8_t *taps = &input[2u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[6u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[24u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[30u]));
-        best = vec_max_i8(best, vec_splat_i8(0));
-        vec_store_i8(&output[2u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[6u]));
+        best = vec_max(best, vec_load(&taps[24u]));
+        best = vec_max(best, vec_load(&taps[30u]));
+        best = vec_max(best, vec_splat(0));
+        vec_store(&output[2u], best);
     }
     input = &input[12u];
     output = &output[6u];
     {
         const int8_t *taps = input;
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[6u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[24u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[30u]));
-        best = vec_max_i8(best, vec_splat_i8(0));
-        vec_store_i8(output, best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[6u]));
+        best = vec_max(best, vec_load(&taps[24u]));
+        best = vec_max(best, vec_load(&taps[30u]));
+        best = vec_max(best, vec_splat(0));
+        vec_store(output, best);
     }
     {
         const int8_t *taps = &input[2u];
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[6u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[24u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[30u]));
-        best = vec_max_i8(best, vec_splat_i8(0));
-        vec_store_i8(&output[2u], best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[6u]));
+        best = vec_max(best, vec_load(&taps[24u]));
+        best = vec_max(best, vec_load(&taps[30u]));
+        best = vec_max(best, vec_splat(0));
+        vec_store(&output[2u], best);
     }
 }
 

@@ -9,11 +9,11 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output, size
 {
     for (;;) {
         const int8_t *taps = input;
-        vec_i8_t best = vec_load_i8(taps);
-        best = vec_max_i8(best, vec_load_i8(&taps[8u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[48u]));
-        best = vec_max_i8(best, vec_load_i8(&taps[56u]));
-        vec_store_i8(output, best);
+        vec_t best = vec_load(taps);
+        best = vec_max(best, vec_load(&taps[8u]));
+        best = vec_max(best, vec_load(&taps[48u]));
+        best = vec_max(best, vec_load(&taps[56u]));
+        vec_store(output, best);
         output = &output[8u];
         PIN(output);
         --count;
@@ -28,14 +28,14 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output, size
 /* Reduces one window of 2 by 2 taps, and touches no channel of another pixel. */
 static inline void window_trimmed_of_pool(const int8_t *input, int8_t *output)
 {
-    vec_i8_t best = vec_splat_i8(element_lowest_i8());
+    vec_t best = vec_splat(element_lowest());
     for (size_t h = 0u; h != 2u; ++h) {
         for (size_t w = 0u; w != 2u; ++w) {
             const int8_t *taps = &input[(h * 48u) + (w * 8u)];
-            best = vec_max_i8(best, vec_load_some_i8(taps, 8u));
+            best = vec_max(best, vec_load_some(taps, 8u));
         }
     }
-    vec_store_some_i8(output, best, 8u);
+    vec_store_some(output, best, 8u);
 }
 
 /* Goes through the outputs in order, 16 channels at a time. A vector may run on into the next

@@ -13,9 +13,9 @@ static inline void windows_2x2_of_pool(const float *input, float *output, int64_
         const float *taps = input;
         float best = taps[0u];
         size_t where = 0u;
-        element_take_f32(&best, &where, taps[1u], 1u);
-        element_take_f32(&best, &where, taps[5u], 5u);
-        element_take_f32(&best, &where, taps[6u], 6u);
+        element_take(&best, &where, taps[1u], 1u);
+        element_take(&best, &where, taps[5u], 5u);
+        element_take(&best, &where, taps[6u], 6u);
         where += corner;
         output[0u] = best;
         indices[0u] = (int64_t)where;
@@ -37,7 +37,7 @@ static inline void window_2x1_of_pool(const float *input, float *output, int64_t
     const float *taps = input;
     float best = taps[0u];
     size_t where = 0u;
-    element_take_f32(&best, &where, taps[5u], 5u);
+    element_take(&best, &where, taps[5u], 5u);
     where += corner;
     output[0u] = best;
     indices[0u] = (int64_t)where;

@@ -15,20 +15,17 @@ static inline void windows_2x2_of_pool(const float *grad_output, const float *in
     for (;;) {
         for (size_t c = 0u; c < 12u; c += 8u) {
             const float *taps = &input[c];
-            vec_f32_indexed_t best = vec_load_f32_indexed(taps);
-            pos_f32_indexed_t where = pos_splat_f32_indexed(0);
-            vec_take_f32_indexed(&best, &where, vec_load_f32_indexed(&taps[12u]),
-                    pos_splat_f32_indexed(1));
-            vec_take_f32_indexed(&best, &where, vec_load_f32_indexed(&taps[48u]),
-                    pos_splat_f32_indexed(4));
-            vec_take_f32_indexed(&best, &where, vec_load_f32_indexed(&taps[60u]),
-                    pos_splat_f32_indexed(5));
-            where = pos_add_f32_indexed(where, pos_splat_f32_indexed((int32_t)corner));
+            vec_t best = vec_load(taps);
+            pos_t where = pos_splat(0);
+            vec_take(&best, &where, vec_load(&taps[12u]), pos_splat(1));
+            vec_take(&best, &where, vec_load(&taps[48u]), pos_splat(4));
+            vec_take(&best, &where, vec_load(&taps[60u]), pos_splat(5));
+            where = pos_add(where, pos_splat((int32_t)corner));
             (void)best;
             int32_t positions[8];
-            pos_store_i32_f32_indexed(positions, where);
+            pos_store_i32(positions, where);
             for (size_t lane = 0u; lane < min_size(12u - c, 8u); ++lane) {
-                element_add_to_f32(&grad_input[((size_t)positions[lane] * 12u) + c + lane],
+                element_add_to(&grad_input[((size_t)positions[lane] * 12u) + c + lane],
                         grad_output[c + lane]);
             }
         }
@@ -47,21 +44,21 @@ static inline void window_trimmed_of_pool(const float *grad_output, const float 
         float *grad_input, size_t corner)
 {
     for (size_t c = 0u; c < 12u; c += 8u) {
-        vec_f32_indexed_t best = vec_splat_f32_indexed(element_lowest_f32());
-        pos_f32_indexed_t where = pos_splat_f32_indexed(0);
+        vec_t best = vec_splat(element_lowest());
+        pos_t where = pos_splat(0);
         for (size_t h = 0u; h != 2u; ++h) {
             for (size_t w = 0u; w != 2u; ++w) {
                 const float *taps = &input[c + (h * 48u) + (w * 12u)];
-                vec_take_f32_indexed(&best, &where, vec_load_some_f32_indexed(taps, 12u - c),
-                        pos_splat_f32_indexed((int32_t)((h * 4u) + w)));
+                vec_take(&best, &where, vec_load_some(taps, 12u - c),
+                        pos_splat((int32_t)((h * 4u) + w)));
             }
         }
-        where = pos_add_f32_indexed(where, pos_splat_f32_indexed((int32_t)corner));
+        where = pos_add(where, pos_splat((int32_t)corner));
         (void)best;
         int32_t positions[8];
-        pos_store_i32_f32_indexed(positions, where);
+        pos_store_i32(positions, where);
         for (size_t lane = 0u; lane < min_size(12u - c, 8u); ++lane) {
-            element_add_to_f32(&grad_input[((size_t)positions[lane] * 12u) + c + lane],
+            element_add_to(&grad_input[((size_t)positions[lane] * 12u) + c + lane],
                     grad_output[c + lane]);
         }
     }

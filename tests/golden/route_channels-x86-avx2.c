@@ -20,50 +20,42 @@ static void route_channels_adds_of_pool(const float *grad_output, const float *i
             for (size_t ow = 0u; ow < 2u; ++ow) {
                 const size_t out = ((oh * 2u) + ow) * 16u;
                 const size_t w_begin = ow * 2u;
-                vec_f32_indexed_t best0 = vec_splat_f32_indexed(element_lowest_f32());
-                pos_f32_indexed_t where0 = pos_splat_f32_indexed((int32_t)((h_begin * 5u) +
-                        w_begin));
-                vec_f32_indexed_t best1 = vec_splat_f32_indexed(element_lowest_f32());
-                pos_f32_indexed_t where1 = pos_splat_f32_indexed((int32_t)((h_begin * 5u) +
-                        w_begin));
+                vec_t best0 = vec_splat(element_lowest());
+                pos_t where0 = pos_splat((int32_t)((h_begin * 5u) + w_begin));
+                vec_t best1 = vec_splat(element_lowest());
+                pos_t where1 = pos_splat((int32_t)((h_begin * 5u) + w_begin));
                 for (size_t h_tap = 0u; h_tap < 3u; ++h_tap) {
                     for (size_t w_tap = 0u; w_tap < 3u; ++w_tap) {
                         const float *const taps = &input[(((h_begin + h_tap) * 5u) + w_begin +
                                 w_tap) * 16u];
-                        vec_take_f32_indexed(&best0, &where0, vec_load_f32_indexed(taps),
-                                pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) + w_begin +
-                                w_tap)));
-                        vec_take_f32_indexed(&best1, &where1, vec_load_f32_indexed(&taps[8u]),
-                                pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) + w_begin +
-                                w_tap)));
+                        vec_take(&best0, &where0, vec_load(taps),
+                                pos_splat((int32_t)(((h_begin + h_tap) * 5u) + w_begin + w_tap)));
+                        vec_take(&best1, &where1, vec_load(&taps[8u]),
+                                pos_splat((int32_t)(((h_begin + h_tap) * 5u) + w_begin + w_tap)));
                     }
                 }
-                const vec_f32_indexed_t gradient0 = vec_load_f32_indexed(&grad_output[out]);
-                const vec_f32_indexed_t gradient1 = vec_load_f32_indexed(&grad_output[out + 8u]);
-                pos_f32_indexed_t claims = pos_splat_f32_indexed(0);
+                const vec_t gradient0 = vec_load(&grad_output[out]);
+                const vec_t gradient1 = vec_load(&grad_output[out + 8u]);
+                pos_t claims = pos_splat(0);
                 for (size_t h_tap = 0u; h_tap < 3u; ++h_tap) {
                     for (size_t w_tap = 0u; w_tap < 3u; ++w_tap) {
                         float *const sums = &grad_input[(((h_begin + h_tap) * 5u) + w_begin +
                                 w_tap) * 16u];
                         if (((oh == 0u) || (((oh * 2u) + 3u) <= (h_begin + h_tap + 2u))) &&
                                 ((ow == 0u) || (((ow * 2u) + 3u) <= (w_begin + w_tap + 2u)))) {
-                            vec_store_f32_indexed(sums, vec_claim_f32_indexed(&claims, where0,
-                                    pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) +
-                                    w_begin + w_tap)), gradient0));
-                            vec_store_f32_indexed(&sums[8u], vec_claim_f32_indexed(&claims, where1,
-                                    pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) +
-                                    w_begin + w_tap)), gradient1));
+                            vec_store(sums, vec_claim(&claims, where0,
+                                    pos_splat((int32_t)(((h_begin + h_tap) * 5u) + w_begin +
+                                    w_tap)), gradient0));
+                            vec_store(&sums[8u], vec_claim(&claims, where1,
+                                    pos_splat((int32_t)(((h_begin + h_tap) * 5u) + w_begin +
+                                    w_tap)), gradient1));
                         } else {
-                            vec_store_f32_indexed(sums,
-                                    vec_add_f32_indexed(vec_load_f32_indexed(sums),
-                                    vec_claim_f32_indexed(&claims, where0,
-                                    pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) +
-                                    w_begin + w_tap)), gradient0)));
-                            vec_store_f32_indexed(&sums[8u],
-                                    vec_add_f32_indexed(vec_load_f32_indexed(&sums[8u]),
-                                    vec_claim_f32_indexed(&claims, where1,
-                                    pos_splat_f32_indexed((int32_t)(((h_begin + h_tap) * 5u) +
-                                    w_begin + w_tap)), gradient1)));
+                            vec_store(sums, vec_add(vec_load(sums),
+                                    vec_claim(&claims, where0, pos_splat((int32_t)(((h_begin +
+                                    h_tap) * 5u) + w_begin + w_tap)), gradient0)));
+                            vec_store(&sums[8u], vec_add(vec_load(&sums[8u]),
+                                    vec_claim(&claims, where1, pos_splat((int32_t)(((h_begin +
+                                    h_tap) * 5u) + w_begin + w_tap)), gradient1)));
                         }
                     }
                 }

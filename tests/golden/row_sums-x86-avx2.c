@@ -12,10 +12,10 @@ static inline void sum_window_of_pool(const uint8_t *input, uint8_t *output)
 {
     int32_t total = 0;
     const uint8_t *taps = input;
-    sum_u8_average_t sum0 = sum_from_u8_average(vec_load_at_u8_average(taps, 0u));
-    sum0 = sum_add_u8_average(sum0, vec_load_at_u8_average(taps, 16u));
-    sum0 = sum_add_u8_average(sum0, vec_load_at_u8_average(taps, 32u));
-    total += sum_across_u8_average(sum0);
+    sum_t sum0 = sum_from(vec_load_at(taps, 0u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 16u));
+    sum0 = sum_add(sum0, vec_load_at(taps, 32u));
+    total += sum_across(sum0);
     total += input[48u];
     uint8_t result = (uint8_t)byte_quotient(total, RECIPROCAL(49u));
     output[0u] = result;

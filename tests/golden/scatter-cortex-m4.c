@@ -77,7 +77,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
             take_four_of_pool(&values, four);
             const int64_t index0 = take_index_of_pool(&places);
             if (LIKELY((uint64_t)index0 < 36u)) {
-                element_add_to_f32(&plane[(size_t)index0], four[0]);
+                element_add_to(&plane[(size_t)index0], four[0]);
             } else if (index0 != -1) {
                 return OPGEN_BAD_INDEX;
             } else {
@@ -85,7 +85,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
             }
             const int64_t index1 = take_index_of_pool(&places);
             if (LIKELY((uint64_t)index1 < 36u)) {
-                element_add_to_f32(&plane[(size_t)index1], four[1]);
+                element_add_to(&plane[(size_t)index1], four[1]);
             } else if (index1 != -1) {
                 return OPGEN_BAD_INDEX;
             } else {
@@ -93,7 +93,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
             }
             const int64_t index2 = take_index_of_pool(&places);
             if (LIKELY((uint64_t)index2 < 36u)) {
-                element_add_to_f32(&plane[(size_t)index2], four[2]);
+                element_add_to(&plane[(size_t)index2], four[2]);
             } else if (index2 != -1) {
                 return OPGEN_BAD_INDEX;
             } else {
@@ -101,7 +101,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
             }
             const int64_t index3 = take_index_of_pool(&places);
             if (LIKELY((uint64_t)index3 < 36u)) {
-                element_add_to_f32(&plane[(size_t)index3], four[3]);
+                element_add_to(&plane[(size_t)index3], four[3]);
             } else if (index3 != -1) {
                 return OPGEN_BAD_INDEX;
             } else {
@@ -110,7 +110,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
         }
         const int64_t index = places[0u];
         if (LIKELY((uint64_t)index < 36u)) {
-            element_add_to_f32(&plane[(size_t)index], values[0u]);
+            element_add_to(&plane[(size_t)index], values[0u]);
         } else if (index != -1) {
             return OPGEN_BAD_INDEX;
         } else {

@@ -9,28 +9,28 @@
 static inline void row_3_by_columns_of_pool(const int8_t *input, int8_t *output)
 {
     for (size_t c = 0u; c < 8u; c += 4u) {
-        vec_i8_t open0 = vec_splat_i8(element_lowest_i8());
+        vec_t open0 = vec_splat(element_lowest());
         size_t out = c;
         {
             const int8_t *fresh_taps = &input[c];
-            vec_i8_t fresh = vec_load_i8(fresh_taps);
-            fresh = vec_max_i8(fresh, vec_load_i8(&fresh_taps[72u]));
-            fresh = vec_max_i8(fresh, vec_load_i8(&fresh_taps[144u]));
+            vec_t fresh = vec_load(fresh_taps);
+            fresh = vec_max(fresh, vec_load(&fresh_taps[72u]));
+            fresh = vec_max(fresh, vec_load(&fresh_taps[144u]));
             open0 = fresh;
         }
         {
             size_t at = c + 8u;
             for (size_t left = 4u; left != 0u; --left) {
                 const int8_t *open0_taps = &input[at];
-                open0 = vec_max_i8(open0, vec_load_i8(open0_taps));
-                open0 = vec_max_i8(open0, vec_load_i8(&open0_taps[72u]));
-                open0 = vec_max_i8(open0, vec_load_i8(&open0_taps[144u]));
+                open0 = vec_max(open0, vec_load(open0_taps));
+                open0 = vec_max(open0, vec_load(&open0_taps[72u]));
+                open0 = vec_max(open0, vec_load(&open0_taps[144u]));
                 const int8_t *fresh_taps = &input[at + 8u];
-                vec_i8_t fresh = vec_load_i8(fresh_taps);
-                fresh = vec_max_i8(fresh, vec_load_i8(&fresh_taps[72u]));
-                fresh = vec_max_i8(fresh, vec_load_i8(&fresh_taps[144u]));
-                vec_i8_t best = vec_max_i8(open0, fresh);
-                vec_store_i8(&output[out], best);
+                vec_t fresh = vec_load(fresh_taps);
+                fresh = vec_max(fresh, vec_load(&fresh_taps[72u]));
+                fresh = vec_max(fresh, vec_load(&fresh_taps[144u]));
+                vec_t best = vec_max(open0, fresh);
+                vec_store(&output[out], best);
                 out += 8u;
                 open0 = fresh;
                 at += 16u;

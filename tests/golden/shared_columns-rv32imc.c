@@ -7,34 +7,34 @@
  * window that has begun, the oldest first. */
 static inline void row_by_columns_of_pool(const int8_t *input, int8_t *output)
 {
-    reg_i8_t open0 = reg_from_i8(element_lowest_i8());
-    reg_i8_t open1 = reg_from_i8(element_lowest_i8());
+    reg_t open0 = reg_from(element_lowest());
+    reg_t open1 = reg_from(element_lowest());
     size_t out = 0u;
     {
         const int8_t *fresh_taps = input;
-        reg_i8_t fresh = reg_from_i8(fresh_taps[0u]);
-        open0 = reg_max_i8(open1, fresh);
+        reg_t fresh = reg_from(fresh_taps[0u]);
+        open0 = reg_max(open1, fresh);
         open1 = fresh;
     }
     {
         size_t at = 1u;
         for (size_t left = 15u; left != 0u; --left) {
             const int8_t *fresh_taps = &input[at];
-            reg_i8_t fresh = reg_from_i8(fresh_taps[0u]);
-            reg_i8_t best = reg_max_i8(open0, fresh);
-            output[out] = reg_value_i8(best);
+            reg_t fresh = reg_from(fresh_taps[0u]);
+            reg_t best = reg_max(open0, fresh);
+            output[out] = reg_value(best);
             out += 1u;
-            open0 = reg_max_i8(open1, fresh);
+            open0 = reg_max(open1, fresh);
             open1 = fresh;
             at += 1u;
         }
     }
     {
-        reg_i8_t best = open0;
-        output[out] = reg_value_i8(best);
+        reg_t best = open0;
+        output[out] = reg_value(best);
         out += 1u;
         open0 = open1;
-        open1 = reg_from_i8(element_lowest_i8());
+        open1 = reg_from(element_lowest());
     }
 }
 

@@ -26,34 +26,34 @@ static void sliding_channels_of_pool(const float *input, float *output, size_t p
                 for (size_t ow = 0u; ow < 12u;) {
                     const size_t middle = min_size(ow + 3u, 12u);
                     const size_t stop = min_size(middle + 2u, 12u);
-                    vec_f32_t prefix0 = vec_load_f32(&source[(middle - 1u) * 8u]);
-                    vec_f32_t suffix0 = prefix0;
+                    vec_t prefix0 = vec_load(&source[(middle - 1u) * 8u]);
+                    vec_t suffix0 = prefix0;
                     for (size_t each = stop, w = middle - 1u; each-- > ow;) {
                         while ((w > 0u) && ((w + 2u) > each)) {
                             --w;
-                            vec_f32_t column0 = vec_load_f32(&source[w * 8u]);
-                            column0 = vec_max_f32(column0, suffix0);
+                            vec_t column0 = vec_load(&source[w * 8u]);
+                            column0 = vec_max(column0, suffix0);
                             suffix0 = column0;
                         }
-                        vec_store_f32(&ring[slot + (each * 8u)], suffix0);
+                        vec_store(&ring[slot + (each * 8u)], suffix0);
                     }
                     for (size_t w = middle; (++ow < stop) && (middle < 12u); ++w) {
                         if (w < 12u) {
-                            vec_f32_t column0 = vec_load_f32(&source[w * 8u]);
-                            prefix0 = vec_max_f32(prefix0, column0);
+                            vec_t column0 = vec_load(&source[w * 8u]);
+                            prefix0 = vec_max(prefix0, column0);
                         }
                         const size_t at = slot + (ow * 8u);
-                        vec_f32_t whole0 = vec_load_f32(&ring[at]);
-                        whole0 = vec_max_f32(whole0, prefix0);
-                        vec_store_f32(&ring[at], whole0);
+                        vec_t whole0 = vec_load(&ring[at]);
+                        whole0 = vec_max(whole0, prefix0);
+                        vec_store(&ring[at], whole0);
                     }
                     ow = stop;
                 }
                 if ((h_begin < split) && (h > split)) {
                     for (size_t i = 0u; i < 96u; i += 8u) {
-                        vec_f32_t best = vec_load_f32(&ring[back + i]);
-                        best = vec_max_f32(best, vec_load_f32(&ring[slot + i]));
-                        vec_store_f32(&ring[i + 480u], best);
+                        vec_t best = vec_load(&ring[back + i]);
+                        best = vec_max(best, vec_load(&ring[slot + i]));
+                        vec_store(&ring[i + 480u], best);
                     }
                     back = 480u;
                 } else {
@@ -68,9 +68,9 @@ static void sliding_channels_of_pool(const float *input, float *output, size_t p
                 for (size_t row = h_begin + 1u; row < split; ++row) {
                     const size_t earlier = ((later != 0u) ? later : 480u) - 96u;
                     for (size_t i = 0u; i < 96u; i += 8u) {
-                        vec_f32_t best = vec_load_f32(&ring[earlier + i]);
-                        best = vec_max_f32(best, vec_load_f32(&ring[later + i]));
-                        vec_store_f32(&ring[earlier + i], best);
+                        vec_t best = vec_load(&ring[earlier + i]);
+                        best = vec_max(best, vec_load(&ring[later + i]));
+                        vec_store(&ring[earlier + i], best);
                     }
                     later = earlier;
                 }
@@ -78,9 +78,9 @@ static void sliding_channels_of_pool(const float *input, float *output, size_t p
             const size_t front = (h_begin % 5u) * 96u;
             for (size_t ow = 0u; ow < 12u; ++ow) {
                 const size_t out = ((oh * 12u) + ow) * 8u;
-                vec_f32_t best = vec_load_f32(&ring[front + (ow * 8u)]);
-                best = vec_max_f32(best, vec_load_f32(&ring[back + (ow * 8u)]));
-                vec_store_f32(&output[out], best);
+                vec_t best = vec_load(&ring[front + (ow * 8u)]);
+                best = vec_max(best, vec_load(&ring[back + (ow * 8u)]));
+                vec_store(&output[out], best);
             }
         }
     }

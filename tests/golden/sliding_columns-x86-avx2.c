@@ -18,7 +18,7 @@ static void sliding_columns_of_pool(const float *input, float *output, size_t pa
 
     /* Each row leaves the padding as it is here. */
     for (size_t i = 0u; i < 68u; ++i) {
-        line[i] = element_lowest_f32();
+        line[i] = element_lowest();
     }
     for (size_t image = first / 40u; (image * 40u) < last; ++image) {
         const size_t from = max_size(first, image * 40u) - (image * 40u);
@@ -37,28 +37,28 @@ static void sliding_columns_of_pool(const float *input, float *output, size_t pa
                 size_t step = 1u;
                 for (; (4u * step) < 13u; step *= 4u) {
                     for (size_t at = 0u; (at + (4u * step) - 1u) < 52u; at += 8u) {
-                        vec_f32_t best = vec_load_f32(&covered[at]);
-                        best = vec_max3_f32(best, vec_load_f32(&covered[step + at]),
-                                vec_load_f32(&covered[(2u * step) + at]));
-                        best = vec_max_f32(best, vec_load_f32(&covered[(3u * step) + at]));
-                        vec_store_f32(&widened[at], best);
+                        vec_t best = vec_load(&covered[at]);
+                        best = vec_max3(best, vec_load(&covered[step + at]),
+                                vec_load(&covered[(2u * step) + at]));
+                        best = vec_max(best, vec_load(&covered[(3u * step) + at]));
+                        vec_store(&widened[at], best);
                     }
                     covered = widened;
                 }
                 const size_t final = 13u - step;
                 for (size_t i = 0u; i < 40u; i += 8u) {
-                    vec_f32_t best = vec_load_f32(&covered[i]);
+                    vec_t best = vec_load(&covered[i]);
                     for (size_t tap = 0u; tap < final;) {
                         tap = min_size(tap + step, final);
-                        best = vec_max_f32(best, vec_load_f32(&covered[i + tap]));
+                        best = vec_max(best, vec_load(&covered[i + tap]));
                     }
-                    vec_store_f32(&ring[slot + i], best);
+                    vec_store(&ring[slot + i], best);
                 }
                 if ((h_begin < split) && (h > split)) {
                     for (size_t i = 0u; i < 40u; i += 8u) {
-                        vec_f32_t best = vec_load_f32(&ring[back + i]);
-                        best = vec_max_f32(best, vec_load_f32(&ring[slot + i]));
-                        vec_store_f32(&ring[i + 520u], best);
+                        vec_t best = vec_load(&ring[back + i]);
+                        best = vec_max(best, vec_load(&ring[slot + i]));
+                        vec_store(&ring[i + 520u], best);
                     }
                     back = 520u;
                 } else {
@@ -73,18 +73,18 @@ static void sliding_columns_of_pool(const float *input, float *output, size_t pa
                 for (size_t row = h_begin + 1u; row < split; ++row) {
                     const size_t earlier = ((later != 0u) ? later : 520u) - 40u;
                     for (size_t i = 0u; i < 40u; i += 8u) {
-                        vec_f32_t best = vec_load_f32(&ring[earlier + i]);
-                        best = vec_max_f32(best, vec_load_f32(&ring[later + i]));
-                        vec_store_f32(&ring[earlier + i], best);
+                        vec_t best = vec_load(&ring[earlier + i]);
+                        best = vec_max(best, vec_load(&ring[later + i]));
+                        vec_store(&ring[earlier + i], best);
                     }
                     later = earlier;
                 }
             }
             const size_t front = (h_begin % 13u) * 40u;
             for (size_t i = 0u; i < 40u; i += 8u) {
-                vec_f32_t best = vec_load_f32(&ring[front + i]);
-                best = vec_max_f32(best, vec_load_f32(&ring[back + i]));
-                vec_store_f32(&output[(image * 1600u) + (oh * 40u) + i], best);
+                vec_t best = vec_load(&ring[front + i]);
+                best = vec_max(best, vec_load(&ring[back + i]));
+                vec_store(&output[(image * 1600u) + (oh * 40u) + i], best);
             }
         }
     }

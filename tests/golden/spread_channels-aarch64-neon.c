@@ -19,20 +19,16 @@ static OWN_FRAME void spread_channels_of_pool(const float *grad_output, float *g
         for (size_t ow = 0u; ow < 2u; ++ow) {
             const size_t w_begin = ow * 2u;
             for (size_t c = 0u; c < 16u; c += 4u) {
-                vec_f32_summed_t portion = vec_load_f32_summed(&grad_output[(((oh * 2u) +
-                        ow) * 16u) + c]);
-                portion = vec_round_f32_summed(vec_div_f32_summed(portion,
-                        vec_splat_f32_summed((float)9u)));
-                vec_store_f32_summed(&portions[c], vec_add_f32_summed(vec_splat_f32_summed(0),
-                        portion));
+                vec_t portion = vec_load(&grad_output[(((oh * 2u) + ow) * 16u) + c]);
+                portion = vec_round(vec_div(portion, vec_splat((float)9u)));
+                vec_store(&portions[c], vec_add(vec_splat(0), portion));
             }
             for (size_t h = 0u; h < 3u; ++h) {
                 for (size_t w = 0u; w < 3u; ++w) {
                     for (size_t c = 0u; c < 16u; c += 4u) {
                         float *const tap = &plane[(((h_begin * 5u) + w_begin) * 16u) +
                                 (((h * 5u) + w) * 16u) + c];
-                        vec_store_f32_summed(tap, vec_add_f32_summed(vec_load_f32_summed(tap),
-                                vec_load_f32_summed(&portions[c])));
+                        vec_store(tap, vec_add(vec_load(tap), vec_load(&portions[c])));
                     }
                 }
             }

@@ -17,21 +17,17 @@ static OWN_FRAME void spread_channels_of_pool(const float *grad_output, float *g
     for (size_t ow = 0u; ow < 7u; ++ow) {
         const size_t w_begin = ow;
         for (size_t c = 0u; c < 19u; c += 8u) {
-            vec_f32_summed_t portion = vec_load_some_f32_summed(&grad_output[(ow * 19u) + c],
-                    19u - c);
-            portion = vec_round_f32_summed(vec_div_f32_summed(portion,
-                    vec_splat_f32_summed((float)3u)));
-            vec_store_f32_summed(&portions[c], vec_add_f32_summed(vec_splat_f32_summed(0),
-                    portion));
+            vec_t portion = vec_load_some(&grad_output[(ow * 19u) + c], 19u - c);
+            portion = vec_round(vec_div(portion, vec_splat((float)3u)));
+            vec_store(&portions[c], vec_add(vec_splat(0), portion));
         }
         for (size_t w = 0u; w < 3u; ++w) {
             for (size_t c = 0u; c < 16u; c += 8u) {
                 float *const tap = &plane[(w_begin * 19u) + (w * 19u) + c];
-                vec_store_f32_summed(tap, vec_add_f32_summed(vec_load_f32_summed(tap),
-                        vec_load_f32_summed(&portions[c])));
+                vec_store(tap, vec_add(vec_load(tap), vec_load(&portions[c])));
             }
             for (size_t c = 16u; c < 19u; ++c) {
-                element_add_to_f32(&plane[(w_begin * 19u) + (w * 19u) + c], portions[c]);
+                element_add_to(&plane[(w_begin * 19u) + (w * 19u) + c], portions[c]);
             }
         }
     }

@@ -18,7 +18,7 @@ static void spread_windows_of_pool(const float *grad_output, float *grad_input)
                 const size_t w_begin = ow * 2u;
                 float portion = grad_output[(image * 9u) + (oh * 3u) + ow];
                 portion /= (float)4u;
-                portion = element_add_f32(0, portion); /* a sum from +0 is never -0 */
+                portion = element_add(0, portion); /* a sum from +0 is never -0 */
                 float *const corner = &plane[(h_begin * 6u) + w_begin];
                 corner[0u] = portion;
                 corner[1u] = portion;

@@ -26,7 +26,7 @@ static void spread_windows_of_pool(const float *grad_output, float *grad_input)
                 float *const corner = &plane[(h_begin * 6u) + w_begin];
                 for (size_t h = 0u; h < h_taps; ++h) {
                     for (size_t w = 0u; w < w_taps; ++w) {
-                        element_add_to_f32(&corner[(h * 6u) + w], portion);
+                        element_add_to(&corner[(h * 6u) + w], portion);
                     }
                 }
             }

@@ -14,7 +14,7 @@ typedef struct {
     int32_t weight[3];
 } record_of_dw_t;
 
-/* 1 output of each channel. */
+/* 1 output of each channel, clear of the edges. */
 static OUT_OF_LINE void tile0_of_dw(const int8_t *at, int8_t *output, const record_of_dw_t *record)
 {
     IN_TURN_WORD(record);

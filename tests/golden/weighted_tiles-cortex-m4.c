@@ -16,7 +16,7 @@ typedef struct {
     uint8_t shift[1];
 } record_of_dw_t;
 
-/* 4 outputs of each channel. */
+/* 4 outputs of each channel, with padding of 1 at the left and 1 at the right. */
 static OUT_OF_LINE void tile0_of_dw(const int8_t *at, int8_t *output, const record_of_dw_t *record,
         int32_t input_zero_point)
 {

@@ -28,7 +28,7 @@ typedef struct {
     size_t bias;
 } rows_of_dw_t;
 
-/* 2 outputs of each channel. */
+/* 2 outputs of each channel, clear of the top and bottom edges. */
 static OUT_OF_LINE void tile0_of_dw(const int8_t *input, int8_t *output,
         const record_of_dw_t *record, const rows_of_dw_t *rows, int32_t output_zero_point)
 {

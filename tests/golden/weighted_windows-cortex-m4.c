@@ -51,8 +51,8 @@ static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_dw(convolution_of_d
         do {
             size_t columns = layer->columns;
             do {
-                const vec_i8_t values = vec_load_i8(at);
-                const vec_i8_t packed = vec_load_i8(weights);
+                const vec_t values = vec_load(at);
+                const vec_t packed = vec_load(weights);
                 const int32_t even = pair_even_plus(values, offsets);
                 const int32_t even_weights = pair_even(packed);
                 sum0 = word_add_first(sum0, even, even_weights);

@@ -29,10 +29,10 @@ typedef struct {
     /* The current group's first output channel, and the end of those that share its input. */
     size_t channel;
     size_t end;
-} convolution_of_quantized_depthwise_conv1d_i8_nwc_t;
+} convolution_of_nwc_c3e2_t;
 
 /* All the output channels of one window, 4 at a time. */
-static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_quantized_depthwise_conv1d_i8_nwc(convolution_of_quantized_depthwise_conv1d_i8_nwc_t *layer)
+static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
 {
     const size_t input_step = layer->input_step;
     const size_t weight_step = layer->weight_step;
@@ -77,7 +77,7 @@ static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_quantized_depthwise
 }
 
 /* All the output channels of one window, 4 at a time. */
-static OUT_OF_LINE void weighted_windows_4_of_one_input_of_quantized_depthwise_conv1d_i8_nwc(convolution_of_quantized_depthwise_conv1d_i8_nwc_t *layer)
+static OUT_OF_LINE void weighted_windows_4_of_one_input_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
 {
     const size_t input_step = layer->input_step;
     const size_t weight_step = layer->weight_step;
@@ -128,7 +128,7 @@ static OUT_OF_LINE void weighted_windows_4_of_one_input_of_quantized_depthwise_c
 }
 
 /* All the output channels of one window, 1 at a time. */
-static OUT_OF_LINE void weighted_windows_1_of_one_input_of_quantized_depthwise_conv1d_i8_nwc(convolution_of_quantized_depthwise_conv1d_i8_nwc_t *layer)
+static OUT_OF_LINE void weighted_windows_1_of_one_input_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
 {
     const size_t input_step = layer->input_step;
     const size_t weight_step = layer->weight_step;
@@ -169,7 +169,9 @@ static OUT_OF_LINE void weighted_windows_1_of_one_input_of_quantized_depthwise_c
     layer->input = moved_back(layer->input, layer->channels);
 }
 
-static ALWAYS_INLINE void convolve_of_quantized_depthwise_conv1d_i8_nwc(const opgen_depthwise1d_params *params, const shape1d_t *shape, const int8_t *input, const int8_t *weight, int8_t *output, convolution_of_quantized_depthwise_conv1d_i8_nwc_t *layer)
+static ALWAYS_INLINE void convolve_of_nwc_c3e2(const opgen_depthwise1d_params *params,
+        const shape1d_t *shape, const int8_t *input, const int8_t *weight, int8_t *output,
+        convolution_of_nwc_c3e2_t *layer)
 {
     const size_t images = shape->batch;
     const size_t channels = shape->channels;
@@ -193,11 +195,11 @@ static ALWAYS_INLINE void convolve_of_quantized_depthwise_conv1d_i8_nwc(const op
             size_t windows = alike;
             do {
                 if (((size_t)params->depth_multiplier == 1u) && (4u <= (size_t)params->channels)) {
-                    weighted_windows_4_of_many_inputs_of_quantized_depthwise_conv1d_i8_nwc(layer);
+                    weighted_windows_4_of_many_inputs_of_nwc_c3e2(layer);
                 } else if (4u <= (size_t)params->depth_multiplier) {
-                    weighted_windows_4_of_one_input_of_quantized_depthwise_conv1d_i8_nwc(layer);
+                    weighted_windows_4_of_one_input_of_nwc_c3e2(layer);
                 } else {
-                    weighted_windows_1_of_one_input_of_quantized_depthwise_conv1d_i8_nwc(layer);
+                    weighted_windows_1_of_one_input_of_nwc_c3e2(layer);
                 }
                 layer->input = moved(layer->input, width.stride * layer->channels);
                 layer->output = &layer->output[layer->channels * layer->depth_multiplier];
@@ -251,7 +253,7 @@ opgen_status opgen_quantized_depthwise_conv1d_i8_nwc(const opgen_depthwise1d_par
             }
         }
     }
-    convolution_of_quantized_depthwise_conv1d_i8_nwc_t convolution;
+    convolution_of_nwc_c3e2_t convolution;
     convolution.input_zero_point = (int8_t)input_zero_point;
     convolution.output_zero_point = (int8_t)output_zero_point;
     convolution.activation_min = (int8_t)activation_min;
@@ -264,7 +266,6 @@ opgen_status opgen_quantized_depthwise_conv1d_i8_nwc(const opgen_depthwise1d_par
     convolution.depth_multiplier = (size_t)params->depth_multiplier;
     convolution.input_step = (size_t)params->dilation[0] * (size_t)params->channels;
     convolution.weight_step = (size_t)params->channels * (size_t)params->depth_multiplier;
-    convolve_of_quantized_depthwise_conv1d_i8_nwc(params, shape, input, weight, output,
-            &convolution);
+    convolve_of_nwc_c3e2(params, shape, input, weight, output, &convolution);
     return OPGEN_OK;
 }

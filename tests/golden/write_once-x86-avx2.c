@@ -14,7 +14,7 @@ static size_t write_once_rows_of_pool(const float *grad_output, const int64_t *i
         float *grad_input, size_t part, size_t parts)
 {
     static const int32_t to_first_lane[8] = {0, -2, -4, -6, -8, -10, -12, -14};
-    pos_f32_indexed_t claims = pos_splat_f32_indexed(0);
+    pos_t claims = pos_splat(0);
     size_t vectors = 0u;
     size_t done = 0u;
     const size_t first = share_start(2u, part, parts);
@@ -24,28 +24,24 @@ static size_t write_once_rows_of_pool(const float *grad_output, const int64_t *i
         for (size_t oh = 0u; oh < 8u; ++oh) {
             const size_t out = (image * 64u) + (oh * 8u);
             const size_t corner = oh * 32u;
-            const vec_f32_indexed_t gradient = vec_load_f32_indexed(&grad_output[out]);
-            pos_f32_indexed_t index = pos_load_i64_f32_indexed(&indices[out]);
-            index = pos_add_f32_indexed(index, pos_splat_f32_indexed(-(int32_t)corner));
-            index = pos_add_f32_indexed(index, pos_load_f32_indexed(to_first_lane));
+            const vec_t gradient = vec_load(&grad_output[out]);
+            pos_t index = pos_load_i64(&indices[out]);
+            index = pos_add(index, pos_splat(-(int32_t)corner));
+            index = pos_add(index, pos_load(to_first_lane));
             ++vectors;
-            const vec_f32_indexed_t tap0 = vec_claim_f32_indexed(&claims, index,
-                    pos_splat_f32_indexed(0), gradient);
-            const vec_f32_indexed_t tap1 = vec_claim_f32_indexed(&claims, index,
-                    pos_splat_f32_indexed(1), gradient);
-            vec_store_f32_indexed(&plane[corner], vec_zip_low_f32_indexed(tap0, tap1));
-            vec_store_f32_indexed(&plane[corner + 8u], vec_zip_high_f32_indexed(tap0, tap1));
-            const vec_f32_indexed_t tap2 = vec_claim_f32_indexed(&claims, index,
-                    pos_splat_f32_indexed(16), gradient);
-            const vec_f32_indexed_t tap3 = vec_claim_f32_indexed(&claims, index,
-                    pos_splat_f32_indexed(17), gradient);
-            vec_store_f32_indexed(&plane[corner + 16u], vec_zip_low_f32_indexed(tap2, tap3));
-            vec_store_f32_indexed(&plane[corner + 24u], vec_zip_high_f32_indexed(tap2, tap3));
+            const vec_t tap0 = vec_claim(&claims, index, pos_splat(0), gradient);
+            const vec_t tap1 = vec_claim(&claims, index, pos_splat(1), gradient);
+            vec_store(&plane[corner], vec_zip_low(tap0, tap1));
+            vec_store(&plane[corner + 8u], vec_zip_high(tap0, tap1));
+            const vec_t tap2 = vec_claim(&claims, index, pos_splat(16), gradient);
+            const vec_t tap3 = vec_claim(&claims, index, pos_splat(17), gradient);
+            vec_store(&plane[corner + 16u], vec_zip_low(tap2, tap3));
+            vec_store(&plane[corner + 24u], vec_zip_high(tap2, tap3));
         }
         done = image + 1u;
     }
     int32_t counts[8];
-    pos_store_i32_f32_indexed(counts, claims);
+    pos_store_i32(counts, claims);
     for (size_t lane = 0u; lane < 8u; ++lane) {
         if ((uint32_t)counts[lane] != vectors) {
             done = 0u;
@@ -68,7 +64,7 @@ static opgen_status scatter_of_pool(const float *grad_output, const int64_t *ind
         for (size_t left = 64u; left != 0u; --left) {
             const int64_t index = places[0u];
             if (LIKELY((uint64_t)index < 256u)) {
-                element_add_to_f32(&plane[(size_t)index], values[0u]);
+                element_add_to(&plane[(size_t)index], values[0u]);
             } else if (index != -1) {
                 return OPGEN_BAD_INDEX;
             } else {

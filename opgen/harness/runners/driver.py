@@ -56,7 +56,7 @@ def build_driver(
         objects = compiler.compile_each(sources, all_flags, folder, progress)
         compiler.run([*all_flags, *objects, *linked, "-o", _NAME], folder)
 
-    with blaming_packs(library, files), naming_missing_functions(library):
+    with blaming_packs(library), naming_missing_functions(library):
         return cached_build(_NAME, files, [compiler.identity, all_flags, linked], build)
 
 

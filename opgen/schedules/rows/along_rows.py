@@ -84,9 +84,11 @@ class Store:
     run: LaneRun
 
     @property
+    def is_whole(self) -> bool:
+        return len(self.lanes) == self.run.lanes.count
+
+    @property
     def name(self) -> str:
-        if len(self.lanes) == self.run.lanes.count:
-            return "vec_store"
         return f"store_lanes_{sum(2**lane for lane in self.lanes):x}"
 
     @property

@@ -14,7 +14,8 @@ from opgen.schedules.rows.walk import fits
 from opgen.schema.targets import Capability
 from opgen.symbolic.conditions import Condition, IsTrue, all_of, choose, equal, flag, negation
 from opgen.symbolic.loops import Loop
-from opgen.symbolic.terms import Call, Local, Node, Part, Term, Variable
+from opgen.symbolic.private import OwnCall
+from opgen.symbolic.terms import Local, Node, Part, Term, Variable
 
 # By rank.
 _COMMON_WINDOWS: dict[int, tuple[Window, ...]] = {
@@ -84,7 +85,7 @@ class CommonWindows(FoundRuns):
     @cached_property
     def lacks_room(self) -> Condition:
         rooms = self.shape.count("full") - self.at, self.out_end - self.out
-        shortened = Call(f"{self.name}_fit", (Part(RECORD, "&{}"), *rooms))
+        shortened = OwnCall(f"{self.name}_fit", (Part(RECORD, "&{}"), *rooms))
         return flag("near_end", all_of(self.maker.overhangs, negation(IsTrue(shortened))))
 
     @property

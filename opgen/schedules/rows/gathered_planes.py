@@ -21,10 +21,6 @@ class GatheredPlanes(Schedule):
     walk: RowWalk | None = None
 
     @property
-    def names(self) -> list[str]:
-        return [self.name, *(self.walk.names if self.walk else [])]
-
-    @property
     def planes(self) -> Tail:
         return Tail("image", 0, self.shape.images, self.lanes.count, may_be_short=True)
 

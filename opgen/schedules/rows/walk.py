@@ -84,10 +84,6 @@ class RowWalk(Schedule, ABC):
         return call.run.name if is_plain and not call.run.in_record else self.name
 
     @property
-    def names(self) -> list[str]:
-        return [self.name, *(run.name for run in self.runs)]
-
-    @property
     def weight(self) -> int:
         weight = sum(run.weight + _RUN_WEIGHT for run in self.runs)
         if self.task.reduction.is_quantized:

@@ -28,8 +28,8 @@ class Member:
     members: tuple["Member", ...] = ()
 
     @property
-    def declaration(self) -> str:
-        return f"{self.c_type} {self.name}" + "".join(f"[{extent}]" for extent in self.extents)
+    def declarator(self) -> str:
+        return self.name + "".join(f"[{extent}]" for extent in self.extents)
 
 
 @dataclass(frozen=True)

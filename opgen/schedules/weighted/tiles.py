@@ -19,6 +19,8 @@ class TileFunction:
     """`scalars` are those of the layer that it takes. `bias` is None if the caller chooses it."""
 
     name: str
+    # Which of the layer's outputs it computes, in words.
+    serves: str
     tile: Tile
     steps: tuple[Step, ...]
     moved: int
@@ -144,4 +146,26 @@ class TiledCode:
         scalars += ["output_zero_point"] * tiling.style.arithmetic.is_vector
         bias = None if tiling.style.looped else tiling.row_kinds.index(tile.rows)
         name = f"tile{tiling.tiles.index(tile)}"
-        return TileFunction(name, tile, steps.steps, steps.moved, tuple(scalars), bias)
+        return TileFunction(
+            name, self._serves(tile), tile, steps.steps, steps.moved, tuple(scalars), bias
+        )
+
+    def _serves(self, tile: Tile) -> str:
+        problem, looped = self.tiling.problem, self.tiling.style.looped
+        along, every_row = problem.columns, range(problem.rows.kernel)
+        rows = every_row if looped else tile.rows
+        if not (rows and tile.inside):
+            return "whose windows lie in the padding"
+        covered = along.position(tile.width - 1, along.kernel - 1) - along.position(0, 0) + 1
+        cuts = (
+            tile.inside.start,
+            covered - tile.inside.stop,
+            rows.start,
+            every_row.stop - rows.stop,
+        )
+        edges = "top bottom left right" if problem.is_transposed else "left right top bottom"
+        names = edges.split()
+        padding = [f"{cut} at the {edge}" for cut, edge in zip(cuts, names, strict=True) if cut]
+        if padding:
+            return f"with padding of {' and '.join(padding)}"
+        return f"clear of the {names[0]} and {names[1]} edges" if looped else "clear of the edges"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from opgen.emit.render import render, render_element_header, render_private, render_vector_header
+from opgen.emit.render import primitive_headers, render
 from opgen.plan.library import Library
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import library_flags
@@ -32,15 +32,11 @@ def build_checks(target, compiler):
         "opgen_ieee.h": render(project, "library/ieee.h.j2"),
         "opgen_shape.h": render(project, "library/shape.h.j2", library=Library(project, ())),
     }
+    headers = primitive_headers(project, [lanes.dtype for lanes in formats], formats)
+    files |= {f"opgen_{name}.h": source.render() for name, source in headers.items()}
     for lanes in formats:
-        dtype = lanes.dtype
-        element = render_element_header(project, dtype)
-        vector = render_vector_header(project, lanes, element)
-        context = {"lanes": lanes, "dtype": dtype, "edges": _edges(dtype)}
-        check = render_private(project, "check.c.j2", "checked", [element, vector], **context)
-        files[f"opgen_{dtype.suffix}.h"] = element.text
-        files[f"opgen_{lanes.name}.h"] = vector.text
-        files[f"{lanes.name}.c"] = check.text
+        context = {"lanes": lanes, "dtype": lanes.dtype, "edges": _edges(lanes.dtype)}
+        files[f"{lanes.name}.c"] = render(project, "check.c.j2", **context)
     flags = library_flags(project)
 
     def build(folder):
