@@ -15,6 +15,8 @@ from opgen.cli.common import (
     target_option,
 )
 from opgen.cli.process import CHECK_FAILED
+from opgen.emit.output import Changes
+from opgen.schema.imported import ModelChangedError
 
 
 @click.command("generate")
@@ -40,7 +42,15 @@ def generate_command(
     PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. Files that
     opgen did not write are never overwritten or removed, and edited ones only with --force.
     """
-    changes = generate(project, output, target=target, check=check, force=force)
+    try:
+        changes = generate(project, output, target=target, check=check, force=force)
+    except ModelChangedError as error:
+        if not check:
+            raise
+        click.echo(f"stale: {error}", err=True)
+        if as_json:
+            print_json({"stale": True, **asdict(Changes((), (), (), ()))})
+        raise SystemExit(CHECK_FAILED) from None
     if as_json:
         print_json({"stale": changes.stale, **asdict(changes)})
     elif check:

@@ -11,7 +11,8 @@ from opgen.errors import FileError, InputError, unknown
 from opgen.files import is_stream, refuse_input, write_together, write_whole, writing
 from opgen.models.importer import Imported, import_model
 from opgen.models.kinds import CHOICES, Kind
-from opgen.models.project_text import constants_files, project_text
+from opgen.models.matching import earlier_batch, earlier_kinds
+from opgen.models.merging import Merge
 from opgen.models.settings import read_settings
 from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import DEFAULT_PROJECT, default_project
@@ -71,7 +72,7 @@ class _RuntimeChoice(click.Choice[object]):
 @click.option(
     "--force",
     is_flag=True,
-    help="Replace the project file's functions and constants, and keep its settings.",
+    help="Update an existing project file: change only what came from the model.",
 )
 def import_command(
     model: Path,
@@ -92,12 +93,23 @@ def import_command(
     """
     if os.path.realpath(output) == os.path.realpath(model):
         raise FileError(output, None, "is the model itself; choose another name for the project")
-    kinds = _kinds(only)
+    only = tuple(word.strip().lower() for words in only for word in words.split(","))
     refuse_existing(output, force)
     given = {"prefix": prefix, "optimize": optimize, **dict.fromkeys(runtimes, True)}
     settings = read_settings(output, target, {k: v for k, v in given.items() if v is not None})
     to_stream = is_stream(output)
-    imported = import_model(model, settings, batch, kinds, can_store_constants=not to_stream)
+    if record := settings.record:
+        only, batch = only or record.only, batch or record.batch
+
+    def read() -> Imported:
+        return import_model(model, settings, batch, _kinds(only), can_store_constants=not to_stream)
+
+    imported = read()
+    if settings.document and not record:
+        if not batch and (batch := earlier_batch(imported)):
+            imported = read()
+        if not only and (only := tuple(earlier_kinds(imported))):
+            imported = read()
     _report(imported)
     if not imported.nodes:
         raise FileError(model, None, f"has {_nothing(imported, only)}; nothing was written")
@@ -106,9 +118,10 @@ def import_command(
         raise FileError(model, None, f"{cause}; nothing was written")
     if strict:
         _refuse_flaws(imported, kinds_were_named=bool(only))
-    for warning in imported.settings_warnings:
+    merge = Merge(imported, output, Path() if to_stream else output.parent, only, batch)
+    for warning in merge.warnings:
         click.echo(f"warning: {warning}", err=True)
-    text, constants = project_text(imported, output).encode(), constants_files(imported, output)
+    text, constants = merge.content, merge.constants
     if to_stream:
         write_whole(output, text)
     else:
@@ -119,7 +132,7 @@ def import_command(
 
 def _kinds(only: tuple[str, ...]) -> set[Kind]:
     kinds: set[Kind] = set()
-    for word in (word.strip().lower() for words in only for word in words.split(",")):
+    for word in only:
         if word not in CHOICES:
             raise InputError(f"--only: {unknown('kind', word, CHOICES)}")
         kinds |= CHOICES[word]
@@ -131,13 +144,18 @@ def _report(imported: Imported) -> None:
         click.echo(f"warning: {warning}", err=True)
     notes = {"opgen has no operator for": imported.others, "--only leaves out": imported.unwanted}
     for note, counts in notes.items():
-        if listed := ", ".join(f"{count} {kind}" for kind, count in counts.items()):
-            click.echo(f"note: {note}: {listed}", err=True)
+        if counts:
+            click.echo(f"note: {note}: {_listed(counts)}", err=True)
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {kind}" for kind, count in counts.items())
 
 
 def _nothing(imported: Imported, only: tuple[str, ...]) -> str:
     nodes = "nodes of the kinds in --only" if only else "pools, means or depthwise convolutions"
-    return f"no {nodes}{' that opgen can import' if imported.gaps else ''}"
+    rest = f" (it has {_listed(imported.rest)})" if imported.rest else ""
+    return f"no {nodes}{' that opgen can import' if imported.gaps else ''}{rest}"
 
 
 def _refuse_flaws(imported: Imported, kinds_were_named: bool) -> None:
@@ -169,4 +187,5 @@ def _summary(imported: Imported, output: Path, files: int) -> str:
     kernels = [node for nodes in imported.kernels.values() for node in nodes]
     has_batch_alone = any(node.shape[0] is None and None not in node.shape[1:] for node in kernels)
     hint = " The batch is dynamic: `--batch 1` gives faster layers." if has_batch_alone else ""
-    return f"Wrote {output} with {summary}{beside}.{hint} Next, run `opgen generate` on it."
+    rest = f"These nodes get no layer: {_listed(imported.rest)}.\n" if imported.rest else ""
+    return f"{rest}Wrote {output} with {summary}{beside}.{hint} Next, run `opgen generate` on it."

@@ -7,8 +7,10 @@ from opgen.schema.project import Project
 
 
 def project_inputs(project: Project) -> Iterator[Path]:
-    """The project file, its layers' constants, and what its packs are made of."""
+    """The project file, its model, its layers' constants, and what its packs are made of."""
     yield project.path
+    if project.document and (record := project.document.data.get("imported")):
+        yield from (project.path.parent / name for name in record.get("files", ()))
     yield from (layer.constants_file for layer in project.layers if layer.constants_file)
     for operator in project.catalog.operators.values():
         yield operator.pack / operator.reference.rpartition(":")[0]

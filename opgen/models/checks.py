@@ -65,20 +65,24 @@ def check_dynamic(project: Project, candidate: Candidate) -> None:
             raise
 
 
-def compared_with_model(candidate: Candidate, operator: Operator, layer: Layer) -> Candidate:
-    """With a conflict for each tensor to which the model gives another shape than the layer does.
+def compared_with_model(
+    candidate: Candidate, operator: Operator, layer: Layer, is_binding: bool
+) -> Candidate:
+    """Refuses a layer that would not fit a tensor of the model.
 
-    It is no reason to refuse the layer, as LiteRT and ONNX Runtime work the shapes out again.
+    Sizes that are not binding give only a conflict, as ONNX Runtime works them out again.
     """
     for tensor, found in _paired(operator, candidate):
         ours = layer.geometry.shape(tensor.plane)
         theirs = next((s for s in (found.recorded, found.sizes) if not _agree(s, ours)), None)
         if theirs is not None:
             source = "the nodes before it give" if tensor is operator.source else "the window gives"
+            sizes = f"the shape {list(theirs)}, but {source} {list(ours)}".replace("None", "?")
+            if is_binding:
+                raise InputError(f"the model gives the {tensor.c_name} {sizes}")
             candidate = candidate.with_conflict(
-                f"The model gives the {tensor.c_name} the shape {list(theirs)}, but {source} "
-                f"{list(ours)}, which is what the layer "
-                f"{'writes' if tensor.is_output else 'reads'}.".replace("None", "?")
+                f"The model gives the {tensor.c_name} {sizes}, which is what the layer "
+                f"{'writes' if tensor.is_output else 'reads'}."
             )
     return candidate
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from opgen.errors import FileError
 from opgen.models.survey import Survey, quote
+from opgen.schema.imported import LFS_POINTER
 
 # A FlatBuffer names its format in bytes 4 to 7. ONNX has no such mark.
 _MARKS = {"pte": rb"ET\d\d", "tflite": rb"TFL3"}
@@ -37,7 +38,7 @@ def _format(path: Path, content: bytes) -> str:
     name = path.suffix.lower().removeprefix(".")
     if name not in _FORMATS:
         raise FileError(path, None, "is not a .pte, .tflite or .onnx model")
-    if content.startswith(b"version https://git-lfs"):
+    if content.startswith(LFS_POINTER):
         raise FileError(path, None, "is a Git LFS pointer, not a model; run `git lfs pull`")
     if name in _MARKS:
         cause = f"is truncated or damaged, or is not a .{name} model: it lacks the format's mark"

@@ -22,13 +22,16 @@ _NO_FOLDER = "its constants need a file beside the project, so give -o a file's 
 class Imported:
     """`kernels` has the nodes of each operator, type and layout; `layers` each by its name.
 
-    `unwanted` counts the nodes of the kinds that were not asked for.
+    `unwanted` counts the nodes of the kinds that were not asked for. `files` are the model and the
+    data files that it was read from.
     """
 
     model: Path
+    files: list[Path]
     settings: Settings
     gaps: list[Gap]
     others: dict[str, int]
+    rest: dict[str, int]
     unwanted: dict[str, int]
     kernels: dict[tuple[str, str, str], list[Candidate]] = field(default_factory=dict)
     layers: dict[str, Candidate] = field(default_factory=dict)
@@ -48,13 +51,6 @@ class Imported:
         ]
         return [*dict.fromkeys(gap.text for gap in self.gaps), *differences]
 
-    @property
-    def settings_warnings(self) -> list[str]:
-        warnings = list(self.settings.warnings)
-        if self.settings.project.self_test and not self.layers:
-            warnings.append("self_test is kept, but `opgen generate` needs a layer for it")
-        return warnings
-
 
 def import_model(
     path: Path,
@@ -68,7 +64,8 @@ def import_model(
     project = settings.project
     survey = survey_model(path, batch, as_stored=bool(project.runtimes))
     unwanted = Counter(str(c.place.kind) for c in survey.candidates if c.place.kind not in kinds)
-    imported = Imported(path, settings, [], survey.others, unwanted)
+    files = [path, *survey.data_files]
+    imported = Imported(path, files, settings, [], survey.others, survey.rest, unwanted)
     layers: list[tuple[Candidate, Layer]] = []
     for found in (c for c in survey.candidates if c.place.kind in kinds):
         with survey.node(found.place):
@@ -82,9 +79,8 @@ def import_model(
                 raise NoOperatorError(_NO_FOLDER)
             else:
                 layer = layer_of(project, node)
-                layers.append(
-                    with_serving(project, compared_with_model(node, operator, layer), layer)
-                )
+                node = compared_with_model(node, operator, layer, survey.has_binding_sizes)
+                layers.append(with_serving(project, node, layer))
     imported.gaps = [gap for gap in survey.gaps if gap.kind in (None, *kinds)]
     imported.layers = _named(layers, LayerNames(project, [layer for _, layer in layers]))
     imported.idle_runtimes = idle_runtimes(

@@ -13,6 +13,7 @@ class Kind(StrEnum):
 
 # Every word that `--only` takes.
 CHOICES = {kind.value: {kind} for kind in Kind} | {"pools": set(Kind) - {Kind.DEPTHWISE}}
+CHOICES["all"] = set(Kind)
 
 _NAMES = {
     Kind.MAX_POOL: "max",

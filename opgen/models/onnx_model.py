@@ -47,7 +47,7 @@ def read(content: bytes, path: Path, batch: int | None) -> Survey:
         model = onnx.inliner.inline_local_functions(model, convert_version=True)
     if batch:
         fix_batch(model, batch)
-    survey = Survey()
+    survey = Survey(has_binding_sizes=False)
     inferred = iter(infer_types(model, path.parent))
     for node in _nodes(model.graph, None, indices, inferred, path.parent):
         with survey.node(node.place):
@@ -96,6 +96,8 @@ def _read_node(node: Node, survey: Survey) -> None:
         survey.others[quote(kind)[1:-1]] += 1
     elif "Conv" in kind and node.attributes.get("group", 1) != 1:
         survey.others[f"grouped {quote(kind)[1:-1]}"] += 1
+    elif kind != "Constant":
+        survey.rest[quote(kind)[1:-1]] += 1
 
 
 def _identity(node: Any) -> tuple[str, ...]:

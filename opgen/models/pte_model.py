@@ -31,6 +31,11 @@ _RELATIVES = re.compile("pool|::(mean|sum|prod|a?max|a?min)$")
 # A program has no names for its nodes, so each kind is numbered.
 _STEMS = {Kind.AVG_POOL: "average", Kind.MEAN: "mean", Kind.DEPTHWISE: "conv"}
 _GROUPS_ARGUMENT = 8
+_CORTEX_M_CONVOLUTION = re.compile("cortex_m::quantized_conv2d(_nhwc)?")
+_GROUPED = (
+    "is left out: it is a grouped convolution. The backend exports a depthwise one like this if "
+    "the batch is above 1, so export with a batch of 1"
+)
 
 
 def read(content: bytes, path: Path, _batch: int | None) -> Survey:
@@ -38,7 +43,8 @@ def read(content: bytes, path: Path, _batch: int | None) -> Survey:
     program = deserialize_pte_binary(StrictBytes(content)).program
     for plan in program.execution_plan:
         is_main = plan.name == "forward" or len(program.execution_plan) == 1
-        _read_method(Method(program, plan, path), is_main, survey)
+        _read_method(method := Method(program, plan, path), is_main, survey)
+        survey.data_files += method.files_read
     return survey
 
 
@@ -70,6 +76,10 @@ def _read_method(method: Method, is_main: bool, survey: Survey) -> None:
                 survey.others[quote(kind)[1:-1]] += 1
             elif kind == "aten::convolution" and method.value(step.args[_GROUPS_ARGUMENT]) != 1:
                 survey.others[f"grouped {kind}"] += 1
+            elif _CORTEX_M_CONVOLUTION.fullmatch(kind) and _is_grouped(method, kind, step.args):
+                survey.gaps.append(Gap(f"{place.origin} {_GROUPED}", Kind.DEPTHWISE, True))
+            else:
+                survey.rest[quote(kind)[1:-1]] += 1
     survey.gaps += [
         Gap(
             f"pools may be hidden in the delegate {quote(backend)} ({calls} in method "
@@ -77,6 +87,12 @@ def _read_method(method: Method, is_main: bool, survey: Survey) -> None:
         )
         for backend, calls in delegates.items()
     ]
+
+
+def _is_grouped(method: Method, kind: str, slots: list[int]) -> bool:
+    """The weights are [outputs, H, W, the input channels of one group]."""
+    source, weight = map(method.value, slots[:2])
+    return bool(source.sizes[-1 if kind.endswith("nhwc") else 1] != weight.sizes[-1])
 
 
 def _warn_if_unserved(candidate: Candidate, called: str) -> Candidate:

@@ -24,6 +24,7 @@ _TYPE_NAMES = {theirs.upper(): ours for ours, theirs in executorch_facts().scala
 class Method:
     def __init__(self, program: Any, plan: Any, path: Path) -> None:
         self._program, self.plan, self._path = program, plan, path
+        self.files_read: list[Path] = []
         self.steps = [step.instr_args for chain in plan.chains for step in chain.instructions]
         # How many instructions touch each value. Being an output counts as one.
         self.uses = Counter(plan.outputs)
@@ -86,6 +87,7 @@ class Method:
                 files.append(FlatTensorSerializer().deserialize(Cord(path.read_bytes())))
             except (OSError, RuntimeError, *DAMAGE):
                 raise InputError(f"the data file {quote(path.name)} cannot be read") from None
+            self.files_read.append(path)
         return files
 
     def _slots(self, step: Any) -> set[int]:

@@ -21,6 +21,8 @@ from opgen.schema.types import Layout
 
 Reader = Callable[[Node], Candidate | None]
 
+_CORTEX_M_AVERAGE = "cortex_m::quantized_avg_pool2d.out"
+_OLD_AVERAGE = "The call is from before ExecuTorch 1.5, so of opgen's glue only cmsis_nn serves it."
 _UNUSED_INDICES = "Nothing reads the indices, so the operator without them would do, and is faster."
 _MIXED_LAYOUTS = (
     "Its tensors are not all in one layout. opgen's ExecuTorch glue copies the others to and "
@@ -49,6 +51,10 @@ def _by_signature(overload: Overload, node: Node) -> Candidate:
     first_output = len(node.values) - len(operator.outputs)
     ours = {"input": "self"} | {theirs: name for name, theirs in overload.renames.items()}
     names = [ours.get(item.name, item.name) for item in overload.signature.arguments]
+    # Before ExecuTorch 1.5 the Cortex-M backend's average had none, and its zero point came next.
+    is_old = overload.name == _CORTEX_M_AVERAGE and type(node.values[4]) is int
+    if is_old:
+        names.remove("ceil_mode")
     given = dict(zip(names, node.values[:first_output], strict=False))
     given |= zip((t.name for t in operator.outputs), node.values[first_output:], strict=True)
     given |= {name: -given[name] for name in overload.negated}
@@ -77,6 +83,8 @@ def _by_signature(overload: Overload, node: Node) -> Candidate:
     has_indices = operator.geometry == "window" and operator.outputs[-1].role == "indices"
     if has_indices and node.method.uses[node.slots[-2]] == 1:
         candidate = candidate.with_remark(_UNUSED_INDICES)
+    if is_old:
+        candidate = candidate.with_remark(_OLD_AVERAGE)
     return candidate.with_warning(_MIXED_LAYOUTS) if mixed else candidate
 
 

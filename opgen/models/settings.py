@@ -1,4 +1,4 @@
-"""The top-level settings of an imported project, kept from the file that it replaces."""
+"""The project file that an import goes into, and its top-level settings."""
 
 import os
 from collections.abc import Mapping
@@ -8,23 +8,34 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from opgen.errors import FileError, InputError
+from opgen.errors import InputError
+from opgen.models.yaml_editor import YamlEditor
 from opgen.plan.names import check_names
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.document import FORMAT_VERSION, Document
+from opgen.schema.imported import ImportRecord
 from opgen.schema.project import Project, project_of
 from opgen.schema.project_file import ProjectFile
 
-_IMPORTED = ("kernels", "layers")
+_FUNCTIONS = ("kernels", "layers")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`keys` are for the file. `project` has their meaning, and no functions yet."""
+    """`keys` are those to set in the file. `project` has all settings, and no functions."""
 
     keys: dict[str, Any]
     project: Project
-    warnings: tuple[str, ...] = ()
+    editor: YamlEditor
+    document: Document | None = None
+    record: ImportRecord | None = None
+
+    def items(self, key: str) -> list[dict[str, Any]]:
+        """The file's kernels or layers, unchecked: the import may be what mends them."""
+        return list(self.document.data.get(key) or ()) if self.document else []
+
+    def line(self, *location: str | int) -> int | None:
+        return self.document.line(location) if self.document else None
 
 
 def read_settings(path: Path | None, target: str | None, chosen: Mapping[str, Any]) -> Settings:
@@ -47,27 +58,20 @@ def read_settings(path: Path | None, target: str | None, chosen: Mapping[str, An
 
 def _kept(path: Path | None, target: str | None) -> Settings:
     # Reading a pipe or a terminal would wait for ever.
-    if path is None or not os.path.isfile(path):  # noqa: PTH113
-        return _defaults(target)
-    try:
-        document = Document.read(path)
-    except FileError as error:
-        return replace(_defaults(target), warnings=(f"{error}; no settings are kept from it",))
-    known = {key: value for key, value in document.data.items() if key in ProjectFile.model_fields}
-    keys = {"version": FORMAT_VERSION, "target": "portable"}
-    keys |= {key: value for key, value in known.items() if key not in _IMPORTED}
+    exists = path is not None and os.path.isfile(path) and path.stat().st_size > 0  # noqa: PTH113
+    if path is None or not exists:
+        catalog, name = builtin_catalog(), "portable" if target is None else target
+        keys = {"version": FORMAT_VERSION, "target": name.lower()}
+        return Settings(keys, Project(catalog, catalog.target(name)), YamlEditor(b"", Path()))
+    document = Document.read(path)
+    for key in _FUNCTIONS:
+        items = document.data.get(key) or []
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            document.parse(ProjectFile)
+    data = {key: value for key, value in document.data.items() if key not in _FUNCTIONS}
     # The file's own target need not be valid if the user names another.
-    kept = replace(document, data=keys if target is None else keys | {"target": "portable"})
-    project = project_of(kept, kept.parse(ProjectFile), target)
-    warnings = [
-        str(document.error((key,), f"{key!r} is not a setting, and is not kept"))
-        for key in document.data
-        if key not in known
-    ]
-    return Settings(keys | ({"target": target.lower()} if target else {}), project, (*warnings,))
-
-
-def _defaults(target: str | None) -> Settings:
-    catalog, name = builtin_catalog(), "portable" if target is None else target
-    keys = {"version": FORMAT_VERSION, "target": name.lower()}
-    return Settings(keys, Project(catalog, catalog.target(name)))
+    kept = replace(document, data=data if target is None else data | {"target": "portable"})
+    file = kept.parse(ProjectFile)
+    keys = {"target": target.lower()} if target else {}
+    editor = YamlEditor(path.read_bytes(), path)
+    return Settings(keys, project_of(kept, file, target), editor, document, file.imported)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 from opgen.errors import InputError
@@ -96,11 +97,17 @@ class Gap:
 
 @dataclass
 class Survey:
-    """`others` counts the relatives of pools, such as sums."""
+    """`others` counts the relatives of pools, such as sums, and `rest` all further nodes.
+
+    With `has_binding_sizes`, a runtime gives each tensor the size that the file records.
+    """
 
     candidates: list[Candidate] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
+    rest: Counter[str] = field(default_factory=Counter)
+    data_files: list[Path] = field(default_factory=list)
+    has_binding_sizes: bool = True
 
     @contextmanager
     def node(self, place: Place) -> Iterator[None]:

@@ -35,8 +35,8 @@ def read(content: bytes, _path: Path, batch: int | None, as_stored: bool) -> Sur
         for number, operator in enumerate(items(graph, "Operators")):
             node = Node(model, graph_number, number, operator)
             if node.kind == "CONV_2D" and not filters_each_channel(node):
-                continue
-            if node.kind in READERS:
+                survey.rest[node.kind] += 1
+            elif node.kind in READERS:
                 with survey.node(node.place):
                     if candidate := READERS[node.kind](node):
                         survey.candidates.append(_warn_of_resizing(node, candidate))
@@ -52,11 +52,15 @@ def read(content: bytes, _path: Path, batch: int | None, as_stored: bool) -> Sur
                     opaque[name] += 1
                 elif "pool" in name.lower():
                     survey.others[quote(name)] += 1
+                else:
+                    survey.rest[quote(name)] += 1
             elif node.kind.endswith("REDUCE_WINDOW"):
                 text = f"{node.kind} ({node.position}) is left out: opgen does not read these"
                 survey.gaps.append(Gap(text, Kind.MAX_POOL))
             elif _RELATIVES.search(node.kind):
                 survey.others[node.kind] += 1
+            else:
+                survey.rest[node.kind] += 1
     survey.gaps += [
         Gap(
             f"pools may be hidden in the custom operator or delegate {quote(name)} ({count} in the "

@@ -75,9 +75,9 @@ def _convolution(node: Node) -> Candidate:
     found = replace(found, constants=constants).with_keys(dilation=dilation, **_zero_points(node))
     channels = node.stored_shape[-1], len(constants["shift"])
     if node.kind != "CONV_2D" and options.DepthMultiplier() * channels[0] != channels[1]:
-        found = found.with_warning(
-            f"Its depth_multiplier of {options.DepthMultiplier()} does not fit its weights. The "
-            "layer goes by the weights, as LiteRT does and TFLite Micro does not."
+        # LiteRT goes by the weights, and TFLite Micro by the option.
+        raise InputError(
+            f"its depth_multiplier of {options.DepthMultiplier()} does not fit its weights"
         )
     return _with_fused(found, options)
 

@@ -41,7 +41,7 @@ class Import:
     @property
     def comments(self):
         lines = (line.strip() for line in self.text.splitlines())
-        return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
+        return " ".join(line.lstrip("#> ") for line in lines if line.startswith("#"))
 
     def run(self, *inputs):
         """Each layer's results for its own input, or tuple of inputs, from one build."""

@@ -238,12 +238,12 @@ def test_a_project_file_is_overwritten_only_when_told(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source, project = tmp_path / "net.onnx", tmp_path / "opgen.yaml"
     source.write_bytes(model([node("Relu", ["x"], ["y"])], X))
-    project.write_text("mine")
+    project.write_text("prefix: mine")
     assert "has no pools" in run_cli("import", source, "--force").stderr
     source.write_bytes(model([pool()], X))
     assert "--force" in run_cli("import", source).stderr
     assert "the model itself" in run_cli("import", source, "-o", "net.onnx", "--force").stderr
-    assert project.read_text() == "mine"
+    assert project.read_text() == "prefix: mine"
     assert run_cli("import", source, "--force").exit_code == 0
     assert "max_pool2d" in project.read_text()
 

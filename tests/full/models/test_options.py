@@ -42,7 +42,8 @@ def test_constants_lie_beside_the_project_with_the_same_bytes_each_time():
     first = files()
     assert set(first) == {"net.tflite", "opgen.yaml", "opgen-output.npz", "opgen-output_2.npz"}
     assert imported("-o", "deep/er/opgen.yaml").exit_code == 0
-    assert all(path.read_bytes() == first[path.name] for path in Path("deep/er").iterdir())
+    for path in Path("deep/er").iterdir():
+        assert path.read_bytes().replace(b"../../", b"") == first[path.name]
     constants = read_project(Path("deep/er/opgen.yaml")).layers[-1].constants
     assert (constants["multiplier"].tolist(), constants["shift"].tolist()) == (
         [2**30] * 2,
@@ -94,6 +95,14 @@ def test_only_picks_kinds(options, nodes):
     assert "note: --only leaves out: " in imported(*options, "--strict").stderr
     assert [layer.node for layer in read_project(Path("opgen.yaml")).layers] == nodes
     assert len(list(Path().glob("*.npz"))) == sum(node > 2 for node in nodes)
+
+
+def test_the_nodes_that_get_no_layer_are_counted():
+    builder = Builder().pool()
+    for _ in range(2):
+        builder.operator("SOFTMAX", [0], builder.tensor("scores", [1, 6, 8, 3], "float32"))
+    Path("net.tflite").write_bytes(builder.content())
+    assert "These nodes get no layer: 2 SOFTMAX." in imported().stdout
 
 
 def test_a_dynamic_batch_gives_a_kernel_and_says_how_to_get_a_layer():

@@ -128,8 +128,8 @@ def test_a_tensor_of_another_size_than_the_window_gives(tmp_path, position, name
         plan.values[stack[position]].val.sizes = [1, 4, 2, 3]
 
     done = Import(tmp_path, ".pte", edited(shrink))
-    assert f"0 of 'forward'): The model gives the {name} the shape [1, 4, 2, 3]" in done.messages
-    assert done.strictly() == 2
+    assert f"is left out: the model gives the {name} the shape [1, 4, 2, 3]" in done.messages
+    assert done.status == 2
 
 
 @pytest.mark.parametrize("external", [False, True])
@@ -146,6 +146,7 @@ def test_a_reader_gets_constants_wherever_they_are_stored(tmp_path, external):
     given, constant = (method.tensor(method.value(slot)) for slot in method.steps[0].args[:2])
     assert given.constant() is None
     assert_equal(constant.constant(), weights.numpy())
+    assert method.files_read == list(tmp_path.glob("*.ptd"))
 
 
 def test_a_pool_in_a_delegate_is_reported(tmp_path):

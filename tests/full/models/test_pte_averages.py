@@ -100,7 +100,7 @@ def carrier():
     return program(exported(lambda x: [x + x, *(each + each for each in constants)], X))
 
 
-def cortex_m_call(carrier, name, output_shape, arguments):
+def cortex_m_call(carrier, name, output_shape, arguments, has_scratch=True):
     """`arguments` takes the slots of the input, weight, bias, multiplier and shift."""
     file = deserialize_pte_binary(carrier)
     (plan,) = file.program.execution_plan
@@ -122,7 +122,8 @@ def cortex_m_call(carrier, name, output_shape, arguments):
         else:
             each.dim_order = [0, 2, 3, 1]
     # The input also stands for the scratch tensor.
-    calls[0].args = [add(value) for value in (*arguments(*tensors), tensors[0], output, output)]
+    values = *arguments(*tensors), *tensors[:has_scratch], output, output
+    calls[0].args = [add(value) for value in values]
     operator = plan.operators[calls[0].op_index]
     operator.name, operator.overload = f"cortex_m::{name}", "out"
     del plan.chains[0].instructions[1:]
@@ -175,6 +176,32 @@ def test_the_cortex_m_backends_average(tmp_path, carrier, suffix):
     done = Import(tmp_path, ".pte", content)
     assert (done.messages, done.layers[0]["layout"]) == ("", "channels_last")
     assert_equal(done.run(X.numpy())[0], opgen.reference.quantized_avg_pool2d(X.numpy(), *window))
+
+
+@pytest.mark.parametrize("has_scratch", [False, True], ids=["1.1 to 1.3", "1.4"])
+@pytest.mark.parametrize("zero_point", [1, -128])
+def test_that_average_before_it_had_a_ceil_mode(tmp_path, carrier, has_scratch, zero_point):
+    window = [2, 2], [2, 2], [0, 0]
+
+    def arguments(x, *_):
+        return x, *window, zero_point, 2**30, 3
+
+    content = cortex_m_call(carrier, "quantized_avg_pool2d", [1, 4, 3, 3], arguments, has_scratch)
+    done = Import(tmp_path, ".pte", content, "--strict")
+    assert_equal(done.run(X.numpy())[0], opgen.reference.quantized_avg_pool2d(X.numpy(), *window))
+
+
+@pytest.mark.parametrize("suffix", ["", "_nhwc"])
+@pytest.mark.parametrize(
+    ("depth", "said"), [(1, "it is a grouped convolution"), (4, "has 1 cortex_m::quantized_conv2d")]
+)
+def test_a_convolution_that_is_left_is_said(tmp_path, carrier, suffix, depth, said):
+    def arguments(x, weight, *_):
+        weight.sizes = [4, 3, 3, depth]
+        return x, weight
+
+    content = cortex_m_call(carrier, f"quantized_conv2d{suffix}", [1, 4, 5, 4], arguments)
+    assert said in Import(tmp_path, ".pte", content).messages
 
 
 def test_fuzzing(tmp_path, carrier):

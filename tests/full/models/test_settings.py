@@ -1,4 +1,4 @@
-"""Importing again, with --force."""
+"""Importing into a project file with settings of its own."""
 
 import pytest
 import yaml
@@ -33,12 +33,12 @@ def test_top_level_settings_are_kept(again):
         "build_systems": ["zephyr", "arduino"],
         "packs": str(PACKS["avg_pool"]),
     }
-    stale = {"kernels": [{"op": "max_pool1d"}], "layers": [{"name": "not valid"}]}
-    result, project = again(yaml.safe_dump(settings | stale))
+    result, project = again(yaml.safe_dump(settings))
     assert (result.exit_code, result.stderr) == (0, "")
     content = project.read_bytes()
     written = yaml.safe_load(content)
     assert [layer["name"] for layer in written.pop("layers")] == ["pool"]
+    del written["imported"]
     assert written == settings
     assert read_project(project).optimize == "size"
     assert "'modèle.tflite'".encode() in content
@@ -62,16 +62,17 @@ def test_the_target_option_wins(again):
     )
 
 
-def test_a_bad_setting_is_refused_and_nothing_is_lost(again):
-    result, project = again("prefix: mine\noptimize: small\n")
-    assert (result.exit_code, project.read_text()) == (2, "prefix: mine\noptimize: small\n")
-    assert "opgen.yaml:2: optimize" in result.stderr
-
-
 @pytest.mark.parametrize(
-    ("text", "warning"), [("colour: red", "'colour' is not a setting"), ("[", "no settings are")]
+    ("text", "cause"),
+    [
+        ("prefix: mine\noptimize: small\n", "opgen.yaml:2: optimize"),
+        ("cmsis_nn: true\nprefix: a\nprefix: b\n", "opgen.yaml:3: repeated key 'prefix'"),
+        ("roundign: single\n", "did you mean 'rounding'"),
+        ("layers: [pool]\n", "expected 'key: value' lines"),
+        ("[", "opgen.yaml:"),
+    ],
 )
-def test_what_cannot_be_kept_is_said(again, text, warning):
+def test_a_bad_file_is_refused_and_nothing_is_lost(again, text, cause):
     result, project = again(text)
-    assert warning in result.stderr
-    assert len(read_project(project).layers) == 1
+    assert (result.exit_code, project.read_text()) == (2, text)
+    assert cause in result.stderr

@@ -24,14 +24,15 @@ def test_a_signature_does_not_excuse_a_small_output(tmp_path):
     builder = Builder().pool(output_shape=[1, -1, -1, 3])
     done = Import(tmp_path, ".tflite", builder.content())
     assert "the shape [1, 3, 1, 1], but the window gives [1, 3, 3, 4]" in done.messages
+    assert done.status == 2
 
 
 def test_a_reduction_is_compared_with_its_output_too(tmp_path):
     builder = Builder().reduce_max([1, 6, 8, 3], [1, 2])
     builder.graph.tensors[-1].shape = [1, 2]
     done = Import(tmp_path, ".tflite", builder.content())
-    assert "REDUCE_MAX 'global' (operator 0): The model gives the output" in done.messages
-    assert done.strictly() == 2
+    assert "REDUCE_MAX 'global' (operator 0) is left out: the model gives the" in done.messages
+    assert done.status == 2
 
 
 def test_frames_that_litert_folds_into_the_batch_are_kept(tmp_path):

@@ -75,15 +75,17 @@ def test_the_project_file_reads_as_a_person_would_write_it(tmp_path):
     builder = Builder().pool(
         (1, 9, 8, 3), "int8", (3, 2), (2, 2), "SAME", "RELU6", (0.5, -3), name=name
     )
-    assert Import(tmp_path, ".tflite", builder.content(), "--target", "cortex-m4").text == (
-        "# The layers of 'model.tflite', from `opgen import`.\n"
+    text = Import(tmp_path, ".tflite", builder.content(), "--target", "cortex-m4").text
+    assert text.partition("\n#> What came from the model")[0] == (
+        "#> The layers of 'model.tflite', from `opgen import`.\n"
+        "#> It rewrites the comments that start with #>, and keeps yours.\n"
         "version: 1\n"
         "target: cortex-m4\n"
         "\n"
-        "# A shape is in N, C, spatial order, whatever the layout in memory.\n"
+        "#> A shape is in N, C, spatial order, whatever the layout in memory.\n"
         "layers:\n"
-        "  # MAX_POOL_2D 'model/max_pooling2d/MaxPool' (operator 0)\n"
-        "  # activation is the fused RELU6, in quantized units.\n"
+        "  #> MAX_POOL_2D 'model/max_pooling2d/MaxPool' (operator 0)\n"
+        "  #> activation is the fused RELU6, in quantized units.\n"
         "  - name: model_max_pooling2d_maxpool\n"
         "    op: quantized_max_pool2d\n"
         "    dtype: int8\n"
@@ -115,13 +117,12 @@ def test_a_float_kernel_says_that_it_lacks_the_fused_activation(tmp_path):
     assert (done.messages, done.layers[0]["activation"]) == ("", [0, np.inf])
 
 
-def test_a_stale_output_shape_gets_a_warning(tmp_path):
-    content = Builder().pool(output_shape=[1, 1, 1, 3]).content()
-    done, x = Import(tmp_path, ".tflite", content), random_tensor([1, 6, 8, 3], "float32")
-    assert "'pool' (operator 0): The model gives the output the shape [1, 3, 1, 1]" in done.messages
+def test_a_node_that_would_overrun_its_output_gets_no_layer(tmp_path):
+    content = Builder().pool(output_shape=[1, 1, 1, 3]).pool(name="sound").content()
+    done = Import(tmp_path, ".tflite", content)
+    assert "0) is left out: the model gives the output the shape [1, 3, 1, 1]" in done.messages
     assert "but the window gives [1, 3, 3, 4]" in done.messages
-    assert done.strictly() == 2
-    assert_equal(np.moveaxis(done.run(np.moveaxis(x, -1, 1))[0], 1, -1), interpret(content, [x])[0])
+    assert ([layer["name"] for layer in done.layers], done.strictly()) == (["sound"], 2)
 
 
 @pytest.mark.parametrize("unset", ["builtinCode", "deprecatedBuiltinCode"])
