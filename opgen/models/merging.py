@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ruamel.yaml import CommentedMap, CommentedSeq
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from opgen.errors import FileError
 from opgen.files import real_path
@@ -28,6 +28,7 @@ from opgen.models.yaml_editor import block, flow
 from opgen.schema.imported import ImportRecord, digest, file_digest
 
 _MARK = "#>"
+_TRAINED = ("input_zero_point", "output_zero_point", "multiplier", "shift", "activation")
 _SECTIONS = {
     "kernels": "These nodes have dynamic shapes, so each call gives its shape and window.",
     "layers": "A shape is in N, C, spatial order, whatever the layout in memory.",
@@ -114,7 +115,8 @@ class Merge:
         first = min((match.position for match in by_name.values()), default=None)
         at = len(items) if first is None else _position(items, nodes[first])
         for name, entry in entries.items():
-            if match := by_name.get(name):
+            if name in by_name:
+                match = by_name[name]
                 node = nodes[match.position]
                 self._update(node, old[match.position], match, entry)
             elif name in self._record.layers and old:
@@ -164,6 +166,9 @@ class Merge:
             # With no record, only its comment tells an activation of the model's from the user's.
             if "activation" in layer and "fused" not in self._settings.editor.comments_above(node):
                 keys = {"activation": layer["activation"], **keys}
+            old = models_keys(layer).items()
+            if lost := [f"{k}: {v}" for k, v in old if keys.get(k) != v and k not in _TRAINED]:
+                self.warnings.append(f"layer {layer.get('name')} no longer has {', '.join(lost)}")
             if file and not file.name.startswith(f"{self._path.stem}-"):
                 file = None
         if own_keys or own_constants:
@@ -266,10 +271,11 @@ def _assign(node: Any, layer: Keys, keys: Keys) -> None:
 
 
 def _put(node: Any, key: str, value: Any) -> None:
-    if key in node or list(node)[-1] != "node":
+    if key in node:
         node[key] = flow(value)
     else:
-        node.insert(len(node) - 1, key, flow(value))
+        last = (at for at, each in enumerate(node) if at and each in ("constants", "node"))
+        node.insert(next(last, len(node)), key, flow(value))
 
 
 def _position(items: Collection[Any], node: Any) -> int:

@@ -19,11 +19,13 @@ class ModelChangedError(FileError):
 
 class ImportRecord(Model):
     model: str = Field(description="The model, relative to this file.")
-    only: tuple[str, ...] = Field((), description="The import's --only.")
-    batch: StrictInt | None = Field(None, ge=1, description="The import's --batch.")
-    files: dict[str, str] = Field({}, description="Digests of the model and its data files.")
-    kernels: tuple[str, ...] = Field((), description="The kernels that the import added.")
-    layers: dict[str, str] = Field({}, description="Digests of the layers that it wrote.")
+    only: tuple[str, ...] = Field(default=(), description="The import's --only.")
+    batch: StrictInt | None = Field(default=None, ge=1, description="The import's --batch.")
+    files: dict[str, str] = Field(
+        default={}, description="Digests of the model and its data files."
+    )
+    kernels: tuple[str, ...] = Field(default=(), description="The kernels that the import added.")
+    layers: dict[str, str] = Field(default={}, description="Digests of the layers that it wrote.")
 
     def check_model(self, document: Document) -> None:
         """A model that is absent is no fault, as a firmware's checkout need not hold it."""

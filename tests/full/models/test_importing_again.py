@@ -137,7 +137,7 @@ def test_an_untouched_file_becomes_that_of_a_first_import():
         again = PROJECT.read_text()
         PROJECT.unlink()
         imported(version, pools=pools)
-        assert again.splitlines() == PROJECT.read_text().splitlines()
+        assert again == PROJECT.read_text()
 
 
 def test_comments_outlive_their_key_and_their_layer():
@@ -256,6 +256,6 @@ def test_a_released_import_shows_its_options_by_what_it_holds(text):
 
 
 def test_a_released_import_gets_the_new_weights():
-    PROJECT.write_text(SECOND_RELEASE + ADDED + CONVOLUTION)
-    imported(2, batch=-1)
+    PROJECT.write_text(SECOND_RELEASE + ADDED + CONVOLUTION.replace("same", "valid"))
+    assert "layer renamed no longer has padding: valid" in imported(2, batch=-1)
     assert (version_of("renamed"), list(layers())) == (2, ["pool", "mine", "renamed"])

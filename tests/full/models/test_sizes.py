@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 
+from support.depthwise_models import add_convolution
 from support.models import Import, assert_equal, random_tensor
 from support.onnx_models import graph, model, node, pool, run, value, with_records
 from support.tflite_models import Builder, interpret
@@ -33,6 +34,15 @@ def test_a_reduction_is_compared_with_its_output_too(tmp_path):
     done = Import(tmp_path, ".tflite", builder.content())
     assert "REDUCE_MAX 'global' (operator 0) is left out: the model gives the" in done.messages
     assert done.status == 2
+
+
+def test_a_depth_multiplier_is_compared_with_the_weights(tmp_path):
+    window = {"stride": [1, 1], "dilation": [1, 1], "padding": "same", "fused": "NONE"}
+    constants = np.ones([3, 3, 2], np.int8), None, np.array([0.25])
+    builder = add_convolution(Builder(), *[[1, 4, 4, 2]] * 2, *constants, (1, 0), (1, 0), **window)
+    builder.graph.operators[0].builtinOptions.depthMultiplier = 2
+    done = Import(tmp_path, ".tflite", builder.content())
+    assert (done.status, "left out: its depth_multiplier of 2" in done.messages) == (2, True)
 
 
 def test_frames_that_litert_folds_into_the_batch_are_kept(tmp_path):
