@@ -27,12 +27,11 @@ static OUT_OF_LINE void tile0_of_dw(const int8_t *at, int8_t *output, const reco
         int32_t sum1 = record->bias[0][0];
         int32_t sum2 = record->bias[0][0];
         int32_t sum3 = record->bias[0][0];
-        const int32_t input_zero_point_input_zero_point =
-                pair_of(input_zero_point, input_zero_point);
+        const int32_t pad_pad = pair_of(input_zero_point, input_zero_point);
         int32_t ww0 = record->pair[0];
         int32_t ww1 = record->pair[1];
         IN_TURN_TWO(ww0, ww1);
-        sum0 = word_add_pair(sum0, input_zero_point_input_zero_point, ww0);
+        sum0 = word_add_pair(sum0, pad_pad, ww0);
         const int32_t r0c1 = at[0];
         const int32_t r1c1 = at[16];
         const int32_t r0c1_r1c1 = pair_of(r0c1, r1c1);
@@ -56,7 +55,7 @@ static OUT_OF_LINE void tile0_of_dw(const int8_t *at, int8_t *output, const reco
         const int32_t r0c4_r1c4 = pair_of(r0c4, r1c4);
         sum3 = word_add_pair(sum3, r0c4_r1c4, ww1);
         sum2 = word_add_pair(sum2, r0c4_r1c4, ww2);
-        sum3 = word_add_pair(sum3, input_zero_point_input_zero_point, ww2);
+        sum3 = word_add_pair(sum3, pad_pad, ww2);
         const int32_t w0 = record->weight[0];
         sum0 = word_add(sum0, input_zero_point, w0);
         const int32_t r2c1 = at[32];

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.projects import PACKS, run_cli
+from support.projects import PACKS, ROOT, run_cli
 
 OPERATOR = "avg_pool/operators/avg_pool2d.yaml"
 TEMPLATE = "avg_pool/templates/avg_pool.c.j2"
@@ -78,6 +78,25 @@ def test_a_missing_primitive_is_reported_in_the_targets_template(tmp_path):
     assert result.exit_code == 2
     assert result.stderr.startswith(f"error: {tmp_path / PRIMITIVES}:")
     assert "vec_min" in result.stderr.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "new"),
+    [
+        ("second/reduction/reductions/any_bits.yaml", 4, "combine: a | c"),
+        ("second/reduction/reductions/any_bits.yaml", 5, "finish: absent(total)"),
+        ("first/scale/templates/doubled_max.c.j2", 19, "{{ 'const settings_t s = absent;' }}"),
+        ("first/scale/templates/doubled_max.c.j2", 19, "int8_t best = element_lowest(1);"),
+        ("first/scale/templates/doubled_max.c.j2", 11, "const int32_t wide = x * s->scale, 2;"),
+    ],
+)
+def test_c_that_does_not_compile_is_traced_to_the_line_that_wrote_it(tmp_path, name, line, new):
+    shutil.copytree(ROOT / "tests/packs/releases", tmp_path, dirs_exist_ok=True)
+    path = tmp_path / name
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([*lines[: line - 1], new, *lines[line:], ""]))
+    result = run_cli("test", path.parents[1] / "opgen.yaml", "--only", "opgen_a", "--cases", 0)
+    assert result.stderr.startswith(f"error: {path}:{line}: its C does not compile")
 
 
 def test_a_reference_of_the_wrong_shape_is_reported_where_it_is_named(tmp_path):

@@ -156,7 +156,7 @@ class _Writer:
         names = tuple(map(self._load, places))
         if len(names) == 1:
             return names[0]
-        return self._define(Step("pair", "_".join(names), names))
+        return self._define(Step("pair", "_".join(names).replace(ZERO_POINT, "pad"), names))
 
     def _load(self, place: Place) -> str:
         row, column = place

@@ -1,0 +1,1 @@
+layers: [{name: depthwise2d, op: max_pool2d, shape: [1, 2, 4, 4], kernel_size: 2}]
