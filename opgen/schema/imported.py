@@ -32,10 +32,11 @@ class ImportRecord(Model):
         folder = document.path.parent
         for name, recorded in self.files.items():
             if file_digest(folder / name) not in (recorded, None):
-                command = ["opgen", "import", str(folder / self.model), "-o", str(document.path)]
-                cause = f"{name} has changed since it was imported; run `{shlex.join(command)}"
+                model, project = (folder / self.model).as_posix(), document.path.as_posix()
+                command = shlex.join(["opgen", "import", model, "-o", project, "--force"])
+                cause = f"{name} has changed since it was imported; run `{command}`"
                 line = document.line(("imported", "files", name))
-                raise ModelChangedError(document.path, line, f"{cause} --force`")
+                raise ModelChangedError(document.path, line, cause)
 
 
 def digest(content: bytes) -> str:
