@@ -2,14 +2,14 @@
 
 from opgen.emit.render import Files, render
 from opgen.plan.runtimes import Serving
-from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS
+from opgen.schema.runtimes import NODE_DTYPES, NODE_FACTS
 
 
 def render_runtime_glue(serving: Serving) -> Files:
     project = serving.project
     if not project.runtimes:
         return {}
-    context = {"serving": serving, "node_ops": NODE_OPS, "node_dtypes": NODE_DTYPES}
+    context = {"serving": serving, "facts": NODE_FACTS, "node_dtypes": NODE_DTYPES}
     files = {}
     for name in ["nodes", "tflite_micro"] if project.tflite_micro else ["nodes"]:
         header = render(project, f"runtimes/{name}.h.j2", **context)

@@ -33,16 +33,15 @@ class LayerNode:
 
     @property
     def fingerprint(self) -> int:
-        """As templates/runtimes/nodes.h.j2 defines it, with the weights in the node's order."""
+        """As templates/runtimes/nodes.h.j2 defines it, with the constants in the node's order."""
         constants = self.layer.constants
-        weight = np.moveaxis(constants["weight"], -1, 0 if self.op.name == "CONV_2D" else -1)
-        most = fingerprint([weight, constants["bias"], constants["multiplier"]])
-        return most ^ fingerprint([constants["shift"]])
+        arrays = [np.moveaxis(constants[n], -1, axis) for n, axis in self.op.constants.items()]
+        return fingerprint(arrays[:-1]) ^ fingerprint(arrays[-1:])
 
     @property
     def geometry(self) -> dict[str, Any]:
         geometry = self.layer.geometry
-        if self.op.reduces_axes:
+        if self.op.form == "reduction":
             geometry = _as_one_row(geometry, self.layer.variant.layout)
         return {
             "batch": geometry.batch,
@@ -65,8 +64,7 @@ def layer_ops(layer: Layer) -> list[NodeOp]:
     ops = possible_ops(layer)
     if layer.node_op:
         return [op for op in ops if op.name == layer.node_op]
-    # Few CONV_2D nodes with several input channels are depthwise.
-    return [op for op in ops if op.name != "CONV_2D" or layer.geometry.channels == 1]
+    return [op for op in ops if op.usual_channels in (None, layer.geometry.channels)]
 
 
 def possible_ops(layer: Layer) -> list[NodeOp]:
@@ -83,24 +81,27 @@ def possible_ops(layer: Layer) -> list[NodeOp]:
         axis.pooled == 1 and len(geometry.taps(number, 0)) == axis.size
         for number, axis in enumerate(geometry.axes)
     )
-    has_window = _is_nhwc(variant) and (
-        bool(layer.constants) or all(axis.dilation == 1 for axis in geometry.axes)
-    )
-    return [op for op in _family_ops(variant) if (is_global if op.reduces_axes else has_window)]
+    fits = {"reduction": is_global, "window": _is_nhwc(variant)}
+    is_dilated = any(axis.dilation != 1 for axis in geometry.axes)
+    return [
+        op
+        for op in _ops_of(variant)
+        if fits[op.form] and (op.dilates or op.form == "reduction" or not is_dilated)
+    ]
 
 
 def kernel_ops(variant: Variant) -> list[NodeOp]:
-    """The first is the usual one. A kernel cannot read weights in a CONV_2D's order."""
+    """The first is the usual one."""
     is_mean = variant.operator.geometry == "global" and variant.layout is Layout.CHANNELS_LAST
     if not (_is_nhwc(variant) or is_mean):
         return []
-    return [op for op in _family_ops(variant) if op.name != "CONV_2D"]
+    return [op for op in _ops_of(variant) if op.takes_kernels]
 
 
-def _family_ops(variant: Variant) -> list[NodeOp]:
+def _ops_of(variant: Variant) -> list[NodeOp]:
     operator = variant.operator.unclamped or variant.operator
-    family = operator.name.removesuffix(f"{operator.rank}d")
-    return [op for op in NODE_OPS if family in op.families and variant.dtype.name in NODE_DTYPES]
+    name = operator.name.removesuffix(f"{operator.rank}d")
+    return [op for op in NODE_OPS if name in op.operators and variant.dtype.name in NODE_DTYPES]
 
 
 def _is_nhwc(variant: Variant) -> bool:

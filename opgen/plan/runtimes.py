@@ -1,12 +1,13 @@
 """Which of a library's functions serve TFLite Micro's operators and CMSIS-NN's functions."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from opgen.plan.function import Function
 from opgen.plan.nodes import LayerNode, kernel_ops, layer_ops, possible_ops
 from opgen.schema.project import Layer, Project
-from opgen.schema.runtimes import NODE_OPS, NodeOp, Runtime
+from opgen.schema.runtimes import NODE_OPS, NodeOp, Reading, Runtime
 from opgen.schema.types import DType
 
 _TAKES: dict[Runtime, str] = {
@@ -24,6 +25,11 @@ class Replacement:
     op: NodeOp
     dtype: DType
     keeps_stock: bool
+
+    @property
+    def arguments(self) -> list[str]:
+        """The names of its parameters."""
+        return re.findall(r"(\w+)(?:,|$)", self.op.cmsis_nn.reading.parameters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +52,23 @@ class Serving:
         return list(dict.fromkeys(function.dtype for function, _ in self.layers))
 
     @property
-    def convolves(self) -> bool:
-        """Whether any layer has constants to compare."""
-        return any(node.layer.constants for _, node in self.layers)
+    def has_fingerprints(self) -> bool:
+        return any(node.op.constants for _, node in self.layers)
 
     @property
-    def reduces_axes(self) -> bool:
-        """Whether any function takes a MEAN or a REDUCE_MAX."""
-        return any(op.reduces_axes for function in self.functions for op in self._ops(function))
+    def served_ops(self) -> list[NodeOp]:
+        """The operators that some function may get a node of."""
+        return [op for op in NODE_OPS if any(op in self._ops(f) for f in self.functions)]
+
+    @property
+    def float_ops(self) -> list[NodeOp]:
+        """Those whose NaNs and infinities TFLite Micro's own function must work out again."""
+        ops = [op for f in self.functions if f.dtype.is_float for op in self._ops(f)]
+        return [op for op in NODE_OPS if op in ops and op.tflite_micro.float_reference]
+
+    def keeps_stock(self, reading: Reading) -> bool:
+        """Whether some nodes may go on to the stock kernel."""
+        return not self.project.strict or bool(reading.only_if)
 
     @property
     def requantizes(self) -> bool:
@@ -67,12 +82,9 @@ class Serving:
     @cached_property
     def replacements(self) -> list[Replacement]:
         found = {
-            # Most calls of the general convolution have filters that are too deep for a layer.
-            symbol: Replacement(
-                symbol, op, f.dtype, not self.project.strict or op.name == "CONV_2D"
-            )
+            symbol: Replacement(symbol, op, f.dtype, self.keeps_stock(op.cmsis_nn.reading))
             for f, op in self._expected
-            if self.project.cmsis_nn and (symbol := op.cmsis_nn.get(f.dtype.name))
+            if self.project.cmsis_nn and (symbol := op.cmsis_nn.functions.get(f.dtype.name))
         }
         return [found[symbol] for symbol in sorted(found)]
 
@@ -124,7 +136,7 @@ class Serving:
 
 def reaches(runtime: Runtime, op: NodeOp, dtype: DType) -> bool:
     """Whether such nodes come to opgen by that route."""
-    return runtime == "tflite_micro" or dtype.name in op.cmsis_nn
+    return runtime == "tflite_micro" or dtype.name in op.cmsis_nn.functions
 
 
 def _wrong_node_op(layer: Layer) -> str:

@@ -1,12 +1,10 @@
-"""The operators of TFLite Micro that opgen can serve, and CMSIS-NN's functions for them."""
+"""yaml/nodes.yaml: the nodes of TFLite Micro that opgen can serve, and CMSIS-NN's functions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-NodeOpName = Literal[
-    "MAX_POOL_2D", "AVERAGE_POOL_2D", "MEAN", "REDUCE_MAX", "DEPTHWISE_CONV_2D", "CONV_2D"
-]
+from opgen.resources import YAML_DIR
+from opgen.schema.document import Document, FileModel, Model
+
 # Each is a key of a project file.
 Runtime = Literal["tflite_micro", "cmsis_nn"]
 
@@ -14,41 +12,62 @@ RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 NODE_DTYPES = ("int8", "int16", "float32")
 
 
-@dataclass(frozen=True, eq=False)
-class NodeOp:
-    """`families` are opgen's operators that compute it, without their rank."""
+class Reading(Model):
+    """How the glue describes a node: what it `needs` to hold, and the description's `fields`."""
 
-    name: NodeOpName
-    resolver_method: str
-    families: tuple[str, ...]
-    # By the element type.
-    cmsis_nn: Mapping[str, str] = field(default_factory=dict)
-    reduces_axes: bool = False
+    # Other nodes are the stock kernel's own: they are not counted, and `strict` allows them.
+    only_if: str | None = None
+    needs: tuple[str, ...] = ()
+    fields: dict[str, str | tuple[str, str]] = {}
+    # tflite_micro: the types of the inputs after the first. cmsis_nn: the node's constants.
+    constants: tuple[str, ...] = ()
+    # tflite_micro: the type of `options`, and how far scales may differ that must be the same.
+    options: str | None = None
+    tolerance: float = 0.0
+    # cmsis_nn: the function's own.
+    parameters: str = ""
 
 
-_MAX = ("max_pool", "quantized_max_pool")
-_CONVOLUTION = ("quantized_depthwise_conv",)
+class MicroOp(Model):
+    method: str  # the resolver's
+    reading: Reading
+    # The function in reference_ops that does a node again if its output has a NaN or an infinity.
+    float_reference: str | None = None
+    # Whether older versions work out its integers in another way.
+    needs_may_2023: bool = False
 
-NODE_OPS = (
-    NodeOp(
-        "MAX_POOL_2D",
-        "AddMaxPool2D",
-        _MAX,
-        {"int8": "arm_max_pool_s8", "int16": "arm_max_pool_s16"},
-    ),
-    NodeOp(
-        "AVERAGE_POOL_2D",
-        "AddAveragePool2D",
-        ("avg_pool", "quantized_avg_pool"),
-        {"int8": "arm_avgpool_s8", "int16": "arm_avgpool_s16"},
-    ),
-    NodeOp("MEAN", "AddMean", ("avg_pool", "quantized_mean"), reduces_axes=True),
-    NodeOp("REDUCE_MAX", "AddReduceMax", _MAX, reduces_axes=True),
-    NodeOp(
-        "DEPTHWISE_CONV_2D",
-        "AddDepthwiseConv2D",
-        _CONVOLUTION,
-        {"int8": "arm_depthwise_conv_wrapper_s8"},
-    ),
-    NodeOp("CONV_2D", "AddConv2D", _CONVOLUTION, {"int8": "arm_convolve_wrapper_s8"}),
-)
+
+class CmsisOp(Model):
+    functions: dict[str, str] = {}  # by the element type
+    reading: Reading = Reading()
+
+
+class NodeOp(Model):
+    name: str
+    operators: tuple[str, ...]  # opgen's that compute it, without their rank
+    form: Literal["window", "reduction"] = "window"
+    dilates: bool = False
+    scaling: Literal["kept", "by_tensor", "by_channel"] = "kept"
+    # A layer's constants in the fingerprint, each with the node's axis of output channels.
+    constants: dict[str, int] = {}
+    # A layer with other input channels is offered only if its `node_op` says so.
+    usual_channels: int | None = None
+    takes_kernels: bool = True
+    tflite_micro: MicroOp
+    cmsis_nn: CmsisOp = CmsisOp()
+
+
+class NodesFile(FileModel):
+    nodes: tuple[NodeOp, ...]
+    kernel_arguments: dict[str, str]
+    signs_of_cmsis_nn: tuple[str, ...]
+    esp32_targets: tuple[str, ...]
+
+
+NODE_FACTS = Document.read(YAML_DIR / "nodes.yaml").parse(NodesFile)
+NODE_OPS = NODE_FACTS.nodes
+
+if TYPE_CHECKING:
+    NodeOpName = str
+else:
+    NodeOpName = Literal[tuple(op.name for op in NODE_OPS)]

@@ -19,6 +19,16 @@ def test_two_make_fragments_build_one_program(tmp_path):
     run(tmp_path / "program")
 
 
+@pytest.mark.parametrize(("given", "level"), [("CFLAGS=-Og", "-O2"), ("OPGEN_CFLAGS=", "-O0")])
+def test_make_optimises_only_the_library(tmp_path, given, level):
+    generate_library(tmp_path)
+    (tmp_path / "Makefile").write_text(
+        "include generated/opgen.mk\nCFLAGS = -O0\nbuild/%.o:\n\t@echo $(lastword $(CFLAGS))\n"
+    )
+    printed = run("make", "-s", given, "build/opgen_status.o", "build/main.o", cwd=tmp_path)
+    assert printed.split() == [level, "-Og" if "-Og" in given else "-O0"]
+
+
 def test_a_targets_flags_stay_words_in_make(tmp_path):
     (tmp_path / "pack/targets").mkdir(parents=True)
     (tmp_path / "pack/targets/odd.yaml").write_text(

@@ -19,8 +19,11 @@ from support.nodes import (
     variations,
 )
 from support.processes import STRICT_FLAGS, run
+from support.replaced import PROBED, write_headers
 
-SYMBOLS = {(op.name, dtype): name for op in NODE_OPS for dtype, name in op.cmsis_nn.items()}
+SYMBOLS = {
+    (op.name, dtype): name for op in NODE_OPS for dtype, name in op.cmsis_nn.functions.items()
+}
 STOCK_STATUS = 7
 # On Helium, the stock depthwise function may call the general convolution, and so its replacement.
 STAND_INS = '#include "opgen_nodes.h"\n' + "".join(
@@ -32,14 +35,16 @@ STAND_INS = '#include "opgen_nodes.h"\n' + "".join(
 
 def build(folder, nodes, *flags, **keys):
     library = generate_for(folder, nodes, cmsis_nn=True, **keys)
-    (folder / "stock.c").write_text(STAND_INS)
+    (folder / "stock.c").write_text(STAND_INS + PROBED)
+    write_headers(folder)
     # As one translation unit, which every library must allow.
     sources = sorted(library.glob("src/*.c"))
     (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
     options = re.findall(r"-Wl,\S+", (library / "opgen.mk").read_text())
     command = ["cc", "-std=c99", *STRICT_FLAGS, "-shared", "-fPIC", f"-I{library}/include", *flags]
-    command.append(f"-DNESTS={int(CONV in nodes)}")
-    run(*command, "all.c", "stock.c", *options, "-o", "library.so", cwd=folder)
+    command += ["-I.", "-Wno-unused-parameter", f"-DNESTS={int(CONV in nodes)}"]
+    run(*command[:-2], "-c", "all.c", cwd=folder)
+    run(*command, "all.o", "stock.c", *options, "-o", "library.so", cwd=folder)
     return ctypes.CDLL(str(folder / "library.so"))
 
 
@@ -146,6 +151,35 @@ def test_strict_stops_at_any_other_node(tmp_path):
     assert call(library, CONV, depth=3) == STOCK_STATUS
 
 
-def test_the_other_rounding_does_not_compile(tmp_path):
-    with pytest.raises(AssertionError, match="put `rounding: single` in the project file"):
-        build(tmp_path, [CONV], "-DCMSIS_NN_USE_SINGLE_ROUNDING")
+@pytest.mark.parametrize(("rounding", "strict"), [("double", False), ("single", True)])
+def test_no_layer_runs_where_cmsis_nn_alone_knows_that_it_rounds_otherwise(
+    tmp_path, rounding, strict
+):
+    stop = "-DOPGEN_ON_UNSERVED_CALL()=opgen_served_calls.by_kernel = 0"
+    library = build(tmp_path, [MAX_POOL, DEPTHWISE], stop, rounding=rounding, strict=strict)
+    rounds_once = ctypes.c_int.in_dll(library, "rounds_once")
+    rounds_once.value = rounding == "double"
+    assert call(library, DEPTHWISE) == (-1 if strict else "stock")
+    assert call(library, MAX_POOL) == "layer"
+    assert (ctypes.c_uint32 * 4).in_dll(library, "opgen_served_calls")[3] == 1
+    rounds_once.value = rounding == "single"
+    assert call(library, replace(DEPTHWISE, rounding=rounding)) == "layer"
+
+
+@pytest.mark.parametrize(
+    ("macro", "gone", "cause"),
+    [
+        ("CMSIS_NN_USE_SINGLE_ROUNDING", "", "put `rounding: single` in the project file"),
+        ("FORKED", "", "arm_convolve_wrapper_s8 is unlike the one in ARM-software/CMSIS-NN"),
+        ("OLD", "arm_nn_types.h", "it must be of CMSIS 5.8 or later"),
+    ],
+)
+def test_another_cmsis_nn_gives_one_plain_error(tmp_path, macro, gone, cause):
+    library = generate_for(tmp_path, [CONV], cmsis_nn=True)
+    write_headers(library)
+    (library / (gone or "nothing")).unlink(missing_ok=True)
+    command = ["cc", "-fsyntax-only", "-I.", "-Iinclude", f"-D{macro}", "src/opgen_cmsis_nn.c"]
+    with pytest.raises(AssertionError) as failure:
+        run(*command, cwd=library)
+    (error,) = re.findall("error: .*", str(failure.value))
+    assert cause in error

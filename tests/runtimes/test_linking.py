@@ -7,13 +7,15 @@ import pytest
 
 from support.firmware import run
 from support.nodes import MAX_POOL, generate_for
+from support.projects import ROOT
 from support.replaced import ARCHIVES, write_stand_ins
 
 
 def make(folder, link, status=0, flags=""):
     (folder / "Makefile").write_text(
         "include generated/opgen.mk\n"
-        f"CFLAGS = -ffunction-sections -fdata-sections $(OPGEN_INCLUDES) {flags}\n"
+        f"CFLAGS = -ffunction-sections -fdata-sections -I. $(OPGEN_INCLUDES) {flags}\n"
+        "LDFLAGS = -Wl,--gc-sections\n"
         "OURS = $(OPGEN_SOURCES:.c=.o)\n"
         "program: main.o libopgen.a libruntime.a libstock.a\n"
         f"\t$(CC) $(CFLAGS) -Wl,--gc-sections main.o {link} -o $@\n"
@@ -50,6 +52,29 @@ def test_a_link_without_the_options_fails(folder):
     assert "undefined reference to `opgen_needs_its_link_options'" in printed
 
 
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        "arm-none-eabi-gcc",
+        "arm-none-eabi-gcc -O2 -flto",
+        "arm-none-eabi-gcc -U__GNUC__ -D__GNUC__=10",
+        "clang-19 --target=arm-none-eabi -isystem /usr/lib/arm-none-eabi/include -fuse-ld=lld",
+    ],
+)
+def test_the_guard_holds_under_a_script_that_keeps_no_constructor(folder, compiler):
+    script = ROOT / "examples/firmware/board.ld"
+    (folder / "start.c").write_text("void _start(void) {}")
+    command = [*compiler.split(), "-mcpu=cortex-m4", "-nostdlib", f"-T{script}", "-o", "firmware"]
+    command += ["-ffunction-sections", "-Wl,--gc-sections", "-I.", "-Igenerated/include"]
+    command += ["start.c", "generated/src/opgen_cmsis_nn.c"]
+    assert "opgen_needs_its_link_options" in run(*command, cwd=folder, status=1)
+    wrap = "-Wl,--wrap=opgen_needs_its_link_options"
+    if "-flto" in compiler:
+        assert "opgen_needs_its_link_options" in run(*command, wrap, cwd=folder, status=1)
+    elif "GNUC" in compiler:
+        run(*command, wrap, cwd=folder)
+
+
 def test_link_time_optimization_fails_until_it_leaves_out_both_sides(tmp_path):
     """With it, gcc would join the runtime to the stock function before the linker sees either."""
     generate_for(tmp_path, [MAX_POOL], cmsis_nn=True)
@@ -57,7 +82,7 @@ def test_link_time_optimization_fails_until_it_leaves_out_both_sides(tmp_path):
     link = "$(LDFLAGS) $(OURS) runtime.o stock.o"
     assert "opgen_needs_its_link_options'" in make(tmp_path, link, status=2, flags="-O2 -flto")
     for name in ("stock", "generated/src/opgen_cmsis_nn"):
-        run("cc", "-Igenerated/include", "-c", f"{name}.c", "-o", f"{name}.o", cwd=tmp_path)
+        run("cc", "-I.", "-Igenerated/include", "-c", f"{name}.c", "-o", f"{name}.o", cwd=tmp_path)
     make(tmp_path, link, flags="-O2 -flto")
     assert run(tmp_path / "program") == "own: opgen, other: stock\n"
 

@@ -58,7 +58,7 @@ def test_same_padding_is_that_of_a_project_file(library):
     for size, kernel, stride, dilation in itertools.product(range(1, 9), *[range(1, 5)] * 3):
         window = {"kernel_size": kernel, "stride": stride, "dilation": dilation}
         (axis,) = window_geometry([1, size], 1, padding="same", **window).axes
-        node = CNode(**{name: (value, 1) for name, value in window.items()})
+        node = CNode(output_channels=3, **{name: (value, 1) for name, value in window.items()})
         shapes = axes(2, size, 1, 3), axes(2, axis.pooled, 1, 3)
         assert library.opgen_node_set_window(ctypes.byref(node), *shapes, True)
         assert list(node.padding) == [axis.before, 0]

@@ -23,6 +23,7 @@ from support.nodes import (
 )
 from support.processes import STRICT_FLAGS, run
 from support.projects import ROOT
+from support.replaced import PROBED, write_headers
 
 # In the order of the enums of support/micro_stand_in.h and micro_driver.cpp.
 TYPES = ["float32", "int32", "int16", "int8", "uint8"]
@@ -71,17 +72,17 @@ class Tensor(NamedTuple):
         return Given(*facts, dims, len(self.scales), tuple(self.scales), self.zero_point)
 
 
-def build(folder, nodes, *flags, **keys):
+def build(folder, nodes, *flags, beside="", **keys):
     library = generate_for(folder, nodes, tflite_micro=True, **keys)
     header = (library / "include/opgen_tflite_micro.h").read_text()
     for path in map(folder.joinpath, re.findall(r'#include "(tensorflow/.*)"', header)):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text('#include "micro_stand_in.h"\n')
     sources = sorted(library.glob("src/*.c"))
-    (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
+    (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources) + beside)
     support = ROOT / "tests/support"
     common = [*STRICT_FLAGS, "-fPIC", f"-I{library}/include", *flags]
-    run("cc", "-std=c99", *common, "-c", "all.c", cwd=folder)
+    run("cc", "-std=c99", *common, *["-w"] * bool(beside), "-c", "all.c", cwd=folder)
     cxx = ["c++", "-std=c++17", "-fno-exceptions", "-fno-rtti", *common, "-I.", f"-I{support}"]
     cxx.append("-fvisibility=hidden")  # Or all libraries in the process would share C++'s statics.
     run(*cxx, "-shared", support / "micro_driver.cpp", "all.o", "-o", "library.so", cwd=folder)
@@ -222,7 +223,47 @@ def test_kernels_need_no_layer(tmp_path):
     assert serve(library, MEAN) == "kernel"
 
 
-@pytest.mark.parametrize(("rounding", "macro"), [("double", 1), ("single", 0)])
-def test_the_other_rounding_does_not_compile(tmp_path, rounding, macro):
-    with pytest.raises(AssertionError, match="TFLite Micro rounds otherwise here"):
-        build(tmp_path, [CONV], f"-DTFLITE_SINGLE_ROUNDING={macro}", rounding=rounding)
+@pytest.mark.parametrize("rounding", ["double", "single"])
+def test_each_rounding_of_the_firmware_gives_its_outputs_or_fails(tmp_path, capfd, rounding):
+    """No macro says how the two libraries were compiled."""
+    write_headers(tmp_path)
+    library = build(tmp_path, [CONV, MEAN], beside=PROBED, rounding=rounding)
+    nodes = [replace(node, rounding=rounding) for node in (CONV, MEAN)]
+    right = {
+        (True, True): ["layer", "layer"],
+        (True, False): ["layer", "stock"],
+        (False, True): ["not prepared", "layer"],
+        (False, False): ["not prepared", "not prepared"],
+    }
+    for agree, servers in right.items():
+        for name, agrees in zip(("rounds_once", "micro_rounds_once"), agree, strict=True):
+            ctypes.c_int.in_dll(library, name).value = agrees == (rounding == "single")
+        assert [serve(library, node) for node in nodes] == servers
+        advice = f"put `rounding: {'single' if rounding == 'double' else 'double'}`"
+        assert (advice in capfd.readouterr().err) == ("not prepared" in servers)
+
+
+def test_cmsis_nn_without_its_header_cannot_be_asked(tmp_path, capfd):
+    library = build(tmp_path, [CONV], beside="void arm_convolve_wrapper_s8_get_buffer_size() {}")
+    assert serve(library, CONV) == "not prepared"
+    assert "compile with -DCMSIS_NN and its Include folder" in capfd.readouterr().err
+
+
+def test_before_august_2025_the_resolver_takes_no_registration(tmp_path):
+    assert serve(build(tmp_path, [MEAN], "-DBEFORE_AUGUST_2025", strict=True), MEAN) == "layer"
+
+
+def test_before_may_2023_a_mean_keeps_its_other_arithmetic(tmp_path):
+    library = build(tmp_path, [MEAN, MAX_POOL], "-DBEFORE_AUGUST_2025", "-DBEFORE_MAY_2023")
+    assert [serve(library, node) for node in (MEAN, MAX_POOL)] == ["stock", "layer"]
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_tflite_micro_does_a_float_pool_again_if_it_is_not_finite(layers, with_kernels, value):
+    source, output = FLOAT_POOL.input, np.zeros_like(FLOAT_POOL.output)
+    source.flat[-1], top = value, np.finfo(np.float32).max
+    for library in (layers, with_kernels):
+        with pytest.raises(AssertionError, match="Arrays are not equal"):
+            serve(library, FLOAT_POOL, input={"array": source}, output={"array": output})
+        assert output.ravel()[:12].tolist() == [3, 3, 1, 1, 1, 1, 5, 4, 5, 4, -top, top]
+        output[:] = 0

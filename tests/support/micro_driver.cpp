@@ -14,12 +14,14 @@ struct Given {
     int zero_point;
 };
 
+int micro_rounds_once;
+
 enum Held { NOTHING, STOCK_KERNEL, OTHER_KERNEL };
 enum Outcome { RAN, NOT_ADDED, ABSENT, NOT_PREPARED, NOT_INVOKED, NOT_RETURNED };
 
-static TFLMRegistration other_kernel()
+static REGISTRATION other_kernel()
 {
-    TFLMRegistration other = tflite::stock();
+    REGISTRATION other = tflite::stock();
     other.invoke = [](TfLiteContext *, TfLiteNode *node) { return tflite::step(16, node->user_data); };
     return other;
 }
@@ -36,7 +38,7 @@ Outcome run_node(int op, Held held, Options *options, Given *given, int count, i
     if (ADD_OPS(resolver) != kTfLiteOk || ADD_OPS(resolver) != kTfLiteOk) {
         return NOT_ADDED;
     }
-    const TFLMRegistration *const registration = resolver.FindOp(op);
+    const REGISTRATION *const registration = resolver.FindOp(op);
     if (registration == nullptr) {
         return ABSENT;
     }
@@ -57,10 +59,15 @@ Outcome run_node(int op, Held held, Options *options, Given *given, int count, i
     if (registration->invoke(&context, &node) != kTfLiteOk) {
         return NOT_INVOKED;
     }
-    for (auto last_step : {registration->reset, registration->free}) {
-        if (last_step != nullptr) {
-            last_step(&context, node.user_data);
-        }
+#ifdef BEFORE_MAY_2023
+    stock_steps |= stock_steps ? 4 : 0;
+#else
+    if (registration->reset != nullptr) {
+        registration->reset(&context, node.user_data);
+    }
+#endif
+    if (registration->free != nullptr) {
+        registration->free(&context, node.user_data);
     }
     facts[0] = stock_steps;
     facts[1] = static_cast<int>(context.arena_used);

@@ -35,6 +35,7 @@ class Node:
     zero_points: tuple = (0, 0)
     # A convolution's weight [H, W, channels], bias and weight_scales.
     arrays: dict = field(default_factory=dict)
+    rounding: str = "double"
 
     @property
     def input(self):
@@ -96,6 +97,8 @@ class Node:
     def output(self):
         op, source, keys = self._call()
         constants = {"bias": None} | self.constants if self.arrays else {}
+        if "input_zero_point" in keys:
+            keys["rounding"] = self.rounding
         result = np.moveaxis(getattr(reference, op)(source, **constants, **keys), 1, -1)
         if self.axes:
             result = result.reshape(np.delete(self.shape, self.axes))

@@ -1,6 +1,23 @@
 """A program that calls a stand-in for arm_max_pool_s8: with nodes.MAX_POOL, and with another."""
 
+import shutil
+from pathlib import Path
+
 ARCHIVES = ("opgen", "runtime", "stock")
+# What the glue asks for CMSIS-NN's rounding. A test sets `rounds_once` in the loaded library.
+PROBED = """
+#include <stdint.h>
+int rounds_once;
+int arm_depthwise_conv_s8(void *context, void *options, const int32_t **scales, void *input_dims,
+    const int8_t *input, void *filter_dims, const int8_t *weight, void *bias_dims,
+    const int32_t *bias, void *output_dims, int8_t *output)
+{
+    const int64_t product = (int64_t)(*input * *weight + *bias) * *scales[0];
+    const int64_t high = (product + (rounds_once ? 0 : 1 << 30)) >> 31;
+    *output = (int8_t)((high + (1 << (-*scales[1] - 1))) >> -*scales[1]);
+    return 0;
+}
+"""
 
 _DECLARATION = """
 #include <stdint.h>
@@ -34,6 +51,12 @@ _SOURCES = {
 }
 
 
+def write_headers(folder):
+    shutil.copy(Path(__file__).with_name("micro_cmsis_nn.h"), folder / "arm_nnfunctions.h")
+    (folder / "arm_nn_types.h").touch()
+
+
 def write_stand_ins(folder):
+    write_headers(folder)
     for name, text in _SOURCES.items():
         (folder / name).write_text(text)

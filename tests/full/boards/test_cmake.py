@@ -124,6 +124,24 @@ def test_other_compilers_get_none_of_gccs_flags(tmp_path, target, compiler):
     assert [word for word in words if word.startswith(("-m", "-O"))] == []
 
 
+@pytest.mark.parametrize(
+    ("commands", "options", "level"),
+    [
+        (PLAIN, ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-Og"], "-O2"),
+        (PLAIN, ["-DCMAKE_BUILD_TYPE=MinSizeRel"], "-Os"),
+        *((each, ["-DOPGEN_OPTIMIZATION=-O0"], "-O0") for each in (PLAIN, ZEPHYR, ESP_IDF)),
+    ],
+    ids=["debug", "size", "plain", "zephyr", "esp-idf"],
+)
+def test_the_library_is_optimised_unless_the_user_says_otherwise(
+    tmp_path, commands, options, level
+):
+    generate_library(tmp_path, build_systems=["zephyr", "esp-idf"])
+    configure(tmp_path, commands, *options)
+    levels = [[word for word in words if word[:2] == "-O"] for words in compile_commands(tmp_path)]
+    assert {each[-1] for each in levels} == {level}
+
+
 # The shape of the package that ExecuTorch installs from source.
 INSTALLED = """
 foreach(name executorch_core portable_ops_lib optimized_native_cpu_ops_lib SHARED_RUNTIME)
@@ -166,12 +184,14 @@ def test_a_private_link_of_a_static_library_replaces_cmsis_nn(tmp_path, commands
     generate_for(tmp_path, [MAX_POOL], cmsis_nn=True, build_systems=system)
     write_stand_ins(tmp_path)
     program = """
-        add_library(stock STATIC stock.c)
+        add_library(cmsis-nn STATIC stock.c)
+        target_include_directories(cmsis-nn PUBLIC .)
         add_library(runtime STATIC runtime.c)
-        target_link_libraries(runtime PRIVATE stock module)
+        target_link_libraries(runtime PRIVATE cmsis-nn module)
         add_executable(program main.c)
         target_link_libraries(program runtime)
     """
-    configure(tmp_path, commands + program)
+    # The frameworks give every module the include paths of all.
+    configure(tmp_path, "include_directories(.)\n" * bool(system) + commands + program)
     run("cmake", "--build", "build", cwd=tmp_path)
     assert run(tmp_path / "build/program") == "own: opgen, other: stock\n"

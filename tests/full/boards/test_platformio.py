@@ -52,7 +52,9 @@ def test_a_dependency_replaces_cmsis_nn(tmp_path):
     library = generate_for(tmp_path, [MAX_POOL], cmsis_nn=True, build_systems="platformio")
     shutil.move(library, tmp_path / "app/lib/opgen")
     write_stand_ins(tmp_path / "app/src")
-    (tmp_path / "app/platformio.ini").write_text(FILES["app/platformio.ini"] + "lib_deps = opgen\n")
+    (tmp_path / "app/platformio.ini").write_text(
+        FILES["app/platformio.ini"] + "lib_deps = opgen\nbuild_flags = -Isrc\n"
+    )
     pio(tmp_path, "run", "--jobs", 1)
     assert run(tmp_path / "app/.pio/build/local/program") == "own: opgen, other: stock\n"
 
@@ -60,9 +62,13 @@ def test_a_dependency_replaces_cmsis_nn(tmp_path):
 def test_a_project_builds_and_packs_the_library(tmp_path):
     library = generate_library(tmp_path, "app/lib/opgen", build_systems=["platformio", "arduino"])
 
+    (tmp_path / "app/platformio.ini").write_text(
+        FILES["app/platformio.ini"] + "build_type = debug\n"
+    )
     printed = pio(tmp_path, "run", "--verbose", "--jobs", 1)
     assert "opgen @ 1.0.0" in printed
-    assert " -O2 " in next(line for line in printed.splitlines() if line.endswith("opgen_bytes.c"))
+    words = next(line for line in printed.splitlines() if line.endswith("opgen_bytes.c")).split()
+    assert [word for word in words if word[:2] == "-O"][-1] == "-O2"
     run(tmp_path / "app/.pio/build/local/program")
 
     pio(tmp_path, "pkg", "pack", library, "--output", tmp_path / "opgen.tar.gz")
