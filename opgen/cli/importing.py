@@ -13,6 +13,7 @@ from opgen.models.importer import Imported, import_model
 from opgen.models.kinds import CHOICES, Kind
 from opgen.models.matching import earlier_batch, earlier_kinds
 from opgen.models.merging import Merge
+from opgen.models.runtimes import where_no_gain
 from opgen.models.settings import read_settings
 from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import DEFAULT_PROJECT, default_project
@@ -146,6 +147,8 @@ def _report(imported: Imported) -> None:
     for note, counts in notes.items():
         if counts:
             click.echo(f"note: {note}: {_listed(counts)}", err=True)
+    if caveat := where_no_gain(imported.settings.project):
+        click.echo(f"note: {caveat}", err=True)
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -8,6 +8,7 @@ from opgen.plan.function import Function
 from opgen.plan.nodes import layer_ops, possible_ops
 from opgen.plan.runtimes import Serving, reaches
 from opgen.schema.project import Layer, Project
+from opgen.schema.runtimes import NODE_FACTS
 
 
 def with_serving(project: Project, node: Candidate, layer: Layer) -> tuple[Candidate, Layer]:
@@ -30,3 +31,10 @@ def idle_runtimes(
     """Where there are kernels, `opgen generate` has the last word."""
     functions = tuple(Function(project, layer.variant, layer) for layer in layers)
     return [] if kernels else [*Serving(project, functions).idle_runtimes]
+
+
+def where_no_gain(project: Project) -> str | None:
+    """No target tells the ESP32s apart."""
+    if not project.tflite_micro or project.target.name not in NODE_FACTS.esp32_targets:
+        return None
+    return "opgen is no gain on an ESP32-S3 or P4, where it displaces esp-nn's vector kernels"

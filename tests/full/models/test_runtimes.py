@@ -88,3 +88,9 @@ def test_a_node_that_cmsis_nn_never_sees():
     result = imported(builder.pool(dtype="int8", quantization=ENCODING), "--runtime", "cmsis_nn")
     assert result.exit_code == 0
     assert result.stderr.count("keeps its stock kernel") == 1
+
+
+@pytest.mark.parametrize("target", ["rv32imc", "cortex-m4"])
+def test_the_import_says_where_esp_nn_is_better(target):
+    result = imported(Builder().pool(), "--runtime", "tflite_micro", "--target", target)
+    assert ("no gain on an ESP32-S3 or P4" in result.stderr) == (target == "rv32imc")
