@@ -19,11 +19,16 @@ target_compile_features(opgen PRIVATE c_std_99)
 function(opgen_add_flags library language level)
     set(flags ${ARGN})
     if(CMAKE_${language}_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
-        # Without a build type CMake does not optimise.
-        target_compile_options(${library} PRIVATE "$<$<CONFIG:>:${level}>")
+        # Unoptimised, the library is slower than what it replaces. These types have a level.
+        set(level "$<$<NOT:$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>>:${level}>")
     else()
+        set(level)
         list(FILTER flags EXCLUDE REGEX "^-m")
     endif()
+    if(DEFINED OPGEN_OPTIMIZATION)
+        set(level ${OPGEN_OPTIMIZATION})
+    endif()
+    target_compile_options(${library} PRIVATE ${level})
     target_compile_options(${library} PRIVATE ${flags})
 endfunction()
 

@@ -3,7 +3,7 @@
 # Include this in a Makefile. It only sets variables.
 OPGEN_DIR := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 OPGEN_INCLUDES := -I$(OPGEN_DIR)/include
-OPGEN_CFLAGS := -O2
+OPGEN_CFLAGS ?= -O2
 OPGEN_CPU_FLAGS ?=
 
 OPGEN_SOURCES := \
@@ -20,3 +20,7 @@ OPGEN_HEADERS := \
     $(OPGEN_DIR)/src/opgen_ieee.h \
     $(OPGEN_DIR)/src/opgen_names.h \
     $(OPGEN_DIR)/src/opgen_shape.h
+
+# Unoptimised, the library is slower than what it replaces. Its objects may be in any folder.
+OPGEN_STEMS := $(basename $(notdir $(OPGEN_SOURCES)))
+$(foreach s,$(OPGEN_STEMS),$s.o %/$s.o %/$s.c.o): override CFLAGS += $(OPGEN_CFLAGS)
