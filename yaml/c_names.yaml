@@ -4,7 +4,8 @@
 # Each follows the prefix. They are grouped by the key of a project file that brings them.
 public:
   always: [h, status, status_string, shape, shape_h, executorch, executorch_h, call_h, self_test,
-    self_test_bytes, unsupported, run_cases, case_result, case_totals, case_verdict]
+    self_test_bytes, needs_safe_math, no_float_vectors, pack_code,
+    float_code, unsupported, run_cases, case_result, case_totals, case_verdict]
   self_test: [time_layers, timed_layers, layer_time]
   runtimes: [add_ops, added_ops, take_over_ops, needs_its_link_options, sees_cmsis_nn, nodes, nodes_h,
     node, node_axes, node_constants, node_find_layer, node_hash, node_hash_filter, node_layer,
@@ -18,7 +19,7 @@ private:
   self_test: [add_to_checksum, fill_positions, fill_taps, fill_values, random_index, random_word]
   runtimes: [add_to_fingerprint, cmsis_nn_rounds_once, extra_padding, fill_global_pool1d, is_reduced,
     project_rounding_is_unlike_cmsis_nns, stock_status_t]
-  ieee: [keep_subnormals, needs_nans_and_infinities]
+  ieee: [has_unsafe_math, keep_subnormals, needs_nans_and_infinities]
   sum: [add_tap]
   average: [byte_quotient, factor_above, factor_below, halfword_quotient, halved_up, reciprocal_of,
     rounded_quotient]

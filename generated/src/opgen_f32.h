@@ -50,9 +50,7 @@ static inline float element_min(float a, float b)
 
 static inline float element_add(float a, float b)
 {
-    float sum = a + b;
-    KEEP_SCALAR(sum);
-    return sum;
+    return a + b;
 }
 
 static inline void element_add_to(float *sum, float value)

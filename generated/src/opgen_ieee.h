@@ -20,10 +20,11 @@
 
 #if defined(__clang__)
 
-/* It has float_control only for some CPUs, and not for 32-bit Arm. */
+/* It has float_control only for some CPUs, and not for 32-bit Arm. By default it fuses a product
+ * with a sum, which then skips a rounding. */
 #ifdef __arm__
-#define PRECISE_BEGIN
-#define PRECISE_END
+#define PRECISE_BEGIN _Pragma("STDC FP_CONTRACT OFF")
+#define PRECISE_END _Pragma("STDC FP_CONTRACT DEFAULT")
 #else
 #define IF_SUPPORTED(pragma) \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-pragmas\"") \
@@ -59,10 +60,20 @@ static inline bool needs_nans_and_infinities(float value)
 
 #elif defined(__GNUC__)
 
-/* Outside its ISO modes, gcc also fuses a product with a sum, which then skips a rounding. */
-#if OPGEN_FAST_MATH || (defined(__FP_FAST_FMAF) && !defined(__STRICT_ANSI__))
+/* Helium's vectors flush subnormals to zero. gcc knows that only of NEON's. */
+#ifdef __ARM_FEATURE_MVE
+#define KEEP_SCALAR _Pragma("GCC optimize(\"no-tree-loop-vectorize\", \"no-tree-slp-vectorize\")")
+#else
+#define KEEP_SCALAR
+#endif
+
+/* Outside its ISO modes, or if asked, gcc fuses a product with a sum, which then skips a
+ * rounding. */
+#if OPGEN_FAST_MATH || defined(__ARM_FEATURE_MVE) || \
+    (defined(__FP_FAST_FMAF) && (!defined(__STRICT_ANSI__) || __GCC_IEC_559 == 0))
 #define EXACT_FLOATS_BEGIN \
-    _Pragma("GCC push_options") _Pragma("GCC optimize(\"no-fast-math\", \"fp-contract=off\")")
+    _Pragma("GCC push_options") _Pragma("GCC optimize(\"no-fast-math\", \"fp-contract=off\")") \
+    KEEP_SCALAR
 #define EXACT_FLOATS_END _Pragma("GCC pop_options")
 #endif
 
@@ -78,16 +89,40 @@ static inline bool needs_nans_and_infinities(float value)
 #define EXACT_FLOATS_END
 #endif
 
-/* Keeps the arithmetic that gave a float out of Helium's vectors, which flush subnormals to
- * zero. */
-#if defined(__clang__) && defined(__ARM_FEATURE_MVE) && defined(__ARM_FP)
-#define KEEP_SCALAR(value) __asm__("" : "+t"(value))
-#else
-#define KEEP_SCALAR(value) (void)(value)
+#if OPGEN_FAST_MATH || defined(OPGEN_KEEP_SUBNORMALS)
+#define MAY_FLUSH 1
+#endif
+
+/* clang sets no macro for -funsafe-math-optimizations or its parts. They show in what its
+ * optimiser takes to be equal, and no instruction of this test is left. */
+#if defined(__clang__) && __clang_major__ >= 14 && defined(__OPTIMIZE__) && !OPGEN_FAST_MATH
+static inline __attribute__((always_inline)) bool has_unsafe_math(void)
+{
+    union { float value; uint32_t bits; } x, sum, third, product;
+    __asm__("" : "=r"(x.bits));
+    sum.value = x.value + 0.0f;
+    third.value = x.value / 3.0f;
+    product.value = x.value * (1.0f / 3.0f);
+    const bool drops_signs = sum.bits == x.bits;
+    const bool multiplies = third.bits == product.bits;
+    return __builtin_constant_p(drops_signs) || __builtin_constant_p(multiplies);
+}
+
+#ifdef __arm__
+__attribute__((error("no pragma undoes these flags on 32-bit Arm: add -fno-fast-math")))
+void opgen_needs_safe_math(void);
+#define REFUSE_UNSAFE_MATH if (has_unsafe_math()) { opgen_needs_safe_math(); }
+#elif !defined(MAY_FLUSH)
+#define MAY_FLUSH has_unsafe_math()
+#endif
+#endif
+
+#ifndef REFUSE_UNSAFE_MATH
+#define REFUSE_UNSAFE_MATH
 #endif
 
 /* A program that is linked with fast math starts by setting the FPU to flush subnormals to zero. */
-#if defined(__GNUC__) && (OPGEN_FAST_MATH || defined(OPGEN_KEEP_SUBNORMALS))
+#if defined(__GNUC__) && defined(MAY_FLUSH)
 #if defined(__SSE__)
 typedef uint32_t fpu_mode_t;
 #define FLUSH_BITS 0x8040u
@@ -118,10 +153,10 @@ static inline fpu_mode_t keep_subnormals(void)
     return mode;
 }
 
-#define SUBNORMALS_BEGIN const fpu_mode_t saved_fpu = keep_subnormals();
-#define SUBNORMALS_END SET_FPU_MODE(saved_fpu);
+#define SUBNORMALS_BEGIN REFUSE_UNSAFE_MATH const fpu_mode_t saved_fpu = MAY_FLUSH ? keep_subnormals() : 0u;
+#define SUBNORMALS_END if (MAY_FLUSH) { SET_FPU_MODE(saved_fpu); }
 #else
-#define SUBNORMALS_BEGIN
+#define SUBNORMALS_BEGIN REFUSE_UNSAFE_MATH
 #define SUBNORMALS_END
 #endif
 

@@ -57,6 +57,11 @@ class Function:
         return self.variant.dtype
 
     @property
+    def has_floats(self) -> bool:
+        """A pack's C may compute with floats, whatever its tensors hold."""
+        return self.dtype.is_float or not self.operator.is_built_in
+
+    @property
     def index(self) -> IndexFormat | None:
         return self.variant.index
 

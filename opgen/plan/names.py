@@ -88,7 +88,7 @@ def private_headers(functions: Iterable[Function]) -> set[str]:
     """Those that only some libraries have. Each `x` is src/<prefix>_x.h."""
     names = set()
     for f in functions:
-        needed = {"ieee": f.dtype.is_float, "requantize": f.operator.requantizes}
+        needed = {"ieee": f.has_floats, "requantize": f.operator.requantizes}
         needed["products"] = f.operator.weight is not None
         names |= {*f.operator.headers, *filter(needed.get, needed)}
     return names

@@ -26,6 +26,13 @@ def strict_toolchain(target, compiler=None):
     return replace(toolchain, compiler=Compiler((*toolchain.compiler.command, *STRICT_FLAGS)))
 
 
+def with_flags(library, *flags):
+    """They follow opgen's own, and so win."""
+    usual = library.project.target
+    target = usual.model_copy(update={"flags": (*usual.flags, *flags)})
+    return replace(library, project=replace(library.project, target=target))
+
+
 def runner_with(library, replacements):
     """`replacements` map a function's symbol to the text of its file."""
     files = render_library(library) | {f"src/{name}.c": t for name, t in replacements.items()}

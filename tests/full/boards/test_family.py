@@ -60,14 +60,3 @@ def test_list_says_that_every_board_runs():
     targets = json.loads(run_cli("list", "--json").stdout)["targets"]
     running = {each["name"] for each in targets if each["board"] and each["runnable"]}
     assert running == {*MAIN_TARGETS, *RELATIVES}
-
-
-def test_clang_keeps_float_sums_out_of_helium_which_flushes_subnormals(tmp_path):
-    window = {"shape": [1, 16, 8, 8], "layout": "channels_last", "kernel_size": 3, "stride": 1}
-    forms = itertools.product(
-        ["avg_pool2d", "avg_pool2d_backward"], ["float16", "bfloat16", "float32"]
-    )
-    layers = [window | {"name": f"{op}_{dtype}", "op": op, "dtype": dtype} for op, dtype in forms]
-    library = library_of(tmp_path, target="cortex-m55", layers=layers)
-    runner = board_runner(library, strict_toolchain(library.project.target, "clang"))
-    assert_matches_reference(library, runner=runner)

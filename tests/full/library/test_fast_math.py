@@ -1,13 +1,11 @@
 """Floats stay exact when the user's flags allow the compiler to break them."""
 
-from dataclasses import replace
-
 import pytest
 
 from opgen.harness.runners.emulator import Emulation, emulated_runner
 from opgen.runtime.compiler import Compiler
 
-from support.boards import boot_with_flags
+from support.boards import boot_with_flags, with_flags
 from support.firmware import POOL, generate_library, run
 from support.processes import STRICT_FLAGS
 from support.projects import PACKS, ROOT, assert_matches_reference, library_of
@@ -47,7 +45,7 @@ int main(void)
     [
         ("portable", "gcc", "-Ofast"),
         ("portable", "clang-19", "-Ofast -Wno-deprecated"),
-        ("portable", "clang-19", "-funsafe-math-optimizations -DOPGEN_KEEP_SUBNORMALS"),
+        ("portable", "clang-19", "-funsafe-math-optimizations"),
         ("x86-avx2", "gcc", "-ffast-math -mfma"),
         ("x86-avx2", "clang-19", "-ffast-math -mfma"),
     ],
@@ -55,9 +53,7 @@ int main(void)
 def test_on_the_host(tmp_path, target, compiler, flags):
     kernels = [{"op": "max_pool1d_with_indices", "layout": "nwc"}]
     library = library_of(tmp_path, target=target, kernels=kernels, layers=LAYERS, **PACK)
-    usual = library.project.target
-    changed = usual.model_copy(update={"flags": (*usual.flags, *flags.split())})
-    library = replace(library, project=replace(library.project, target=changed))
+    library = with_flags(library, *flags.split())
     emulation = Emulation(Compiler((compiler, *STRICT_FLAGS, *flags.split())), ())
     assert_matches_reference(library, cases=5, runner=emulated_runner(library, emulation))
 
@@ -67,6 +63,9 @@ def test_on_the_host(tmp_path, target, compiler, flags):
     [
         ("cortex-m4", "gcc", "-Ofast -std=gnu11", 1 << 24),
         ("cortex-m4", "gcc", "-std=gnu11", 0),
+        ("cortex-m4", "gcc", "-ffp-contract=fast", 0),
+        ("cortex-m4", "clang", "", 0),
+        ("cortex-m4", "clang", "-DOPGEN_KEEP_SUBNORMALS", 1 << 24),
         ("cortex-m4", "clang", "-ffast-math", 1 << 24),
         ("cortex-m55", "gcc", "-Ofast", 1 << 24),
         ("cortex-m55", "clang", "-ffast-math", 1 << 24),
