@@ -10,7 +10,6 @@ from typing import Any
 import jinja2
 from jinja2.bccache import Bucket
 
-from opgen import __version__
 from opgen.emit import marks
 from opgen.errors import FileError
 from opgen.plan import averages, c_types
@@ -77,8 +76,8 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
 
 @cache
 def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
-    # Jinja notices a changed template, but not a change of itself or of the settings below.
-    made_by = f"{__version__}-{jinja2.__version__}-{Path(__file__).stat().st_mtime_ns}"
+    # Jinja notices a changed template, but not an upgrade of itself or of opgen.
+    made_by = f"{jinja2.__version__}-{Path(__file__).stat().st_mtime_ns}"
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(folders),
         bytecode_cache=_CompiledTemplates(str(cache_folder() / "templates" / made_by)),
