@@ -1,7 +1,8 @@
 """The standard layers stay within 2% of the instructions, flash and stack recorded in counts/.
 
-`counts/<work>.<optimize>.csv` is one `opgen bench --work` on each board, with gcc 12. To hold
-another work, add an empty file. `pytest --update` records what the code takes now.
+`counts/<work>.<optimize>.csv` is one `opgen bench --work` on each board, with gcc 12. A name that
+goes on with `.<compiler>.<target>` is for those. To hold another work, add an empty file.
+`pytest --update` records what the code takes now.
 """
 
 import csv
@@ -18,17 +19,28 @@ COUNTS = ["instructions", "flash", "stack"]
 MARGIN = 1.02
 
 
-def measure(folder, work, optimize):
+def measure(folder, work, optimize, compiler="gcc", *targets):
     project = write_project(folder, optimize=optimize, kernels=[{"op": "max_pool2d"}])
     counts = {}
-    for target in MAIN_TARGETS:
-        options = ["--target", target, "--work", work, "--no-cycles", "--json"]
+    for target in targets or MAIN_TARGETS:
+        options = [
+            "--target",
+            target,
+            "--compiler",
+            compiler,
+            "--work",
+            work,
+            "--no-cycles",
+            "--json",
+        ]
         result = run_cli("bench", project, *options)
         assert result.exit_code == 0, result.output
         (table,) = json.loads(result.stdout)["tables"]
         for row in table["layers"]:
             for kind in ("layer", "kernel"):
                 counts[target, row["name"], kind] = [row[kind][name] for name in COUNTS]
+                if (work, target) == ("depthwise", "cortex-m4"):
+                    assert row[kind]["speedup"] >= 1, f"CMSIS-NN is faster on {row['name']}"
     return counts
 
 
