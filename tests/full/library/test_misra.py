@@ -11,6 +11,7 @@ from support.projects import ROOT, write_project
 CPPCHECK = [
     *("cppcheck", "--quiet", "--addon=misra", "--std=c99", "--platform=arm32-wchar_t4"),
     *("-DSIZE_MAX=0xFFFFFFFFu", "-DUINT32_MAX=0xFFFFFFFFu", "-DPTRDIFF_MAX=0x7FFFFFFF"),
+    *("-D__has_include(x)=1", "-D__extension__=", "-D__typeof__(x)=int"),
     *("-Iinclude", "--template={id} {file} {line}"),
 ]
 THUMB = "__GNUC__=12 __arm__ __ARMEL__ __thumb__"
