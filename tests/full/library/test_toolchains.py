@@ -1,11 +1,14 @@
 """The generated library under a second compiler, from C++, and through CMake."""
 
+import re
 import shutil
 
 import pytest
 
 import opgen
+from opgen.schema.catalog import builtin_catalog
 
+from support.firmware import POOL, generate_library
 from support.layers import random_layers
 from support.processes import STRICT_C99, run
 from support.projects import PACKS, library_of, write_project
@@ -82,3 +85,17 @@ def test_cmake_builds_it_into_a_cpp_program(tmp_path):
     run("cmake", "-B", "build", cwd=tmp_path)
     assert " -O2 " in run("cmake", "--build", "build", "--verbose", cwd=tmp_path)
     run(tmp_path / "build" / "app")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("target", ["x86-avx2", "x86-avx512"])
+def test_mingw_assumes_no_alignment_of_the_stack(tmp_path, target, level):
+    layer = POOL | {"name": "pool", "op": "max_pool2d_with_indices", "shape": [1, 2, 20, 40]}
+    layers = [layer, layer | {"name": "twin"}]
+    library = generate_library(tmp_path, target=target, layers=layers, self_test=False)
+    (library / "all.c").write_text('#include "src/opgen_pool.c"\n#include "src/opgen_twin.c"\n')
+    flags = [*builtin_catalog().target(target).flags, level, "-Iinclude"]
+    run("x86_64-w64-mingw32-gcc", *flags, "-c", "all.c", cwd=library)
+    code = run("x86_64-w64-mingw32-objdump", "-d", "all.o", cwd=library)
+    assert "vmovups" in code
+    assert re.findall(r"vmov(?:ap[sd]|dqa).*", code) == []
