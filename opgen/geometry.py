@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from opgen.errors import ArgumentError
+from opgen.extents import Extents
 from opgen.status import Status
 
 INT32_MAX = 2**31 - 1
@@ -17,8 +18,8 @@ INT32_MAX = 2**31 - 1
 # A `global` operator takes no window. Its Geometry is that of adaptive pooling to size 1.
 Kind = Literal["window", "adaptive", "unpool", "global"]
 # What a tensor has for each channel: the input's or the output's elements, the taps of one window,
-# or a single element.
-Plane = Literal["full", "pooled", "window", "single"]
+# those for every input channel of its group, or a single element.
+Plane = Literal["full", "pooled", "window", "filter", "single"]
 # Along one axis: the kernel, stride, padding before and after, and dilation.
 _Window = tuple[int, int, int, int, int]
 
@@ -41,14 +42,17 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Geometry:
+class Geometry(Extents):
+    """The extents of the families that have windows."""
+
     kind: Kind
     leading: tuple[int, ...]
     channels: int
     axes: tuple[Axis, ...]
     ceil_mode: bool = False
-    # Output channel `o` reads input channel `o // depth_multiplier`.
+    # Each group of `group_channels` input channels gives `depth_multiplier` output channels.
     depth_multiplier: int = 1
+    group_channels: int = 1
 
     @property
     def rank(self) -> int:
@@ -60,24 +64,50 @@ class Geometry:
 
     @property
     def output_channels(self) -> int:
-        return self.channels * self.depth_multiplier
+        return self.groups * self.depth_multiplier
 
-    def sizes(self, plane: Plane) -> tuple[int, ...]:
+    @property
+    def groups(self) -> int:
+        return self.channels // self.group_channels
+
+    @property
+    def is_empty(self) -> bool:
+        return self.batch == 0
+
+    @property
+    def window_taps(self) -> int:
+        """How many elements of a plane one window can cover."""
+        return math.prod(
+            -(-axis.size // axis.pooled)
+            if self.kind == "adaptive"
+            else min(axis.kernel, -(-axis.size // axis.dilation))
+            for axis in self.axes
+        )
+
+    @property
+    def reads(self) -> int:
+        return self.count("full") + self.count("pooled") * self.window_taps * self.group_channels
+
+    @property
+    def largest_size(self) -> int:
+        sizes = (*self.sizes("full"), *self.sizes("pooled"))
+        return max(self.batch, self.channels, self.output_channels, *sizes)
+
+    def sizes(self, plane: str) -> tuple[int, ...]:
         if plane == "single":
             return ()
-        if plane == "window":
+        if plane in ("window", "filter"):
             return tuple(axis.kernel for axis in self.axes)
         return tuple(axis.size if plane == "full" else axis.pooled for axis in self.axes)
 
-    def shape(self, plane: Plane) -> tuple[int, ...]:
-        """In N, C, spatial order. Constants have no batch, and their channels come last."""
+    def shape(self, plane: str) -> tuple[int, ...]:
+        """In N, C, spatial order. Constants have no batch, and TFLite's order."""
+        if plane == "filter":
+            return (self.output_channels, *self.sizes(plane), self.group_channels)
         if plane in ("window", "single"):
             return (*self.sizes(plane), self.output_channels)
         channels = self.channels if plane == "full" else self.output_channels
         return (*self.leading, channels, *self.sizes(plane))
-
-    def count(self, plane: Plane) -> int:
-        return math.prod(self.shape(plane))
 
     def taps(self, axis_number: int, output: int) -> range:
         """The input coordinates that one output coordinate reads."""
@@ -90,7 +120,6 @@ class Geometry:
         return range(first, min(start + axis.span, axis.size), axis.dilation)
 
     def arguments(self) -> dict[str, Any]:
-        """The Python arguments that give this geometry. An operator takes some of them."""
         return {
             "kernel_size": [axis.kernel for axis in self.axes],
             "stride": [axis.stride for axis in self.axes],
@@ -98,16 +127,14 @@ class Geometry:
             "dilation": [axis.dilation for axis in self.axes],
             "ceil_mode": self.ceil_mode,
             "depth_multiplier": self.depth_multiplier,
+            "out_channels": self.output_channels,
+            "groups": self.groups,
             "output_size": list(self.sizes("full" if self.kind == "unpool" else "pooled")),
         }
 
     def check_taps(self, dtype: str, limit: int) -> None:
         """Refuses a window that can cover more of the input than `limit` elements."""
-        count = math.prod(
-            -(-axis.size // axis.pooled) if self.kind == "adaptive" else min(axis.kernel, axis.size)
-            for axis in self.axes
-        )
-        if count > limit:
+        if (count := self.window_taps) > limit:
             raise ArgumentError(
                 f"a window of {count:,} elements is too large for a sum of {dtype}: "
                 f"the limit is {limit:,}",
@@ -125,6 +152,12 @@ class Geometry:
                 "index",
                 Status.INDEX_TOO_NARROW,
             )
+
+
+def geometry_of(extents: Extents) -> Geometry:
+    """For code that serves only the families that have windows."""
+    assert isinstance(extents, Geometry)
+    return extents
 
 
 def window_geometry(
@@ -177,6 +210,39 @@ def weight_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> 
     return {"kernel_size": list(weight[:-1]), "depth_multiplier": weight[-1] // channels}
 
 
+def convolution_geometry(
+    shape: Sequence[int],
+    rank: int,
+    out_channels: object,
+    kernel_size: object = (),
+    groups: object = 1,
+    **window: object,
+) -> Geometry:
+    """`window` has the stride, padding and dilation. With rank 0 it is a linear layer."""
+    leading, channels, _ = _split_shape(shape, rank)
+    (outputs,) = _positive("out_channels", out_channels, 1, Status.BAD_SHAPE)
+    (count,) = _positive("groups", groups, 1, Status.BAD_SHAPE)
+    if channels % count or outputs % count:
+        cause = f"{count} groups must divide the {channels} input and {outputs} output channels"
+        raise ArgumentError(cause, "groups", Status.BAD_SHAPE)
+    axes = depthwise_geometry(shape, rank, kernel_size, **window).axes if rank else ()
+    return Geometry("window", leading, channels, axes, False, outputs // count, channels // count)
+
+
+def filter_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> dict[str, Any]:
+    """The arguments of `convolution_geometry` that the shape of a weight stands for."""
+    _, channels, _ = _split_shape(shape, rank)
+    is_valid = len(weight) == rank + 2 and min(weight) >= 1 and channels % weight[-1] == 0
+    groups = channels // weight[-1] if is_valid else 0
+    if not is_valid or weight[0] % groups or (groups > 1 and not rank):
+        axes = ("output channels", *("height", "width")[2 - rank :], str(channels))
+        per_group = " / groups], where the groups divide both numbers of channels" if rank else "]"
+        cause = f"weight must have shape [{', '.join(axes)}{per_group}, not {list(weight)}"
+        raise ArgumentError(cause, "weight", Status.BAD_SHAPE)
+    window = {"kernel_size": list(weight[1:-1]), "groups": groups} if rank else {}
+    return {"out_channels": weight[0], **window}
+
+
 def adaptive_geometry(shape: Sequence[int], rank: int, output_size: object) -> Geometry:
     """Windows that divide an input of `shape` into `output_size`, where None keeps an axis."""
     leading, channels, sizes = _split_shape(shape, rank)
@@ -218,7 +284,9 @@ def unpool_geometry(
     return Geometry("unpool", leading, channels, axes)
 
 
-def symbolic_sizes(kind: Kind, sizes: Sequence[Any], **arguments: Any) -> list[Any]:
+def symbolic_sizes(
+    kind: Kind, sizes: Sequence[Any], is_weighted: bool = False, **arguments: Any
+) -> list[Any]:
     """The output's spatial sizes for an input's `sizes`, with no test of them: they may be symbols.
 
     `arguments` are those of the function that makes a geometry of that kind.
@@ -228,14 +296,13 @@ def symbolic_sizes(kind: Kind, sizes: Sequence[Any], **arguments: Any) -> list[A
         return [1] * rank
     if not is_absent(arguments.get("output_size")) or kind == "adaptive":
         return _per_axis("output_size", arguments["output_size"], rank)
-    is_depthwise = "depth_multiplier" in arguments
     windows = _windows(
         [1] * rank,
         arguments["kernel_size"],
-        arguments.get("stride") or (1 if is_depthwise else None),
+        arguments.get("stride") or (1 if is_weighted else None),
         arguments.get("padding", 0),
         arguments.get("dilation", 1),
-        pads_past_span=is_depthwise,
+        pads_past_span=is_weighted,
     )
     ceil_mode = arguments.get("ceil_mode", False)
     results = []
@@ -295,7 +362,7 @@ def _split_shape(shape: Sequence[int], rank: int) -> tuple[tuple[int, ...], int,
             Status.BAD_SHAPE,
         )
     leading, (channels, *sizes) = tuple(shape[: -rank - 1]), shape[-rank - 1 :]
-    if min(channels, *sizes) < 1 or min(leading, default=0) < 0:
+    if min([channels, *sizes]) < 1 or min(leading, default=0) < 0:
         raise ArgumentError(
             f"shape {list(shape)} needs a batch of at least 0, and every other axis at least 1",
             "shape",

@@ -1,6 +1,5 @@
 """The largest layer whose result the reference is asked for."""
 
-from opgen.reference.windows import most_taps
 from opgen.schema.project import Layer, Project
 
 # A run takes about 55 bytes for each, in copies of the tensors and 64-bit random values.
@@ -10,10 +9,11 @@ MOST_READS = 2**32
 
 
 def require_checkable(project: Project, layer: Layer, purpose: str = "to test") -> None:
-    geometry, operator = layer.geometry, layer.variant.operator
-    elements = geometry.count("full") + geometry.count("pooled")
+    extents, operator = layer.extents, layer.variant.operator
+    planes = {tensor.plane for tensor in operator.tensors if not tensor.is_constant}
+    elements = sum(map(extents.count, planes))
     follows_indices = any(tensor.role == "indices" for tensor in operator.inputs)
-    reads = 0 if follows_indices else geometry.count("pooled") * most_taps(geometry)
+    reads = 0 if follows_indices else extents.reads - extents.count(operator.source.plane)
     for what, count, limit in (
         ("its input and output have", elements, MOST_ELEMENTS),
         ("its windows cover", reads, MOST_READS),

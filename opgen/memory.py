@@ -12,7 +12,7 @@ Array = NDArray[Any]
 def memory_axes(layout: Layout, rank: int, ndim: int) -> tuple[int, ...]:
     """The logical axes, from the outermost in memory to the innermost."""
     axes = list(range(ndim))
-    if layout is Layout.CHANNELS_LAST:
+    if rank and layout is Layout.CHANNELS_LAST:
         axes.append(axes.pop(-rank - 1))
     return tuple(axes)
 

@@ -12,30 +12,31 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import FileError
-from opgen.geometry import Geometry
+from opgen.extents import Extents
 from opgen.reference.windows import Array
 from opgen.rounding import Rounding
-from opgen.schema.arguments import Scalars, Variant, python_signature, scalar_arguments
-from opgen.schema.operators import Operator
+from opgen.schema.arguments import python_signature, scalar_arguments
+from opgen.schema.operators import Operator, Variant
+from opgen.schema.scalars import Scalars
 
 
 def reference_arguments(
-    variant: Variant, geometry: Geometry, scalars: Scalars, inputs: Mapping[str, Array | None]
+    variant: Variant, extents: Extents, scalars: Scalars, inputs: Mapping[str, Array | None]
 ) -> dict[str, Any]:
     """The keywords that make the same call in Python, of a binding or a reference."""
     known: dict[str, Any] = {
-        tensor.name: np.zeros(geometry.shape(tensor.plane), variant.dtype_of(tensor).numpy)
+        tensor.name: np.zeros(extents.shape(tensor.plane), variant.dtype_of(tensor).numpy)
         for tensor in variant.operator.tensors
         if tensor.role == "shape"
     }
-    known |= {**geometry.arguments(), **scalar_arguments(variant.operator, scalars), **inputs}
+    known |= {**extents.arguments(), **scalar_arguments(variant.operator, scalars), **inputs}
     known["index"] = variant.index and variant.index.name
     return {name: known[name] for name in python_signature(variant.operator).parameters}
 
 
 def reference_outputs(
     variant: Variant,
-    geometry: Geometry,
+    extents: Extents,
     scalars: Scalars,
     inputs: Mapping[str, Array | None],
     rounding: Rounding = "double",
@@ -43,17 +44,17 @@ def reference_outputs(
     operator = variant.operator
     if operator.unclamped:
         plain = replace(variant, operator=operator.unclamped)
-        unclamped = reference_outputs(plain, geometry, scalars, inputs, rounding)
+        unclamped = reference_outputs(plain, extents, scalars, inputs, rounding)
         return {name: _clamped(array, scalars) for name, array in unclamped.items()}
     reference = _reference(operator)
     if operator.requantizes:
         reference = partial(reference, rounding=rounding)
-    with _pack_faults(operator):
-        result = reference(**reference_arguments(variant, geometry, scalars, inputs))
+    with _pack_faults(operator), np.errstate(all="ignore"):
+        result = reference(**reference_arguments(variant, extents, scalars, inputs))
         results = result if isinstance(result, tuple) else (result,)
-        outputs = dict(zip(operator.outputs, results, strict=True))
+        outputs = dict(zip(operator.outputs, map(np.asarray, results), strict=True))
         for tensor, array in outputs.items():
-            wanted = variant.dtype_of(tensor).numpy, geometry.shape(tensor.plane)
+            wanted = variant.dtype_of(tensor).numpy, extents.shape(tensor.plane)
             if (array.dtype, array.shape) != wanted:
                 raise TypeError(f"{tensor.name} is {array.dtype, array.shape}, not {wanted}")
     return {tensor.name: array for tensor, array in outputs.items()}

@@ -9,11 +9,12 @@ import zlib
 import numpy as np
 
 from opgen.emit.render import Files, render
+from opgen.geometry import geometry_of
 from opgen.limits import require_checkable
 from opgen.memory import bits_of, in_logical_order, in_memory_order, memory_axes
 from opgen.oracle import reference_outputs
 from opgen.plan.library import Library
-from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, Pattern, Slot, patterns
+from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, Slot
 from opgen.reference.windows import Array
 
 _MULTIPLIERS = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
@@ -28,7 +29,6 @@ def render_self_test(library: Library) -> Files:
         "self_test/self_test.c.j2",
         plan=plan,
         checksums=[_checksum(check) for check in plan.checks],
-        patterns=patterns,
         rounds=ROUNDS,
         alignment=ALIGNMENT,
         multipliers=_MULTIPLIERS,
@@ -38,18 +38,18 @@ def render_self_test(library: Library) -> Files:
 
 def _checksum(check: LayerCheck) -> int:
     """The CRC-32 of every round's outputs, as little-endian elements in memory order."""
-    function, geometry = check.function, check.geometry
+    function, extents = check.function, check.extents
     assert function.layer
     checksum = 0
-    for turn, pattern in enumerate(patterns(function.dtype).values()):
-        inputs = {slot.tensor.name: _input(check, slot, turn, pattern) for slot in check.inputs}
+    for turn in range(ROUNDS):
+        inputs = {slot.tensor.name: _input(check, slot, turn) for slot in check.inputs}
         inputs |= function.layer.constants
         outputs = reference_outputs(
-            function.variant, geometry, function.layer.scalars, inputs, function.project.rounding
+            function.variant, extents, function.layer.scalars, inputs, function.project.rounding
         )
         for slot in check.outputs:
             bits = _canonical_bits(check, slot, outputs[slot.tensor.name])
-            ordered = in_memory_order(bits, function.variant.layout, geometry.rank)
+            ordered = in_memory_order(bits, function.variant.layout, extents.rank)
             checksum = zlib.crc32(ordered.astype(f"<u{slot.dtype.bytes}").tobytes(), checksum)
     return checksum
 
@@ -64,26 +64,27 @@ def _canonical_bits(check: LayerCheck, slot: Slot, array: Array) -> Array:
     return bits
 
 
-def _input(check: LayerCheck, slot: Slot, turn: int, pattern: Pattern) -> Array:
-    layout, rank = check.function.variant.layout, check.geometry.rank
-    shape = check.geometry.shape(slot.tensor.plane)
+def _input(check: LayerCheck, slot: Slot, turn: int) -> Array:
+    layout, rank = check.function.variant.layout_of(slot.tensor), check.extents.rank
+    shape = check.extents.shape(slot.tensor.plane)
     numbers = np.arange(slot.count, dtype=np.uint32) * ROUNDS + turn
-    numbers = numbers.reshape([shape[axis] for axis in memory_axes(layout, rank, len(shape))])
+    numbers = numbers.reshape([shape[axis] for axis in memory_axes(layout, rank, len(shape))] or 1)
     numbers = in_logical_order(numbers, layout, rank)
     filling = check.filling(slot)
     if filling == "values":
+        pattern = list(check.patterns(slot)[1].values())[turn]
         high, low = (_random_word(n).astype(np.uint64) for n in (~numbers, numbers))
         bits = (high << 32 | low) & pattern.varying | pattern.fixed
     elif filling == "plane":
-        bits = _random_word(numbers * 3) % math.prod(check.geometry.sizes("full"))
+        bits = _random_word(numbers * 3) % math.prod(geometry_of(check.extents).sizes("full"))
     else:
         bits = _window_indices(check, _random_word(numbers * 3))
-    return bits.astype(f"u{slot.dtype.bytes}").view(slot.dtype.numpy)
+    return bits.astype(f"u{slot.dtype.bytes}").view(slot.dtype.numpy).reshape(shape)
 
 
 def _window_indices(check: LayerCheck, words: Array) -> Array:
     """A random tap of each window, or no index where that tap is padding."""
-    axes, index = check.geometry.axes, check.function.index
+    axes, index = geometry_of(check.extents).axes, check.function.index
     assert index
     kernel = [axis.kernel for axis in axes]
     indices = words % math.prod(kernel)

@@ -179,3 +179,19 @@ work:
         instructions: [162546, 819240, 276230, 186300, 93815, 25041, 385127, 380802, 45204, 824901]
       rv32imc:
         instructions: [977760, 2524533, 1242815, 1161841, 538293, 134768, 2919679, 2462926, 499466, 1535496]
+  # Each has its best of gcc 12.2 and clang 19, at -O2 and -O3. A linear layer's kernel sums are not counted.
+  convolution:
+    peer: CMSIS-NN
+    layers: [vww-pw1, kws-pw, vww-pw7, vww-pw13, mbv2-project, vww-stem, resnet-16, resnet-down,
+             anomaly-fc, head-fc]
+    targets:
+      cortex-m0:
+        instructions: [5131761, 3722984, 3903450, 4069692, 1558916, 6796870, 17841048, 7703765, 506822, 17146]
+      cortex-m4:
+        instructions: [1954932, 1068924, 1079164, 1164220, 432752, 3045013, 5487495, 2188600, 160050, 5431]
+        cycles:
+          CMSIS-NN: [2351754, 1247970, 1280482, 1448738, 506726, 3983924, 6740979, 2622931, 202464, 6881]
+      cortex-m55:
+        instructions: [589392, 192805, 160551, 144562, 71119, 956161, 896853, 277216, 14369, 749]
+      rv32imc:
+        instructions: [2467433, 2461567, 2719538, 2901844, 1068168, 4186171, 12660978, 5395574, 444017, 14787]

@@ -46,6 +46,18 @@ mcu_depthwise:
   wake-1d:      {shape: [1, 64, 40, 1], kernel_size: [9, 1], stride: 1, padding: valid}
   micro-speech: {shape: [1, 1, 49, 40], kernel_size: [10, 8], stride: 2, padding: same, depth_multiplier: 8}
 
+mcu_convolution:
+  vww-pw1:      {shape: [1, 8, 48, 48], out_channels: 16, kernel_size: 1, stride: 1, padding: valid}
+  kws-pw:       {shape: [1, 64, 25, 5], out_channels: 64, kernel_size: 1, stride: 1, padding: valid}
+  vww-pw7:      {shape: [1, 128, 6, 6], out_channels: 128, kernel_size: 1, stride: 1, padding: valid}
+  vww-pw13:     {shape: [1, 256, 3, 3], out_channels: 256, kernel_size: 1, stride: 1, padding: valid}
+  mbv2-project: {shape: [1, 96, 10, 10], out_channels: 24, kernel_size: 1, stride: 1, padding: valid, relu: false}
+  vww-stem:     {shape: [1, 3, 96, 96], out_channels: 8, kernel_size: 3, stride: 2, padding: same}
+  resnet-16:    {shape: [1, 16, 32, 32], out_channels: 16, kernel_size: 3, stride: 1, padding: same}
+  resnet-down:  {shape: [1, 32, 16, 16], out_channels: 64, kernel_size: 3, stride: 2, padding: same}
+  anomaly-fc:   {shape: [1, 640], out_channels: 128, op: quantized_linear}
+  head-fc:      {shape: [1, 256], out_channels: 10, op: quantized_linear, relu: false}
+
 # These come from phone and server models.
 host:
   resnet-stem:    {shape: [1, 64, 112, 112], kernel_size: 3, stride: 2, padding: 1}
@@ -99,3 +111,4 @@ mcu_work:
     # After a ReLU, with the output's scale 1.41 times finer than the input's.
     arguments: {input_zero_point: -128, output_zero_point: -128, multiplier: 1518500250, shift: 1}
   depthwise:    {op: "quantized_depthwise_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_depthwise}
+  convolution:  {op: "quantized_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_convolution}

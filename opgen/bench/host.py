@@ -17,6 +17,7 @@ from opgen.harness.cases.verdict import wrong_elements
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.reference.windows import Array
+from opgen.runtime.calls import aligned_bytes
 from opgen.runtime.compiler import Progress
 from opgen.runtime.shared_library import SharedLibrary, load_shared
 from opgen.schema.project import Layer, Project
@@ -35,7 +36,7 @@ class Timing:
 
     @property
     def ok(self) -> bool:
-        return LAYER in self.ours and KERNEL in self.ours
+        return LAYER in self.ours and KERNEL not in self.wrong
 
     @property
     def speedup(self) -> float | None:
@@ -47,23 +48,26 @@ def time_layers(
     project: Project, layers: Sequence[Layer], rounds: int, progress: Progress
 ) -> Iterator[Timing]:
     keep_freed_memory()
-    variants = tuple(dict.fromkeys(layer.variant for layer in layers))
+    variants = tuple(
+        dict.fromkeys(each.variant for each in layers if each.variant.operator.has_kernel)
+    )
     library = plan_library(replace(project, kernels=variants, layers=tuple(layers)))
     shared = load_shared(library, progress)
     kernels = {f.variant: f for f in library.functions if not f.layer}
     for number, function in enumerate(f for f in library.functions if f.layer):
         progress(number, len(layers))
-        yield _time_layer(shared, function, kernels[function.variant], rounds)
+        yield _time_layer(shared, function, kernels.get(function.variant), rounds)
 
 
-def _time_layer(shared: SharedLibrary, layer: Function, kernel: Function, rounds: int) -> Timing:
+def _time_layer(
+    shared: SharedLibrary, layer: Function, kernel: Function | None, rounds: int
+) -> Timing:
     assert layer.layer
     case = layer_case(layer)
     outputs = empty_outputs(case)
-    ours = {
-        LAYER: our_contender(shared, layer, case, outputs),
-        KERNEL: our_contender(shared, kernel, case, outputs),
-    }
+    ours = {LAYER: our_contender(shared, layer, case, outputs)}
+    if kernel:
+        ours[KERNEL] = our_contender(shared, kernel, replace(case, function=kernel), outputs)
     peers = peer_contenders(case)
     calls, wrong = checked_calls(case, ours, peers, outputs)
     calls[FLOOR] = floor_call(list(case.inputs.values()), outputs)
@@ -79,14 +83,13 @@ def _time_layer(shared: SharedLibrary, layer: Function, kernel: Function, rounds
 def our_contender(
     shared: SharedLibrary, function: Function, case: Case, outputs: list[Array]
 ) -> Contender:
-    operator = function.operator
     values: dict[str, Any] = dict(case.scalars)
-    if not function.layer:
+    if function.params and not function.layer:
         values["params"] = shared.ffi.new(f"{function.params.c_type} *", case.params)
-    tensors = zip(
-        operator.inputs + operator.outputs, [*case.inputs.values(), *outputs], strict=True
-    )
+    arrays = [*(case.inputs[tensor.name] for tensor in function.inputs), *outputs]
+    tensors = zip(function.tensors, arrays, strict=True)
     values |= {t.c_name: shared.ffi.cast("void *", array.ctypes.data) for t, array in tensors}
+    values["scratch"] = shared.ffi.from_buffer(aligned_bytes(function.scratch_bytes or 0).data)
     arguments = [values[parameter.name] for parameter in function.parameters]
     return Contender(partial(shared.function(function.symbol), *arguments), lambda _: outputs)
 
@@ -112,9 +115,7 @@ def checked_calls(
 
 def _adds_up(case: Case) -> bool:
     """Whether the order of its float sums, which peers choose for speed, changes the result."""
-    operator = case.function.operator
-    selects = operator.index_formats or (operator.reduction and operator.reduction.is_primitive)
-    return case.function.dtype.is_float and not selects
+    return case.function.dtype.is_float and not case.function.operator.only_selects
 
 
 def _problem(

@@ -1,7 +1,7 @@
 """One layer's inputs, and a way to compute it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from opgen.plan.function import Function
 from opgen.reference.indices import encode
 from opgen.reference.pooling import select
 from opgen.reference.windows import Array
-from opgen.schema.arguments import Scalars, Variant
+from opgen.schema.operators import Variant
+from opgen.schema.scalars import Scalars
 from opgen.schema.types import Layout
 
 
@@ -34,19 +35,22 @@ def layer_case(
 ) -> Case:
     """Random ordinary values or else `fill`'s, and the indices that pooling such values gives."""
     assert function.layer
-    variant, geometry = function.variant, function.layer.geometry
+    variant, extents = function.variant, function.layer.extents
     rng = np.random.default_rng(0)
-    ordinary = values.patterns(variant.dtype)["ordinary values"]
-    fill = fill or (lambda _, shape: ordinary(rng, variant.dtype, shape))
+    fill = fill or (lambda each, shape: values.filled("ordinary values", rng, each.dtype, shape))
     inputs = dict(function.layer.constants)
     for tensor in function.inputs:
         if variant.index and tensor.role == "indices":
+            geometry = function.layer.geometry
             positions = select(fill(variant, geometry.shape("full")), geometry)[1]
             array = encode(positions, geometry, variant.index.name)
         else:
-            array = fill(variant, geometry.shape(tensor.plane))
-        inputs[tensor.name] = aligned(array, variant.layout, geometry.rank)
-    return Case(function, "benchmark", geometry, function.layer.scalars, inputs)
+            own = replace(variant, dtype=variant.dtype_of(tensor), layout=variant.layout_of(tensor))
+            array = fill(own, extents.shape(tensor.plane))
+        if sample := function.sample_constants().get(tensor.name):
+            array = sample[0] + array % 2 ** sample[1]
+        inputs[tensor.name] = aligned(array, variant.layout_of(tensor), extents.rank)
+    return Case(function, "benchmark", extents, function.layer.scalars, inputs)
 
 
 def aligned(array: Array, layout: Layout, rank: int) -> Array:
@@ -60,9 +64,9 @@ def aligned(array: Array, layout: Layout, rank: int) -> Array:
 
 
 def empty_outputs(case: Case) -> list[Array]:
-    variant, geometry = case.function.variant, case.geometry
+    variant, extents = case.function.variant, case.extents
     blanks = (
-        np.zeros(geometry.shape(tensor.plane), variant.dtype_of(tensor).numpy)
+        np.zeros(extents.shape(tensor.plane), variant.dtype_of(tensor).numpy)
         for tensor in variant.operator.outputs
     )
-    return [aligned(blank, variant.layout, geometry.rank) for blank in blanks]
+    return [aligned(blank, variant.layout, extents.rank) for blank in blanks]

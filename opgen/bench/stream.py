@@ -6,13 +6,16 @@ import numpy as np
 
 from opgen.memory import in_logical_order, memory_axes
 from opgen.reference.windows import Array
-from opgen.schema.arguments import Variant
+from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.convolution import ConvolutionOperator
+from opgen.schema.operators import Variant
 
 MULTIPLIER, INCREMENT = 1664525, 1013904223
 # Of the input and the output of a convolution.
 STREAM_ZERO_POINT = -128
 # The words at which its constants start.
-_WEIGHTS, _BIASES, _MULTIPLIERS = 80_000, 88_000, 89_000
+_FIRST_WEIGHTS = {"depthwise": 80_000, "convolution": 100_000}
+_BIASES, _MULTIPLIERS = 88_000, 89_000
 
 
 def stream_words(count: int) -> Array:
@@ -31,15 +34,20 @@ def stream_tensor(variant: Variant, shape: tuple[int, ...]) -> Array:
     return in_logical_order(values.astype(dtype.numpy).reshape(ordered), variant.layout, rank)
 
 
-def stream_constants(kernel_size: tuple[int, ...], channels: int) -> dict[str, Array]:
-    """A depthwise convolution's, for this many output channels."""
-    weights = math.prod(kernel_size) * channels
-    words = stream_words(max(_WEIGHTS + weights, _MULTIPLIERS + channels)).view(np.int32)
-    weight = np.maximum(words[_WEIGHTS:][:weights] >> 24, -127).astype(np.int8)
-    fractions = words[_MULTIPLIERS:][:channels].view(np.uint32) >> 2
+def stream_constants(op: str, shape: tuple[int, ...]) -> dict[str, Array]:
+    """For a weight of this shape. Larger sums get larger shifts, and a linear layer one scale."""
+    operator = builtin_catalog().operators[op]
+    assert isinstance(operator, ConvolutionOperator)
+    weights, channels = math.prod(shape), shape[operator.channel_axis]
+    first, shift = _FIRST_WEIGHTS[operator.family], -7
+    if operator.family == "convolution":
+        shift = -6 - ((weights // channels).bit_length() - 1) // 2
+    words = stream_words(max(first + weights, _MULTIPLIERS + channels)).view(np.int32)
+    scales = np.arange(channels) * bool(operator.rank)
+    fractions = words[_MULTIPLIERS + scales].view(np.uint32) >> 2
     return {
-        "weight": weight.reshape(*kernel_size, channels),
+        "weight": np.maximum(words[first:][:weights] >> 24, -127).astype(np.int8).reshape(shape),
         "bias": words[_BIASES:][:channels] >> 20,
         "multiplier": (2**30 + fractions).astype(np.int32),
-        "shift": (-7 - np.arange(channels) % 3).astype(np.int32),
+        "shift": (shift - scales % 3).astype(np.int32),
     }

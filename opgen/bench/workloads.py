@@ -10,19 +10,27 @@ from opgen.bench.stream import STREAM_ZERO_POINT, stream_constants
 from opgen.errors import InputError, unknown
 from opgen.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
+from opgen.schema.families.convolution import ConvolutionOperator
+from opgen.schema.operators import Variant
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
 
 T = TypeVar("T")
 
+_MIDDLE_ZERO_POINT = 3
+
 
 class Workload(Model):
     shape: tuple[int, ...]
-    kernel_size: int | tuple[int, ...]
-    stride: int | tuple[int, ...]
+    kernel_size: int | tuple[int, ...] = 1
+    stride: int | tuple[int, ...] = 1
     padding: int | Literal["same", "valid"] = 0
     ceil_mode: bool = False
     depth_multiplier: int = 1
+    out_channels: int = 1
+    relu: bool = True
+    # In place of the work's.
+    op: str | None = None
 
 
 class Work(Model):
@@ -40,6 +48,7 @@ class Workloads(FileModel):
     mcu_average: dict[str, Workload]
     mcu_mean: dict[str, Workload]
     mcu_depthwise: dict[str, Workload]
+    mcu_convolution: dict[str, Workload]
     host: dict[str, Workload]
     host_average: dict[str, Workload]
     host_work: dict[str, Work]
@@ -52,18 +61,19 @@ def standard_workloads() -> Workloads:
 
 
 def workload_layer(project: Project, name: str, workload: Workload, work: Work) -> Layer:
-    op = work.op.replace("{N}", str(len(workload.shape) - 2))
-    keys, constants = workload.model_dump(exclude_unset=True), None
-    if project.catalog.operators[op].geometry == "global":
-        keys = {"shape": workload.shape}
-    keys |= work.arguments
-    if project.catalog.operators[op].weight:
-        channels = workload.shape[1] * keys.pop("depth_multiplier", 1)
-        constants = stream_constants(keys.pop("kernel_size"), channels)
-        keys |= {"input_zero_point": STREAM_ZERO_POINT, "output_zero_point": STREAM_ZERO_POINT}
-    entry = LayerEntry(
-        name=name.replace("-", "_"), op=op, dtype=work.dtype, layout=work.layout, **keys
-    )
+    op = workload.op or work.op.replace("{N}", str(len(workload.shape) - 2))
+    operator, constants = project.catalog.operators[op], None
+    given = workload.model_dump(exclude_unset=True)
+    keys = {key: value for key, value in given.items() if key in operator.shape_fields}
+    if isinstance(operator, ConvolutionOperator):
+        variant = Variant(operator, operator.dtypes[0], operator.layouts[0], None)
+        weight = operator.extents(variant, workload.shape, keys).shape(operator.constants[0].plane)
+        constants = stream_constants(op, weight)
+        keys = {key: value for key, value in keys.items() if key in operator.shape_arguments}
+        zero_point = STREAM_ZERO_POINT if workload.relu else _MIDDLE_ZERO_POINT
+        keys |= {"input_zero_point": STREAM_ZERO_POINT, "output_zero_point": zero_point}
+    keys |= {"op": op, "dtype": work.dtype, "layout": work.layout, **work.arguments}
+    entry = LayerEntry(name=name.replace("-", "_"), shape=workload.shape, **keys)
     return resolve_layer(project.catalog, project.target, entry, constants=constants)
 
 

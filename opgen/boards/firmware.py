@@ -55,7 +55,7 @@ class Firmware:
         linker = self.toolchain.linker
         script = render(self.project, "boards/board.ld.j2", board=self.toolchain.board)
         flags = [*self.project.target.flags, *_LINK_FLAGS, *arguments, str(self.archive)]
-        flags += self.linked
+        flags += [*self.linked, "-lm"]
 
         def build(folder: Path) -> None:
             linker.run([*flags, "-o", "image.elf"], folder)

@@ -71,7 +71,8 @@ def _measure(
     timings: Timings | None,
 ) -> dict[str, dict[str, Measurement]]:
     """Each layer, and beside a standard one the run-time kernel on its shape."""
-    variants = () if project.layers else tuple({each.variant: 0 for each in layers.values()})
+    served = {each.variant: 0 for each in layers.values() if each.variant.operator.has_kernel}
+    variants = () if project.layers else tuple(served)
     library = plan_library(
         replace(project, kernels=variants, layers=tuple(layers.values()), parts=False)
     )

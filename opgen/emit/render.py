@@ -72,7 +72,7 @@ def library_sources(library: Library) -> dict[str, Source]:
             source = Source(project, f"library/shared_code.{end}.j2", {"shared": shared}, owner)
             sources[f"src/{shared.symbol}.{end}"] = source
     for f in library.functions:
-        template = "library/empty_layer.c.j2" if f.shape.images == 0 else f.operator.template
+        template = "library/empty_layer.c.j2" if f.is_empty else f.operator.template
         context = {"f": f, "shared": sharing.get(f)}
         sources[f"src/{f.symbol}.c"] = Source(project, template, context, owners[f])
     return _shared_sources(library) | sources
@@ -102,8 +102,8 @@ def _shared_sources(library: Library) -> dict[str, Source]:
         f"src/{prefix}_begin.h": Source(project, "library/begin.h.j2"),
         f"src/{prefix}_end.h": Source(project, "library/end.h.j2"),
     }
-    for params in library.structs:
+    for params in (params for params in library.structs if params.checks):
         owner = params.stem.removeprefix(f"{prefix}_")
-        source = Source(project, "library/measure.c.j2", {"params": params}, owner)
+        source = Source(project, str(params.checks), {"params": params}, owner)
         sources[f"src/{params.stem}.c"] = source
     return sources

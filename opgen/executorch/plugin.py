@@ -21,7 +21,8 @@ from opgen.plan.library import Library, plan_library
 from opgen.runtime.binding import Kernels
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import find_compiler, library_flags
-from opgen.schema.arguments import Variant
+from opgen.schema.families.window import window_operators
+from opgen.schema.operators import Variant
 from opgen.schema.project import Project
 from opgen.schema.project_path import ProjectPath
 
@@ -95,7 +96,7 @@ def _with_every_kernel(project: Project) -> Project:
     """Programs hold indices in an operator's first format, which is ATen's."""
     kernels = [
         Variant(operator, dtype, layout, next(iter(operator.index_formats), None))
-        for operator in project.catalog.operators.values()
+        for operator in window_operators(project.catalog.operators)
         for dtype in operator.dtypes
         for layout in operator.layouts
     ]

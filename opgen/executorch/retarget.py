@@ -12,12 +12,13 @@ from torch.fx import GraphModule, Node
 import opgen.torch  # noqa: F401 (it defines the operators)
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import known_overloads
-from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
+from opgen.schema.families.window import GEOMETRY_ARGUMENTS, window_operators
+from opgen.schema.operators import Operator
 
 # Every max pool, by each name that a program may call it by.
 _POOLS = {
     overload.name.partition(".")[0]: pool
-    for pool in builtin_catalog().operators.values()
+    for pool in window_operators(builtin_catalog().operators)
     if pool.reduction and pool.reduction.combine == "max" and not pool.scatter
     for overload in known_overloads(pool)
     if overload.namespace in ("aten", "opgen")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.case import Case
-from opgen.harness.cases.design.plan import Coverage
+from opgen.harness.cases.design import Coverage
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.tolerance import tolerance_of
 from opgen.harness.cases.traits import lacking
@@ -83,7 +83,7 @@ def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
                 process = [] if outcome.ended else process
             else:
                 passed[case.rule] += 1
-                computed += case.status == Status.OK and case.geometry.batch > 0
+                computed += case.status == Status.OK and not case.extents.is_empty
             largest_error = max(largest_error, error)
             rows += [case.row] if case.row else []
     return Result(

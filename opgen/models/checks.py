@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from opgen.errors import ArgumentError, InputError
 from opgen.models.survey import Candidate, NoOperatorError
 from opgen.models.tensors import ModelTensor, Sizes
-from opgen.schema.arguments import Variant, choose_dtype, choose_index
-from opgen.schema.operators import Operator
+from opgen.schema.arguments import choose_dtype, choose_index
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
 from opgen.schema.tensors import Tensor

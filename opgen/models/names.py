@@ -8,7 +8,7 @@ from dataclasses import replace
 from opgen.errors import InputError
 from opgen.models.kinds import Kind
 from opgen.models.survey import Place
-from opgen.plan.function import Function
+from opgen.plan.function import plan_function
 from opgen.plan.names import check_names, own_names, shared_names
 from opgen.schema.project import Layer, Project
 
@@ -19,7 +19,7 @@ class LayerNames:
     def __init__(self, project: Project, layers: list[Layer]) -> None:
         # With parts, so that the names hold for any target that the user picks later.
         self._project = replace(project, parts=True)
-        functions = [Function(project, layer.variant, layer) for layer in layers]
+        functions = [plan_function(project, layer.variant, layer) for layer in layers]
         self._taken = set(map(str.lower, shared_names(project, functions)))
         self._tries = Counter[str]()
 
@@ -31,7 +31,7 @@ class LayerNames:
         while True:
             self._tries[stem] += 1
             name = stem if self._tries[stem] == 1 else f"{stem}_{self._tries[stem]}"
-            function = Function(self._project, layer.variant, replace(layer, name=name))
+            function = plan_function(self._project, layer.variant, replace(layer, name=name))
             try:
                 check_names(self._project, [function])
             except InputError:

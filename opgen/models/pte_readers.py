@@ -15,7 +15,7 @@ from opgen.models.survey import Candidate
 from opgen.models.tensors import Array, ModelTensor
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import Overload, known_overloads
-from opgen.schema.operators import Operator
+from opgen.schema.families.window import WindowOperator, window_operators, windowed
 from opgen.schema.project_file import SCALAR_KEYS
 from opgen.schema.types import Layout
 
@@ -38,7 +38,7 @@ def reader_of(kind: str) -> Reader | None:
 @cache
 def _readers() -> dict[str, Reader]:
     readers: dict[str, Reader] = {"aten::amax": read_maximum, "aten::mean": read_mean}
-    for operator in builtin_catalog().operators.values():
+    for operator in window_operators(builtin_catalog().operators):
         # opgen's operators have the signatures of ATen's namesakes, unless an overload says not.
         namesake = Overload(f"aten::{operator.name}", operator, operator.signature)
         for overload in (namesake, *known_overloads(operator)):
@@ -47,7 +47,7 @@ def _readers() -> dict[str, Reader]:
 
 
 def _by_signature(overload: Overload, node: Node) -> Candidate:
-    operator = overload.operator
+    operator = windowed(overload.operator)
     first_output = len(node.values) - len(operator.outputs)
     ours = {"input": "self"} | {theirs: name for name, theirs in overload.renames.items()}
     names = [ours.get(item.name, item.name) for item in overload.signature.arguments]
@@ -70,7 +70,7 @@ def _by_signature(overload: Overload, node: Node) -> Candidate:
         for tensor in operator.tensors
         if not tensor.is_constant
     }
-    records = [given[tensor.name] for tensor in operator.layer_inputs + operator.outputs]
+    records = [given[tensor.name] for tensor in operator.data_inputs + operator.outputs]
     if overload.channels_last_axes:
         layout, (_, mixed) = axes, _layout(records, operator.rank, [Layout.CHANNELS_FIRST])
     else:
@@ -88,32 +88,27 @@ def _by_signature(overload: Overload, node: Node) -> Candidate:
     return candidate.with_warning(_MIXED_LAYOUTS) if mixed else candidate
 
 
-def _constants(operator: Operator, node: Node, given: Mapping[str, Any]) -> dict[str, Array]:
+def _constants(operator: WindowOperator, node: Node, given: Mapping[str, Any]) -> dict[str, Array]:
     constants = {
         tensor.name: node.method.tensor(given[tensor.name]).values(tensor.name)
         for tensor in operator.constants
         if given[tensor.name] is not None
     }
-    if operator.weight:
-        # CMSIS-NN's weights start with an axis of one element.
-        weight = constants[operator.weight.name]
-        if weight.shape[: -operator.rank - 1] == (1,):
-            constants[operator.weight.name] = weight[0]
-    return constants
+    return dict(operator.tidy_constants(constants))
 
 
 def _geometry_keys(
-    operator: Operator, given: Mapping[str, Any], tensors: Mapping[str, ModelTensor]
+    operator: WindowOperator, given: Mapping[str, Any], tensors: Mapping[str, ModelTensor]
 ) -> dict[str, Any]:
     if operator.geometry in ("window", "global"):
-        return {k: given[k] for k in operator.geometry_arguments if not is_absent(given.get(k))}
+        return {k: given[k] for k in operator.shape_arguments if not is_absent(given.get(k))}
     # output_size is the size of the plane that `self` does not lie in. A backward is not told it.
     other = next(tensor for tensor in operator.tensors if tensor.plane != operator.source.plane)
     sizes = list(tensors[other.name].sizes or ())[-operator.rank :]
     return {"output_size": None if None in sizes else given.get("output_size") or sizes}
 
 
-def _scalar_keys(operator: Operator, given: Mapping[str, Any]) -> dict[str, Any]:
+def _scalar_keys(operator: WindowOperator, given: Mapping[str, Any]) -> dict[str, Any]:
     scalars = {s.name: given[s.name] for s in operator.scalars if given.get(s.name) is not None}
     facts, keys = builtin_catalog().dtypes.get(dtype_of(given["self"])), dict[str, Any]()
     if facts and scalars.keys() & {"activation_min", "activation_max"}:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from opgen.models.survey import Candidate
-from opgen.plan.function import Function
+from opgen.plan.function import plan_function
 from opgen.plan.nodes import layer_ops, possible_ops
 from opgen.plan.runtimes import Serving, reaches
 from opgen.schema.project import Layer, Project
@@ -29,7 +29,7 @@ def idle_runtimes(
     project: Project, layers: Sequence[Layer], kernels: Collection[object]
 ) -> list[str]:
     """Where there are kernels, `opgen generate` has the last word."""
-    functions = tuple(Function(project, layer.variant, layer) for layer in layers)
+    functions = tuple(plan_function(project, layer.variant, layer) for layer in layers)
     return [] if kernels else [*Serving(project, functions).idle_runtimes]
 
 

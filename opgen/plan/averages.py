@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from opgen.plan.function import Function
+from opgen.plan.families.window import WindowFunction
 from opgen.schema.types import DType
 from opgen.symbolic.terms import Term, grouped
 
@@ -23,7 +23,7 @@ def sum_type(dtype: DType) -> str:
     return "int32_t"
 
 
-def float_divisors(function: Function, counted: Sequence[Term]) -> list[str]:
+def float_divisors(function: WindowFunction, counted: Sequence[Term]) -> list[str]:
     """What a float average divides by, in turn, as C of the sum's type."""
     cast = f"({sum_type(function.dtype)})"
     if function.operator.geometry == "adaptive":
@@ -31,7 +31,7 @@ def float_divisors(function: Function, counted: Sequence[Term]) -> list[str]:
     return [_unless_overridden(function, _float_product(function, counted), "{}")]
 
 
-def divisor_by_lane(function: Function, counted: Sequence[Term]) -> str:
+def divisor_by_lane(function: WindowFunction, counted: Sequence[Term]) -> str:
     """A sliding window's divisor in each lane. The last of `counted` is a vector already."""
     *outer, last = counted
     rows = f"vec_from(({sum_type(function.dtype)})({math.prod(outer)}))"
@@ -39,7 +39,7 @@ def divisor_by_lane(function: Function, counted: Sequence[Term]) -> str:
     return _unless_overridden(function, product, "vec_from({})")
 
 
-def plus_zero(function: Function) -> Literal["sum", "element"] | None:
+def plus_zero(function: WindowFunction) -> Literal["sum", "element"] | None:
     """Where a float average turns -0 into +0: in the sum's type, once rounded to 16 bits, or not.
 
     PyTorch adds a sliding window's rounded average to +0. It has no 16-bit kernel for three axes,
@@ -50,7 +50,7 @@ def plus_zero(function: Function) -> Literal["sum", "element"] | None:
     return "element" if function.dtype.bits == 16 and function.operator.rank < 3 else "sum"
 
 
-def mean_scale(function: Function) -> MeanScale:
+def mean_scale(function: WindowFunction) -> MeanScale:
     """A layer's scale. A kernel calls `mean_scale` in <prefix>_average.h."""
     assert function.layer
     count = math.prod(function.layer.geometry.sizes("full"))
@@ -61,7 +61,7 @@ def mean_scale(function: Function) -> MeanScale:
     return MeanScale(count * zero_point, (multiplier << bits) // count, shift - bits)
 
 
-def _unless_overridden(function: Function, divisor: str, form: str) -> str:
+def _unless_overridden(function: WindowFunction, divisor: str, form: str) -> str:
     if "divisor_override" not in function.scalars:
         return divisor
     override = form.format(f"({sum_type(function.dtype)})({function.scalars['divisor_override']})")
@@ -70,7 +70,7 @@ def _unless_overridden(function: Function, divisor: str, form: str) -> str:
     return override if function.layer.scalars["has_divisor_override"] else divisor
 
 
-def _float_product(function: Function, counts: Sequence[Term]) -> str:
+def _float_product(function: WindowFunction, counts: Sequence[Term]) -> str:
     """With padding, a window's taps can overflow 32 bits on two axes, and 64 bits on three."""
     cast, layer = f"({sum_type(function.dtype)})", function.layer
     product = math.prod(counts)

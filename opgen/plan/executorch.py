@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from opgen.plan.families.window import WindowFunction, WindowParams
 from opgen.plan.fingerprint import fingerprint
-from opgen.plan.function import Function
 from opgen.plan.library import Library
-from opgen.plan.params import Params
 from opgen.schema.arguments import absent_scalar
 from opgen.schema.executorch import Overload, mean_of, overloads_of
+from opgen.schema.families.window import windowed
 from opgen.schema.operators import Operator
 from opgen.schema.project import Layer
 
@@ -18,10 +18,10 @@ class Service:
     """An operator's functions, layers first, and the overloads that lead to them."""
 
     operator: Operator
-    functions: tuple[Function, ...]
+    functions: tuple[WindowFunction, ...]
 
     @property
-    def params(self) -> Params:
+    def params(self) -> WindowParams:
         return self.functions[0].params
 
     @cached_property
@@ -35,11 +35,11 @@ class Service:
     def mean(self) -> Overload | None:
         return mean_of(self.operator)
 
-    def absent_scalars(self, function: Function) -> dict[str, int | float]:
+    def absent_scalars(self, function: WindowFunction) -> dict[str, int | float]:
         """The value that each scalar has when a call gives None."""
         return {s.name: absent_scalar(function.variant, s.name) for s in self.operator.c_scalars}
 
-    def fixed_fields(self, function: Function) -> dict[str, int]:
+    def fixed_fields(self, function: WindowFunction) -> dict[str, int]:
         """The fields of the params that a call must share with a layer.
 
         With the pooled size, they settle what is computed. So ceil_mode is left out, as mostly is
@@ -58,14 +58,14 @@ class Service:
         counts = [name for name in ("batch", "channels", "depth_multiplier") if name in values]
         return {name: values[name] for name in counts} | per_axis
 
-    def fingerprint(self, function: Function) -> int:
+    def fingerprint(self, function: WindowFunction) -> int:
         assert function.layer
         return fingerprint(function.layer.constants[t.name] for t in self.operator.constants)
 
 
 def _axes_that_count_extra_padding(layer: Layer) -> list[int]:
     """Where the last window's divisor would change with the same padding on both sides."""
-    operator = layer.variant.operator
+    operator = windowed(layer.variant.operator)
     # What a pack's own C makes of the padding is not known.
     may_count = layer.scalars.get("count_include_pad", not operator.is_built_in)
     found = []
@@ -77,9 +77,10 @@ def _axes_that_count_extra_padding(layer: Layer) -> list[int]:
 
 
 def plan_services(library: Library) -> list[Service]:
-    grouped: dict[Operator, list[Function]] = {}
+    grouped: dict[Operator, list[WindowFunction]] = {}
     for function in sorted(library.functions, key=lambda function: function.layer is None):
-        grouped.setdefault(function.operator, []).append(function)
+        if isinstance(function, WindowFunction):
+            grouped.setdefault(function.operator, []).append(function)
     return [Service(operator, tuple(functions)) for operator, functions in grouped.items()]
 
 

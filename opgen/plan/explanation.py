@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from opgen.plan.function import Function
-from opgen.schedules.needs import fixed_shape
-from opgen.schedules.schedule import Need, Schedule
+from opgen.schedules.needs import AS_A_LAYER
+from opgen.schedules.schedule import Candidate, Need
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ def explain(function: Function) -> Explanation:
 
 def _passed_over(function: Function) -> list[PassedOver]:
     """The varieties of a nest mostly fail for one reason, so the nearest miss speaks for them."""
-    nearest: dict[tuple[str, int], Schedule] = {}
+    nearest: dict[tuple[str, int], Candidate] = {}
     for schedule in sorted(function.candidates, key=lambda each: len(_unmet(each))):
-        nearest.setdefault((schedule.nest, schedule.lanes.count), schedule)
+        nearest.setdefault((schedule.nest, schedule.width), schedule)
     return [
         PassedOver(schedule.name, _words(_unmet(schedule)))
         for schedule in function.candidates
-        if _unmet(schedule) and schedule is nearest[schedule.nest, schedule.lanes.count]
+        if _unmet(schedule) and schedule is nearest[schedule.nest, schedule.width]
     ]
 
 
@@ -68,16 +68,16 @@ def _advice(function: Function) -> list[str]:
     curable = [unmet for unmet in map(_unmet, better) if all(need.remedy for need in unmet)]
     advice = [need.remedy for unmet in curable for need in unmet]
     if function.schedules and not function.layer:
-        advice.append(fixed_shape(function.task).remedy)
+        advice.append(AS_A_LAYER)
     advice += [line for schedule in function.schedules for line in schedule.advice]
     return list(dict.fromkeys(advice))
 
 
-def _unmet(schedule: Schedule) -> list[Need]:
+def _unmet(schedule: Candidate) -> list[Need]:
     return [need for need in schedule.all_needs if need.holds is False]
 
 
-def _chosen(schedule: Schedule) -> Chosen:
+def _chosen(schedule: Candidate) -> Chosen:
     certain = [need for need in schedule.all_needs if need.holds is True]
     tested = [need for need in schedule.all_needs if need.holds is not True]
     lanes = schedule.at_a_time

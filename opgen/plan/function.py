@@ -1,28 +1,27 @@
 """One generated C function, and the one signature that all its declarations come from."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, ClassVar, Self
 
-from opgen.geometry import Plane
+from opgen.extents import Extents
+from opgen.memory import memory_axes
 from opgen.plan.c_types import element_type, literal, scalar_type
 from opgen.plan.params import Params
-from opgen.plan.refusals import Refusal, plan_refusals
-from opgen.requantization import Epilogue
-from opgen.schedules.choose import consider, usable
-from opgen.schedules.convolution import Convolution, layer_convolution
-from opgen.schedules.divisor import counts_padding
-from opgen.schedules.schedule import Schedule
-from opgen.schedules.shape import AXIS_NAMES, Shape, fixed_shape, param, run_time_shape
-from opgen.schedules.task import Task
-from opgen.schema.arguments import Variant
-from opgen.schema.operators import Operator
+from opgen.plan.refusals import Refusal, scalar_refusals
+from opgen.schedules.lanes import Lanes
+from opgen.schedules.schedule import Candidate
+from opgen.schedules.shape import AXIS_NAMES
+from opgen.schema.family import family_class
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
-from opgen.schema.targets import Capability
+from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
-from opgen.schema.types import DType, IndexFormat, Layout
-from opgen.symbolic.conditions import Condition, below
-from opgen.symbolic.loops import needed
-from opgen.symbolic.terms import Local, Term, quotient
+from opgen.schema.types import DType, IndexFormat
+
+SCRATCH_ALIGNMENT = 16
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,72 @@ PART_PARAMETERS = (Parameter("int32_t", "part"), Parameter("int32_t", "parts"))
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A kernel, or a layer where `layer` is set."""
+    """A kernel, or a layer where `layer` is set. Each family has a subclass in plan/families/."""
+
+    # Whether its template can compute one `part` of a call.
+    has_parts: ClassVar[bool] = False
+    # The macros `types`, `head` and `define`, which write the code that layers share.
+    shared_template: ClassVar[str] = ""
 
     project: Project
     variant: Variant
     layer: Layer | None = None
+
+    # What a family answers.
+
+    @property
+    def params(self) -> Params | None:
+        """The struct from which the family's kernels take their shapes, if it has kernels."""
+        return None
+
+    @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        """Its possible schedules, best first, up to the first that serves every call."""
+        return ()
+
+    @property
+    def scratch_bytes(self) -> int | None:
+        """None if it has no `scratch` parameter."""
+        return None
+
+    @property
+    def includes(self) -> tuple[str, ...]:
+        """Further private headers: each `x` is templates/library/x.h.j2, as <prefix>_x.h."""
+        return ()
+
+    @property
+    def vector_lanes(self) -> list[Lanes]:
+        """The vectors whose primitives it uses."""
+        return []
+
+    @property
+    def has_floats(self) -> bool:
+        """A pack's C may compute with floats, whatever its tensors hold."""
+        return any(dtype.is_float for dtype in self.dtypes) or not self.operator.is_built_in
+
+    @property
+    def uses_math_library(self) -> bool:
+        return False
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """What it refuses, once any params have passed their own checks."""
+        return list(scalar_refusals(self.variant)) if self.takes_scalars else []
+
+    @property
+    def code_key(self) -> Hashable | None:
+        """Layers with equal keys have one copy of their code, and each its own constants."""
+        return None
+
+    def shared_code(self, layers: Sequence[Self]) -> Any:
+        """What `shared_template` gets as the `code` that serves all of these."""
+        return self.code_key
+
+    def sample_constants(self) -> Mapping[str, tuple[int, int]]:
+        """For constants that the caller passes: a valid value, and the low bits that may vary."""
+        return {}
+
+    # What follows from that.
 
     @property
     def operator(self) -> Operator:
@@ -57,29 +117,43 @@ class Function:
         return self.variant.dtype
 
     @property
-    def has_floats(self) -> bool:
-        """A pack's C may compute with floats, whatever its tensors hold."""
-        return self.dtype.is_float or not self.operator.is_built_in
+    def dtypes(self) -> list[DType]:
+        """The types of the values that it computes with."""
+        values = (tensor for tensor in self.operator.tensors if tensor.role == "values")
+        return list(dict.fromkeys([*map(self.variant.dtype_of, values), self.dtype]))
+
+    @property
+    def result_dtype(self) -> DType:
+        return self.variant.dtype_of(self.operator.outputs[0])
+
+    def dtype_named(self, name: str) -> DType:
+        return self.variant.dtype_of(next(t for t in self.operator.tensors if t.name == name))
 
     @property
     def index(self) -> IndexFormat | None:
         return self.variant.index
 
     @property
-    def numbered(self) -> bool:
-        return self.task.numbered
-
-    @property
     def in_place(self) -> bool:
         return self.layer is not None and self.layer.in_place
+
+    @property
+    def is_empty(self) -> bool:
+        return self.layer is not None and self.layer.extents.is_empty
+
+    @property
+    def takes_scalars(self) -> bool:
+        """Whether its caller passes the scalars, and any constants."""
+        return self.layer is None or self.layer.is_open
 
     @cached_property
     def symbol(self) -> str:
         if self.layer:
             return f"{self.project.prefix}_{self.layer.name}"
-        layout = self.variant.layout.suffix(self.operator.rank)
+        rank = self.operator.rank
+        layout = f"_{self.variant.layout.suffix(rank)}" if rank else ""
         index = self.index.suffix if self.index else ""
-        return f"{self.project.prefix}_{self.operator.name}_{self.dtype.suffix}_{layout}{index}"
+        return f"{self.project.prefix}_{self.operator.name}_{self.dtype.suffix}{layout}{index}"
 
     @property
     def part_symbol(self) -> str | None:
@@ -88,34 +162,11 @@ class Function:
         if wanted is None:
             wanted = self.project.target.multicore
         # In place, one part would overwrite what another has yet to read.
-        return f"{self.symbol}_part" if wanted and not self.in_place else None
+        return f"{self.symbol}_part" if wanted and self.has_parts and not self.in_place else None
 
-    @property
-    def params(self) -> Params:
-        kind, rank = self.operator.geometry, self.operator.rank
-        is_depthwise = self.operator.weight is not None
-        read_directly = Capability.SMALL_STACK in self.project.target.capabilities
-        return Params(self.project.prefix, kind, rank, read_directly, is_depthwise)
-
-    @property
-    def passes_params(self) -> bool:
-        """Whether its static functions get the params, beside what the checks worked out."""
-        scheduled = self.operator.reduction or self.operator.scatter
-        # The checks leave out the padding after the input.
-        wanted = self.params.is_read_directly or counts_padding(self.task) is not False
-        return not self.layer and (wanted or not scheduled)
-
-    @property
-    def index_overflows(self) -> Condition:
-        """Whether a kernel's plane or window has more positions than its indices can number."""
-        assert self.index
-        plane = "output_size" if self.params.kind == "unpool" else "input_size"
-        field = "kernel_size" if self.numbered else plane
-        *outer, last = (param(f"{field}[{number}]") for number in range(self.operator.rank))
-        room: Term = self.index.capacity
-        for size in outer:
-            room = quotient(room, size)
-        return below(room, last)
+    @cached_property
+    def schedules(self) -> tuple[Candidate, ...]:
+        return tuple(each for each in self.candidates if each.when is not False)
 
     @property
     def scalar_parameters(self) -> tuple[Parameter, ...]:
@@ -123,26 +174,48 @@ class Function:
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
-        """The tensors that it is given to read. A layer has its constants inside."""
-        return self.operator.layer_inputs if self.layer else self.operator.inputs
+        """The tensors that it is given to read. A layer may have its constants inside."""
+        return self.operator.inputs if self.takes_scalars else self.operator.data_inputs
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
         return self.inputs + self.operator.outputs
 
     @cached_property
+    def scratch(self) -> tuple[Tensor, ...]:
+        """One tensor of bytes, or none."""
+        size, byte = self.scratch_bytes, self.project.catalog.dtypes["uint8"]
+        return () if size is None else (Tensor("scratch", "", "scratch", False, size == 0, byte),)
+
+    @property
+    def buffers(self) -> tuple[Tensor, ...]:
+        """All the memory that it is given."""
+        return self.tensors + self.scratch
+
+    def count(self, tensor: Tensor, extents: Extents | None = None) -> int:
+        """A buffer's elements, by default in the layer."""
+        if tensor.role == "scratch":
+            return self.scratch_bytes or 0
+        return (extents or self._layer.extents).count(tensor.plane)
+
+    def bytes_of(self, tensor: Tensor) -> int:
+        return self.count(tensor) * self.variant.dtype_of(tensor).bytes
+
+    @cached_property
     def data_parameters(self) -> tuple[Parameter, ...]:
-        """Inputs, then a kernel's scalars, then outputs."""
+        """Inputs, then any scalars, then outputs, then any scratch."""
         return (
             *map(self._tensor_parameter, self.inputs),
-            *(() if self.layer else self.scalar_parameters),
+            *(self.scalar_parameters if self.takes_scalars else ()),
             *map(self._tensor_parameter, self.operator.outputs),
+            *(Parameter("void *", tensor.name, tensor) for tensor in self.scratch),
         )
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        params = () if self.layer else (Parameter(f"const {self.params.c_type} *", "params"),)
-        return params + self.data_parameters
+        if self.layer or not self.params:
+            return self.data_parameters
+        return (Parameter(f"const {self.params.c_type} *", "params"), *self.data_parameters)
 
     @property
     def part_parameters(self) -> tuple[Parameter, ...]:
@@ -150,109 +223,70 @@ class Function:
 
     @cached_property
     def scalars(self) -> dict[str, str]:
-        """Each scalar in C: its name in a kernel, and its value in a layer."""
-        if self.layer:
-            return {name: literal(value) for name, value in self.layer.scalars.items()}
-        return {scalar.name: scalar.name for scalar in self.operator.c_scalars}
+        """Each scalar in C: its name if the caller passes it, and else its value."""
+        if self.takes_scalars:
+            return {scalar.name: scalar.name for scalar in self.operator.c_scalars}
+        return {name: literal(value) for name, value in self._layer.scalars.items()}
 
     def limits(self, bound: str) -> bool:
         """Whether `bound`, such as "activation_min", exists and can change a value."""
         if bound not in self.scalars:
             return False
         widest = self.dtype.lowest if bound.endswith("_min") else self.dtype.highest
-        return self.layer is None or self.layer.scalars[bound] != widest
+        return self.takes_scalars or self._layer.scalars[bound] != widest
 
-    def element_bytes(self, plane: Plane) -> int:
-        """The largest element among the tensors that have `plane`'s shape."""
-        tensors = [tensor for tensor in self.operator.tensors if tensor.plane == plane]
-        return max((self.variant.dtype_of(tensor).bytes for tensor in tensors), default=1)
+    def check_constants(self, tensors: Mapping[str, Any], scalars: Scalars) -> None:
+        self.operator.check_constants(tensors, scalars, compiled_in=not self.takes_scalars)
 
     @property
     def largest_bytes(self) -> int:
         """The size of a layer's largest tensor."""
-        assert self.layer
-        count = self.layer.geometry.count
-        return max(count(t.plane) * self.variant.dtype_of(t).bytes for t in self.operator.tensors)
+        return max(map(self.bytes_of, self.operator.tensors))
 
     @property
     def tensor_bytes(self) -> int:
-        """The size of all the tensors that a layer takes."""
-        assert self.layer
-        count = self.layer.geometry.count
-        return sum(count(t.plane) * self.variant.dtype_of(t).bytes for t in self.tensors)
+        """The size of all the memory that a layer takes."""
+        return sum(map(self.bytes_of, self.buffers))
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        """A layer's macros, each with a tensor's number of elements."""
-        if self.layer is None:
-            return {}
-        geometry = self.layer.geometry
-        names = {t.c_name: t.plane for t in self.tensors}
+        """A layer's macros: each tensor's number of elements, and the bytes of any scratch."""
         return {
-            f"{self.symbol}_{name}_count".upper(): geometry.count(plane)
-            for name, plane in names.items()
+            f"{self.symbol}_{t.c_name}_{'bytes' if t in self.scratch else 'count'}".upper(): (
+                self.count(t)
+            )
+            for t in (self.buffers if self.layer else ())
         }
 
+    @property
+    def axis_names(self) -> list[str]:
+        """What `memory_shapes` lists, where the axes have a meaning."""
+        rank = self.operator.rank
+        names = ["batch", "channels", *AXIS_NAMES[-rank:]] if rank else []
+        return [names[n] for n in memory_axes(self.variant.layout, rank, len(names))]
+
     @cached_property
-    def memory_shapes(self) -> dict[str, dict[str, int]]:
+    def memory_shapes(self) -> dict[str, list[int]]:
         """For each of a layer's tensors, the size of each axis, the slowest in memory first."""
-        if self.layer is None:
-            return {}
-        geometry, layout = self.layer.geometry, self.variant.layout
-        spatial = AXIS_NAMES[-self.operator.rank :]
-        shapes = {}
-        for tensor in self.tensors:
-            channels, *sizes = geometry.shape(tensor.plane)[-len(spatial) - 1 :]
-            axes = [{"channels": channels}, dict(zip(spatial, sizes, strict=True))]
-            outer, inner = axes if layout is Layout.CHANNELS_FIRST else reversed(axes)
-            shapes[tensor.c_name] = {"batch": geometry.batch} | outer | inner
+        shapes, rank = {}, self.operator.rank
+        for tensor in self.tensors if self.layer else ():
+            shape = self._layer.extents.shape(tensor.plane) or (1,)
+            if rank and not tensor.is_constant:
+                shape = (math.prod(shape[: -rank - 1]), *shape[-rank - 1 :])
+            axes = memory_axes(self.variant.layout_of(tensor), rank, len(shape))
+            shapes[tensor.c_name] = [shape[axis] for axis in axes]
         return shapes
 
-    @cached_property
-    def shape(self) -> Shape:
-        if self.layer:
-            return fixed_shape(self.layer.geometry, self.variant.layout)
-        shape = run_time_shape(
-            self.operator.geometry,
-            self.operator.rank,
-            self.variant.layout,
-            self.params.is_read_directly,
-        )
-        undilated = (1,) * self.operator.rank
-        return shape.fixing(dilation=undilated) if self.operator.refuses_dilation else shape
-
     @property
-    def refusals(self) -> list[Refusal]:
-        return plan_refusals(self.variant)
-
-    @cached_property
-    def task(self) -> Task:
-        target, for_speed = self.project.target, self.project.optimize == "speed"
-        has_parts = self.part_symbol is not None
-        scalars = self.layer.scalars if self.layer else None
-        task = Task(self.variant, target, self.shape, for_speed, has_parts, self.in_place, scalars)
-        return replace(task, convolution=self._convolution()) if self.operator.weight else task
-
-    @cached_property
-    def candidates(self) -> tuple[Schedule, ...]:
-        return consider(self.task)
-
-    @cached_property
-    def schedules(self) -> tuple[Schedule, ...]:
-        return usable(self.candidates)
-
-    @property
-    def dispatch_locals(self) -> tuple[Local, ...]:
-        """What a kernel's choice among its schedules reads."""
-        return needed(self.shape.locals, (schedule.when for schedule in self.schedules))
-
-    def _convolution(self) -> Convolution:
-        layer, rounding = self.layer, self.project.rounding
-        if layer is None:
-            return Convolution(param("depth_multiplier"), Epilogue(rounding))
-        multiplier = layer.geometry.depth_multiplier
-        return layer_convolution(multiplier, layer.constants, layer.scalars, rounding)
+    def _layer(self) -> Layer:
+        assert self.layer
+        return self.layer
 
     def _tensor_parameter(self, tensor: Tensor) -> Parameter:
         c_type = f"{element_type(self.variant.dtype_of(tensor))} *"
         return Parameter(c_type if tensor.is_output else f"const {c_type}", tensor.c_name, tensor)
+
+
+def plan_function(project: Project, variant: Variant, layer: Layer | None = None) -> Function:
+    function: Function = family_class("plan", variant.operator.family)(project, variant, layer)
+    return function

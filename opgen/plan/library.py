@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from opgen.plan.function import Function
+from opgen.plan.function import Function, plan_function
 from opgen.plan.names import check_names
 from opgen.plan.params import Params
 from opgen.plan.self_test import SelfTest, plan_self_test
@@ -20,11 +20,13 @@ class Library:
 
     @property
     def structs(self) -> list[Params]:
-        return sorted({f.params for f in self.functions}, key=lambda params: params.stem)
+        return sorted(
+            {f.params for f in self.functions if f.params}, key=lambda params: params.stem
+        )
 
     @property
     def dtypes(self) -> list[DType]:
-        return list(dict.fromkeys(function.dtype for function in self.functions))
+        return list(dict.fromkeys(dtype for f in self.functions for dtype in f.dtypes))
 
     @property
     def has_parts(self) -> bool:
@@ -40,12 +42,15 @@ class Library:
 
     @property
     def vector_lanes(self) -> list[Lanes]:
-        used = (schedule.lanes for function in self.functions for schedule in function.schedules)
-        return [lanes for lanes in dict.fromkeys(used) if lanes.is_vector]
+        return list(dict.fromkeys(lanes for f in self.functions for lanes in f.vector_lanes))
+
+    @property
+    def uses_math_library(self) -> bool:
+        return any(function.uses_math_library for function in self.functions)
 
 
 def plan_library(project: Project) -> Library:
-    kernels = [Function(project, variant) for variant in project.kernels]
-    layers = [Function(project, layer.variant, layer) for layer in project.layers]
+    kernels = [plan_function(project, variant) for variant in project.kernels]
+    layers = [plan_function(project, layer.variant, layer) for layer in project.layers]
     check_names(project, kernels + layers)
     return Library(project, (*kernels, *layers))

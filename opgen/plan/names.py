@@ -89,8 +89,7 @@ def private_headers(functions: Iterable[Function]) -> set[str]:
     names = set()
     for f in functions:
         needed = {"ieee": f.has_floats, "requantize": f.operator.requantizes}
-        needed["products"] = f.operator.weight is not None
-        names |= {*f.operator.headers, *filter(needed.get, needed)}
+        names |= {*f.includes, *filter(needed.get, needed)}
     return names
 
 
@@ -100,7 +99,7 @@ def private_names(project: Project, functions: Sequence[Function]) -> Iterator[s
     for part in (*_parts(project), *private_headers(functions)):
         yield from names.private.get(part, ())
     yield from names.for_type
-    if any(schedule.lanes.is_vector for f in functions for schedule in f.schedules):
+    if any(f.vector_lanes for f in functions):
         yield from names.of_lanes(project.target)
 
 
@@ -112,7 +111,7 @@ def shared_names(project: Project, functions: Sequence[Function]) -> Iterator[st
         ends += [f"{stem}_{op.name}" for op in NODE_OPS for stem in ("node", "register")]
         ends += [*RUNTIMES, *(f"node_{dtype}" for dtype in NODE_DTYPES)]
     yield from (f"{project.prefix}_{end}" for end in ends)
-    yield from (f.params.stem + end for f in functions for end in _PER_STRUCT)
+    yield from (f.params.stem + end for f in functions if f.params for end in _PER_STRUCT)
 
 
 def _parts(project: Project) -> list[str]:
@@ -120,7 +119,7 @@ def _parts(project: Project) -> list[str]:
 
 
 def own_names(function: Function) -> Iterable[str]:
-    shared = [f"{function.symbol}_shared"] if function.layer and function.operator.weight else []
+    shared = [f"{function.symbol}_shared"] if function.layer and function.shared_template else []
     return (function.symbol, *filter(None, [function.part_symbol]), *shared, *function.counts)
 
 

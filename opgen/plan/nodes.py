@@ -8,7 +8,8 @@ import numpy as np
 
 from opgen.geometry import INT32_MAX, Axis, Geometry
 from opgen.plan.fingerprint import fingerprint
-from opgen.schema.arguments import Variant
+from opgen.schema.families.window import windowed
+from opgen.schema.operators import Variant
 from opgen.schema.project import Layer
 from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS, NodeOp
 from opgen.schema.types import Layout
@@ -68,6 +69,8 @@ def layer_ops(layer: Layer) -> list[NodeOp]:
 
 
 def possible_ops(layer: Layer) -> list[NodeOp]:
+    if not _ops_of(layer.variant):
+        return []
     variant, geometry, scalars = layer.variant, layer.geometry, layer.scalars
     is_padded = any(axis.before or axis.after for axis in geometry.axes)
     if (
@@ -92,10 +95,10 @@ def possible_ops(layer: Layer) -> list[NodeOp]:
 
 def kernel_ops(variant: Variant) -> list[NodeOp]:
     """The first is the usual one."""
-    is_mean = variant.operator.geometry == "global" and variant.layout is Layout.CHANNELS_LAST
-    if not (_is_nhwc(variant) or is_mean):
-        return []
-    return [op for op in _ops_of(variant) if op.takes_kernels]
+    ops = [op for op in _ops_of(variant) if op.takes_kernels]
+    is_global = ops and windowed(variant.operator).geometry == "global"
+    is_mean = is_global and variant.layout is Layout.CHANNELS_LAST
+    return ops if _is_nhwc(variant) or is_mean else []
 
 
 def _ops_of(variant: Variant) -> list[NodeOp]:

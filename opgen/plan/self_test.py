@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opgen.geometry import Geometry
+from opgen.extents import Extents
 from opgen.plan.function import Function
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType
@@ -41,12 +41,12 @@ class Slot:
 @dataclass(frozen=True)
 class LayerCheck:
     function: Function
-    geometry: Geometry
+    extents: Extents
     slots: tuple[Slot, ...]
 
     @property
     def inputs(self) -> list[Slot]:
-        return [slot for slot in self.slots if not slot.tensor.is_output]
+        return [slot for slot in self.slots if not slot.tensor.is_written]
 
     @property
     def outputs(self) -> list[Slot]:
@@ -54,7 +54,15 @@ class LayerCheck:
 
     @property
     def ignores_zero_signs(self) -> bool:
-        return self.function.dtype.is_float and self.function.operator.zero_ties == "either"
+        return self.function.dtype.is_float and self.function.operator.either_zero_ties
+
+    def patterns(self, slot: Slot) -> tuple[str, dict[str, Pattern]]:
+        """A name, and a pattern for each round."""
+        if (sample := self.function.sample_constants().get(slot.tensor.name)) is None:
+            return slot.dtype.suffix, _patterns(slot.dtype)
+        fixed, bits = sample[0] % 2**slot.dtype.bits, sample[1]
+        valid = {f"round {turn}": Pattern(2**bits - 1, fixed) for turn in range(ROUNDS)}
+        return f"{fixed:x}_{bits}", valid
 
     def filling(self, slot: Slot) -> str:
         """What fills an input: "values", or indices within a "plane" or "window"."""
@@ -76,15 +84,17 @@ class SelfTest:
         return {check.filling(slot) for check in self.checks for slot in check.inputs}
 
     @property
-    def dtypes(self) -> list[DType]:
-        return list(dict.fromkeys(check.function.dtype for check in self.checks))
+    def patterns(self) -> dict[str, dict[str, Pattern]]:
+        """By their names in C."""
+        values = ((c, s) for c in self.checks for s in c.inputs if c.filling(s) == "values")
+        return dict(check.patterns(slot) for check, slot in values)
 
 
 def plan_self_test(functions: Iterable[Function]) -> SelfTest:
     return SelfTest(tuple(_check(function) for function in functions if function.layer))
 
 
-def patterns(dtype: DType) -> dict[str, Pattern]:
+def _patterns(dtype: DType) -> dict[str, Pattern]:
     """One for each round."""
     sign = dtype.sign_mask
     if not dtype.is_float:
@@ -114,10 +124,10 @@ def _check(function: Function) -> LayerCheck:
             f"{function.tensor_bytes:,} bytes, and the limit is {_MOST_BYTES:,}",
         )
     slots: list[Slot] = []
-    for tensor in function.tensors:
+    for tensor in function.buffers:
         end = max((slot.end for slot in slots), default=0)
         overwrites = function.in_place and tensor == operator.outputs[0]
         offset = 0 if overwrites else -(-end // ALIGNMENT) * ALIGNMENT
-        count = layer.geometry.count(tensor.plane)
+        count = function.count(tensor)
         slots.append(Slot(tensor, function.variant.dtype_of(tensor), count, offset))
-    return LayerCheck(function, layer.geometry, tuple(slots))
+    return LayerCheck(function, layer.extents, tuple(slots))

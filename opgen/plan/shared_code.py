@@ -1,18 +1,16 @@
-"""Depthwise layers of one geometry have one copy of their code, and each its own constants."""
+"""Layers that differ only in their constants have one copy of their code."""
 
-import operator
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from opgen.plan.function import Function
-from opgen.schedules.weighted.choose import Code, Weighted
 
 
 @dataclass(frozen=True, eq=False)
 class SharedCode:
-    code: Code
+    code: Any
     layers: tuple[Function, ...]
 
     @property
@@ -22,20 +20,9 @@ class SharedCode:
 
 
 def plan_shared_code(functions: Iterable[Function]) -> list[SharedCode]:
-    """The shared code takes each step of requantizing that any of its layers needs."""
-    alike: dict[Code, dict[Function, Code]] = defaultdict(dict)
-    for function in functions:
-        if function.layer and function.operator.weight and function.shape.images:
-            (schedule,) = function.schedules
-            assert isinstance(schedule, Weighted)
-            assert schedule.code
-            key = replace(schedule.code, epilogue=schedule.code.epilogue.widest())
-            alike[key][function] = schedule.code
-    return [
-        SharedCode(
-            replace(key, epilogue=reduce(operator.or_, (code.epilogue for code in codes.values()))),
-            tuple(codes),
-        )
-        for key, codes in alike.items()
-        if len(codes) > 1
-    ]
+    alike: dict[Hashable, list[Function]] = defaultdict(list)
+    for function in (each for each in functions if each.layer and not each.is_empty):
+        if (key := function.code_key) is not None:
+            alike[function.operator.family, key].append(function)
+    shared = (layers for layers in alike.values() if len(layers) > 1)
+    return [SharedCode(layers[0].shared_code(layers), tuple(layers)) for layers in shared]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from opgen.reference import averages, depthwise, pooling
+from opgen.reference import averages, convolution, pooling
 
 
 def _ranks(function: Callable[..., Any], most: int = 3) -> tuple[Callable[..., Any], ...]:
@@ -44,5 +44,7 @@ quantized_avg_pool1d, quantized_avg_pool2d, quantized_avg_pool3d = _ranks(
 )
 quantized_mean1d, quantized_mean2d, quantized_mean3d = _ranks(averages.quantized_mean)
 quantized_depthwise_conv1d, quantized_depthwise_conv2d = _ranks(
-    depthwise.quantized_depthwise_conv, most=2
+    convolution.quantized_depthwise_conv, most=2
 )
+quantized_conv1d, quantized_conv2d = _ranks(convolution.quantized_conv, most=2)
+quantized_linear = convolution.quantized_linear

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.geometry import Axis, Geometry, Plane
+from opgen.geometry import Axis, Geometry
 
 Array = NDArray[Any]
 
@@ -26,7 +26,7 @@ class Block(NamedTuple):
     positions: Array
 
 
-def planes(tensor: Array, geometry: Geometry, plane: Plane) -> Array:
+def planes(tensor: Array, geometry: Geometry, plane: str) -> Array:
     """The tensor with one row for each (n, c) plane."""
     return tensor.reshape(geometry.batch * geometry.channels, math.prod(geometry.sizes(plane)))
 

@@ -1,5 +1,6 @@
 """Operators and layers as Python functions on NumPy arrays."""
 
+import inspect
 import marshal
 from collections.abc import Callable, Hashable
 from dataclasses import replace
@@ -13,9 +14,10 @@ from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.runtime.calls import Call, PreparedCall, require_array, resolve_call
 from opgen.runtime.shared_library import SharedLibrary, load_shared
-from opgen.schema.arguments import Variant, check_tensor, python_signature
-from opgen.schema.operators import Operator
+from opgen.schema.arguments import check_tensor, python_signature, resolve_scalars
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
+from opgen.schema.scalars import Scalars
 
 _REMEMBERED_CALLS = 512
 
@@ -81,7 +83,7 @@ class _OperatorBinding:
             raise TypeError(f"{self.__name__}(): {error}") from None
         bound.apply_defaults()
         call = resolve_call(self._operator, bound.arguments)
-        return PreparedCall(*self._kernels.compiled(call.variant), call)
+        return PreparedCall(*self._kernels.compiled(call.served_by), call)
 
 
 def _call_key(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hashable:
@@ -106,34 +108,53 @@ def _is_plain(value: object) -> bool:
 
 
 class _LayerBinding:
-    """Takes the tensors that the layer's C reads, in the same order."""
+    """Takes the tensors that the layer's C reads, in the same order.
+
+    An open layer also takes its scalars, by position or by name.
+    """
 
     def __init__(self, kernels: Kernels, layer: Layer) -> None:
         self.__name__ = layer.name
         self._kernels = kernels
         self._layer = layer
         self._prepared: PreparedCall | None = None
+        operator = layer.variant.operator
+        self._tensors = operator.inputs if layer.is_open else operator.data_inputs
         self._expected = [
-            (layer.geometry.shape(tensor.plane), layer.variant.dtype_of(tensor).numpy)
-            for tensor in layer.variant.operator.layer_inputs
+            (layer.extents.shape(tensor.plane), layer.variant.dtype_of(tensor).numpy)
+            for tensor in self._tensors
         ]
 
-    def __call__(self, *inputs: Array) -> Any:
-        if [
-            (a.shape, a.dtype) if type(a) is np.ndarray else None for a in inputs
-        ] != self._expected:
+    def __call__(self, *inputs: Any, **named: Any) -> Any:
+        layer = self._layer
+        if layer.is_open:
+            inputs, scalars = inputs[: len(self._tensors)], self._scalars(inputs, named)
             self._check(inputs)
+            return self._prepare(scalars)(inputs)
+        found = [(a.shape, a.dtype) if type(a) is np.ndarray else None for a in inputs]
+        if found != self._expected or named:
+            self._check((*inputs, *named.values()) if len(inputs) >= len(self._tensors) else inputs)
         if self._prepared is None:
-            call = Call(self._layer.variant, self._layer.geometry, self._layer.scalars)
-            self._prepared = PreparedCall(*self._kernels.compiled(self._layer), call)
+            self._prepared = self._prepare(layer.scalars)
         return self._prepared(inputs)
+
+    def _prepare(self, scalars: Scalars) -> PreparedCall:
+        call = Call(self._layer.variant, self._layer.extents, scalars)
+        return PreparedCall(*self._kernels.compiled(self._layer), call)
+
+    def _scalars(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> Scalars:
+        variant = self._layer.variant
+        parameters = python_signature(variant.operator).parameters
+        signature = inspect.Signature([parameters[s.name] for s in variant.operator.scalars])
+        given = signature.bind(*inputs[len(self._tensors) :], **named)
+        return resolve_scalars(variant, given.arguments)
 
     def _check(self, inputs: tuple[Array, ...]) -> None:
         layer = self._layer
-        tensors = layer.variant.operator.layer_inputs
-        if len(inputs) != len(tensors):
-            names = ", ".join(tensor.c_name for tensor in tensors)
+        if len(inputs) != len(self._tensors):
+            names = ", ".join(tensor.c_name for tensor in self._tensors)
             raise ArgumentError(f"layer {layer.name} takes ({names}), not {len(inputs)} arguments")
-        for tensor, array in zip(tensors, inputs, strict=True):
-            require_array(tensor.c_name, array)
-            check_tensor(layer.variant, layer.geometry, tensor, array)
+        for tensor, array in zip(self._tensors, inputs, strict=True):
+            if not (array is None and tensor.is_optional):
+                require_array(tensor.c_name, array)
+                check_tensor(layer.variant, layer.extents, tensor, array)

@@ -7,29 +7,35 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import ArgumentError
-from opgen.geometry import Geometry
+from opgen.extents import Extents
 from opgen.memory import Array, layout_of, logical_axes, memory_axes
-from opgen.plan.function import Function
+from opgen.plan.function import SCRATCH_ALIGNMENT, Function
 from opgen.runtime.shared_library import SharedLibrary
 from opgen.schema.arguments import (
-    Scalars,
-    Variant,
     check_tensor,
     choose_dtype,
     choose_index,
-    resolve_geometry,
+    resolve_extents,
     resolve_scalars,
 )
-from opgen.schema.constants import check_constants, constant_arguments
-from opgen.schema.operators import Operator
+from opgen.schema.operators import Operator, Variant
+from opgen.schema.project import Layer
+from opgen.schema.scalars import Scalars
 from opgen.status import Status
 
 
 @dataclass(frozen=True)
 class Call:
     variant: Variant
-    geometry: Geometry
+    extents: Extents
     scalars: Scalars
+
+    @property
+    def served_by(self) -> Variant | Layer:
+        """The kernel, or where its family has none a layer of just these shapes."""
+        if self.variant.operator.has_kernel:
+            return self.variant
+        return Layer("call", self.variant, self.extents, self.scalars)
 
 
 def resolve_call(operator: Operator, arguments: Mapping[str, Any]) -> Call:
@@ -49,20 +55,22 @@ def resolve_call(operator: Operator, arguments: Mapping[str, Any]) -> Call:
         layout if layout in operator.layouts else operator.layouts[0],
         choose_index(operator, _index_name(operator, arguments)),
     )
-    if operator.geometry == "adaptive" and "output_size" not in arguments:
-        pooled = next(arguments[tensor.name] for tensor in given if tensor.plane == "pooled")
-        arguments = {**arguments, "output_size": pooled.shape[-operator.rank :]}
-    constants = {tensor.name: arguments[tensor.name] for tensor in given if tensor.is_constant}
-    arguments = {**arguments, **constant_arguments(operator, source.shape, constants)}
-    geometry = resolve_geometry(variant, source.shape, arguments)
+    told = operator.told_by({tensor.name: arguments[tensor.name].shape for tensor in given})
+    extents = resolve_extents(variant, source.shape, {**arguments, **told})
     for tensor in given:
-        check_tensor(variant, geometry, tensor, arguments[tensor.name])
-    return Call(variant, geometry, resolve_scalars(variant, arguments))
+        check_tensor(variant, extents, tensor, arguments[tensor.name])
+    return Call(variant, extents, resolve_scalars(variant, arguments))
 
 
 def require_array(name: str, value: object) -> None:
     if not isinstance(value, np.ndarray):
         raise ArgumentError(f"{name} must be a NumPy array, not {type(value).__name__}", name)
+
+
+def aligned_bytes(size: int) -> Array:
+    """Each call has its own scratch, so that two threads may make one at once."""
+    room = np.empty(size + SCRATCH_ALIGNMENT, np.uint8)
+    return room[-room.ctypes.data % SCRATCH_ALIGNMENT :][:size]
 
 
 def _index_name(operator: Operator, arguments: Mapping[str, Any]) -> str | None:
@@ -82,39 +90,35 @@ class PreparedCall:
     """A checked call, to repeat on any inputs of the same shapes and types."""
 
     def __init__(self, shared: SharedLibrary, function: Function, call: Call) -> None:
-        variant, geometry, operator = call.variant, call.geometry, call.variant.operator
-        ndim = len(geometry.shape("full"))
-        self._name = operator.name
+        variant, extents, rank = call.variant, call.extents, call.variant.operator.rank
         self._function = shared.function(function.symbol)
         self._from_buffer: Any = shared.ffi.from_buffer
         self._null = shared.ffi.NULL
-        to_memory = memory_axes(variant.layout, operator.rank, ndim)
-        self._to_logical = logical_axes(variant.layout, operator.rank, ndim)
         self._params: list[Any] = []
-        self._scalars = [] if function.layer else list(call.scalars.values())
-        if not function.layer:
-            values = function.params.values(geometry)
-            self._params.append(shared.ffi.new(f"{function.params.c_type} *", values))
+        self._scalars = list(call.scalars.values()) if function.takes_scalars else []
+        if (params := function.params) and not function.layer:
+            self._params.append(shared.ffi.new(f"{params.c_type} *", params.values(extents)))
         self._inputs: list[tuple[Any, np.dtype[Any], tuple[int, ...]]] = []
-        self._outputs: list[tuple[Any, np.dtype[Any], tuple[int, ...]]] = []
+        self._outputs: list[tuple[Any, np.dtype[Any], tuple[int, ...], tuple[int, ...]]] = []
         for parameter in function.data_parameters:
-            if tensor := parameter.tensor:
+            if (tensor := parameter.tensor) and tensor in function.tensors:
                 c_array = shared.ffi.typeof(parameter.c_type.replace("*", "[]"))
-                dtype = variant.dtype_of(tensor).numpy
+                dtype, shape = variant.dtype_of(tensor).numpy, extents.shape(tensor.plane)
+                axes = memory_axes(variant.layout_of(tensor), rank, len(shape))
                 if tensor.is_output:
-                    shape = tuple(geometry.shape(tensor.plane)[axis] for axis in to_memory)
-                    self._outputs.append((c_array, dtype, shape))
+                    back = logical_axes(variant.layout, rank, len(shape))
+                    self._outputs.append((c_array, dtype, tuple(shape[n] for n in axes), back))
                 else:
-                    count = len(geometry.shape(tensor.plane))
-                    axes = memory_axes(variant.layout_of(tensor), operator.rank, count)
                     self._inputs.append((c_array, dtype, axes))
+        self._scratch_bytes = function.scratch_bytes
         self._call = call
         self._takes_constants = any(tensor.is_constant for tensor in function.inputs)
 
     def __call__(self, inputs: Sequence[Array | None]) -> Any:
         if self._takes_constants:
-            names = (tensor.name for tensor in self._call.variant.operator.inputs)
-            check_constants(dict(zip(names, inputs, strict=True)), self._call.scalars)
+            operator = self._call.variant.operator
+            names = (tensor.name for tensor in operator.inputs)
+            operator.check_constants(dict(zip(names, inputs, strict=True)), self._call.scalars)
         arguments = self._params.copy()
         for array, (c_array, dtype, axes) in zip(inputs, self._inputs, strict=True):
             if array is None:
@@ -126,11 +130,15 @@ class PreparedCall:
             )
         arguments += self._scalars
         results = []
-        for c_array, dtype, shape in self._outputs:
+        for c_array, dtype, shape, back in self._outputs:
             result = np.empty(shape, dtype)
             arguments.append(self._from_buffer(c_array, result))
-            results.append(result.transpose(self._to_logical))
+            results.append(result.transpose(back))
+        if self._scratch_bytes is not None:
+            arguments.append(self._from_buffer(aligned_bytes(self._scratch_bytes)))
         if code := self._function(*arguments):
             status = Status(code)
-            raise ArgumentError(f"{self._name}: {status.message}", status=status)
+            raise ArgumentError(
+                f"{self._call.variant.operator.name}: {status.message}", status=status
+            )
         return results[0] if len(results) == 1 else tuple(results)

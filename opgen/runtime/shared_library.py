@@ -50,7 +50,7 @@ def build_shared(
     def build(folder: Path) -> None:
         sources = [path for path in files if path.startswith("src/") and path.endswith(".c")]
         objects = compiler.compile_each(sources, flags, folder, progress)
-        compiler.run(["-shared", *objects, "-o", _NAME], folder)
+        compiler.run(["-shared", *objects, "-lm", "-o", _NAME], folder)
 
     return cached_build(_NAME, files, [compiler.identity, flags], build)
 

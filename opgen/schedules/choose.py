@@ -1,4 +1,4 @@
-"""Chooses a function's schedules. Layers and kernels follow the same rules.
+"""Chooses the schedules of a pool or a mean. Layers and kernels follow the same rules.
 
 In a layer every need is known to be met or not, and one schedule is left. A kernel keeps each
 one that a call may meet, and tests them at run time.
@@ -12,25 +12,21 @@ from opgen.schedules.halving import suits_half
 from opgen.schedules.lanes import Lanes, half_lanes, summed_lanes, widest_lanes
 from opgen.schedules.rows.choose import narrow_schedules, plain_walk, plane_schedules, row_schedules
 from opgen.schedules.scatter.choose import scatter_schedules
-from opgen.schedules.schedule import Need, Schedule
+from opgen.schedules.schedule import Need, Schedule, until_served
 from opgen.schedules.spread.choose import spread_schedules
 from opgen.schedules.sums.choose import sum_schedules
 from opgen.schedules.task import Task
-from opgen.schedules.weighted.choose import weighted_schedules
 from opgen.schedules.wide.choose import wide_schedules
 from opgen.schedules.wide.widening import suits_widened, widened_lanes
 
 
 def consider(task: Task) -> tuple[Schedule, ...]:
     """The candidates, best first, up to the first that serves every call."""
-    operator = task.variant.operator
-    if task.convolution:
-        lanes = widest_lanes(task.target, task.variant.dtype, indexed=False)
-        return _until_served(weighted_schedules(task, lanes))
+    operator = task.operator
     if not (operator.reduction or operator.scatter):
         return ()
     if operator.reduction and operator.reduction.is_quantized:
-        return _until_served(sum_schedules(task))
+        return until_served(sum_schedules(task))
     lanes = widest_lanes(task.target, task.variant.dtype, task.indexed)
     if operator.scatter == "spread" or (operator.reduction and operator.reduction.is_float_average):
         lanes = summed_lanes(task.target, task.variant.dtype)
@@ -56,20 +52,11 @@ def _at_best_size(task: Task, lanes: Lanes) -> tuple[Schedule, ...]:
 
 
 def _candidates(task: Task, lanes: Lanes) -> tuple[Schedule, ...]:
-    if task.variant.operator.reduction:
-        return _until_served(_reducing(task, lanes))
-    if task.variant.operator.scatter == "spread":
-        return _until_served(spread_schedules(task, lanes))
+    if task.operator.reduction:
+        return until_served(_reducing(task, lanes))
+    if task.operator.scatter == "spread":
+        return until_served(spread_schedules(task, lanes))
     return tuple(scatter_schedules(task, lanes))
-
-
-def _until_served(candidates: Iterator[Schedule]) -> tuple[Schedule, ...]:
-    considered = []
-    for schedule in candidates:
-        considered.append(schedule)
-        if schedule.when is True:
-            break
-    return tuple(considered)
 
 
 def _reduces_in_vectors(task: Task, lanes: Lanes) -> Need:

@@ -9,7 +9,7 @@ _INCLUDES = "count_include_pad"
 
 
 def counts_padding(task: Task) -> Condition:
-    if _INCLUDES not in (scalar.name for scalar in task.variant.operator.scalars):
+    if _INCLUDES not in (scalar.name for scalar in task.operator.scalars):
         return False
     if task.scalars is None:
         return IsTrue(Variable(_INCLUDES))

@@ -9,14 +9,15 @@ from opgen.schema.targets import Capability
 from opgen.schema.types import Layout
 from opgen.symbolic.conditions import Condition, all_of, at_most, equal
 
+AS_A_LAYER = "describe the shape as a layer"
+
 
 def speed(task: Task) -> Need:
     return Need(task.for_speed, "flash to spend", "set `optimize: speed`")
 
 
 def fixed_shape(task: Task) -> Need:
-    remedy = "describe the shape as a layer"
-    return Need(task.shape.is_fixed, "a shape that is known at generation", remedy)
+    return Need(task.shape.is_fixed, "a shape that is known at generation", AS_A_LAYER)
 
 
 def vectors(task: Task, lanes: Lanes) -> Need:

@@ -1,8 +1,9 @@
 """One way to loop over a function's tensors, and what it needs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from opgen.schedules.accumulator import Accumulator
 from opgen.schedules.lanes import Lanes
@@ -23,24 +24,13 @@ class Need:
     remedy: str = ""
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """A static C function, which serves the calls that meet its needs.
+class Candidate:
+    """What `opgen explain` says of a schedule of any family."""
 
-    `shape` is the task's, or in a kernel a copy of it with a common window fixed.
-    """
-
-    # The file under templates/nests/ whose `nest` macro writes the function.
+    # The file under templates/nests/ that writes its loops.
     nest: ClassVar[str]
     summary: ClassVar[str]
-    # What must be true of the reduction.
-    laws: ClassVar[tuple[Law, ...]] = ()
-    # Whether its function returns a status.
-    may_fail: ClassVar[bool] = False
 
-    task: Task
-    shape: Shape
-    lanes: Lanes
     needs: tuple[Need, ...] = ()
     # Tells apart a function's schedules of one nest.
     variety: str = ""
@@ -48,6 +38,59 @@ class Schedule:
     @property
     def name(self) -> str:
         return "_".join(filter(None, (self.nest, self.variety)))
+
+    @property
+    def all_needs(self) -> list[Need]:
+        return list(self.needs)
+
+    @cached_property
+    def when(self) -> Condition:
+        return all_of(*(need.holds for need in self.all_needs))
+
+    @property
+    def width(self) -> int:
+        """The lanes of its vectors."""
+        return 1
+
+    @property
+    def at_a_time(self) -> int:
+        """The elements that one step of its loops handles."""
+        return self.width
+
+    @property
+    def advice(self) -> list[str]:
+        """What would make this schedule itself faster."""
+        return []
+
+
+C = TypeVar("C", bound=Candidate)
+
+
+def until_served(candidates: Iterable[C]) -> tuple[C, ...]:
+    """Up to the first that serves every call."""
+    considered = []
+    for candidate in candidates:
+        considered.append(candidate)
+        if candidate.when is True:
+            break
+    return tuple(considered)
+
+
+@dataclass(frozen=True)
+class Schedule(Candidate):
+    """A static C function on windows, which its nest's `nest` macro writes.
+
+    `shape` is the task's, or in a kernel a copy of it with a common window fixed.
+    """
+
+    # What must be true of the reduction.
+    laws: ClassVar[tuple[Law, ...]] = ()
+
+    task: Task
+    shape: Shape
+    lanes: Lanes
+    needs: tuple[Need, ...] = ()
+    variety: str = ""
 
     @property
     def entry(self) -> str:
@@ -59,23 +102,13 @@ class Schedule:
         lawful = (Need(law in self.task.reduction.laws, law.meaning) for law in self.laws)
         return [*lawful, *self.needs]
 
-    @cached_property
-    def when(self) -> Condition:
-        return all_of(*(need.holds for need in self.all_needs))
-
     @property
     def accumulator(self) -> Accumulator:
         return Accumulator(self.task, self.lanes)
 
     @property
-    def at_a_time(self) -> int:
-        """The elements that one step of its loops handles."""
+    def width(self) -> int:
         return self.lanes.count
-
-    @property
-    def advice(self) -> list[str]:
-        """What would make this schedule itself faster."""
-        return []
 
     @property
     def may_miss_cache(self) -> bool:

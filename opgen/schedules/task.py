@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from opgen.schedules.convolution import Convolution
 from opgen.schedules.shape import Shape
 from opgen.schedules.share import Share
-from opgen.schema.arguments import Variant
+from opgen.schema.families.window import WindowOperator, windowed
+from opgen.schema.operators import Variant
 from opgen.schema.reductions import Law, Reduction
 from opgen.schema.targets import Capability, Sums, Target
 from opgen.symbolic.terms import Term
@@ -25,20 +25,22 @@ class Task:
     in_place: bool
     # A layer's, by their names in C.
     scalars: Mapping[str, int | float | bool] | None = field(default=None, hash=False)
-    convolution: Convolution | None = None
     # Whether its schedules may assume that no window has more than FEW_TAPS.
     has_few_taps: bool = False
 
     @property
+    def operator(self) -> WindowOperator:
+        return windowed(self.variant.operator)
+
+    @property
     def reduction(self) -> Reduction:
-        assert self.variant.operator.reduction
-        return self.variant.operator.reduction
+        assert self.operator.reduction
+        return self.operator.reduction
 
     @property
     def routes(self) -> bool:
         """Whether it finds each window's winner only to add a gradient there."""
-        operator = self.variant.operator
-        return bool(operator.reduction and operator.scatter)
+        return bool(self.operator.reduction and self.operator.scatter)
 
     @property
     def indexed(self) -> bool:

@@ -7,8 +7,7 @@ from functools import cache
 import numpy as np
 
 from opgen.errors import ArgumentError
-from opgen.schema.arguments import Variant
-from opgen.schema.operators import Operator
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.signature import parse_signature
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -20,7 +19,7 @@ def with_activation(variant: Variant, bounds: tuple[object, ...]) -> Variant:
     operator = variant.operator
     if "activation" in operator.ranges:
         return variant
-    if variant.dtype not in operator.activation_dtypes:
+    if variant.dtype.name not in operator.facts.activation_dtypes:
         raise ArgumentError(
             f"{operator.name} on {variant.dtype.name} takes no activation; the quantized pools "
             "do, and on float32 max_poolNd, avg_poolNd and adaptive_avg_poolNd",
@@ -45,6 +44,6 @@ def _clamped(operator: Operator) -> Operator:
         operator,
         signature=parse_signature(f"clamped_{arguments}, {_BOUNDS}) ->{results}"),
         summary=f"{summary}, clamped to the activation range. A NaN stays a NaN.",
-        dtypes=operator.activation_dtypes,
+        dtypes=tuple(t for t in operator.dtypes if t.name in operator.facts.activation_dtypes),
         unclamped=operator,
     )

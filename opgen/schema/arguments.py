@@ -3,42 +3,20 @@
 import inspect
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
 
-from opgen import geometry as geometries
 from opgen.errors import ArgumentError, unknown
-from opgen.geometry import Geometry, as_bool, as_int, is_absent
-from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
-from opgen.schema.scalars import INT32_RANGE, default_of, flag_name
+from opgen.extents import Extents
+from opgen.geometry import as_bool, as_int
+from opgen.schema.operators import Operator, Variant
+from opgen.schema.scalars import INT32_RANGE, Scalars, default_of, flag_name
 from opgen.schema.signature import REQUIRED, Argument
 from opgen.schema.tensors import Tensor
-from opgen.schema.types import DType, IndexFormat, Layout
+from opgen.schema.types import DType, IndexFormat
 from opgen.status import Status
-
-Scalars = Mapping[str, int | float | bool]
-
-
-@dataclass(frozen=True)
-class Variant:
-    """An operator for one type, layout and index format: what one C function computes."""
-
-    operator: Operator
-    dtype: DType
-    layout: Layout
-    index: IndexFormat | None
-
-    def dtype_of(self, tensor: Tensor) -> DType:
-        if self.index and tensor.role == "indices":
-            return self.index.element
-        return tensor.own_dtype or self.dtype
-
-    def layout_of(self, tensor: Tensor) -> Layout:
-        """A constant lies in memory in the order of its shape, as channels-first tensors do."""
-        return Layout.CHANNELS_FIRST if tensor.is_constant else self.layout
 
 
 def choose_dtype(operator: Operator, name: str) -> DType:
@@ -60,8 +38,8 @@ def choose_index(operator: Operator, name: str | None) -> IndexFormat | None:
     return formats[name]
 
 
-def check_tensor(variant: Variant, geometry: Geometry, tensor: Tensor, array: NDArray[Any]) -> None:
-    dtype, shape = variant.dtype_of(tensor), geometry.shape(tensor.plane)
+def check_tensor(variant: Variant, extents: Extents, tensor: Tensor, array: NDArray[Any]) -> None:
+    dtype, shape = variant.dtype_of(tensor), extents.shape(tensor.plane)
     if array.dtype.name != dtype.name:
         raise ArgumentError(f"{tensor.name} must be {dtype.name}, not {array.dtype}", tensor.name)
     if array.shape != shape:
@@ -69,30 +47,13 @@ def check_tensor(variant: Variant, geometry: Geometry, tensor: Tensor, array: ND
         raise ArgumentError(cause, tensor.name, Status.BAD_SHAPE)
 
 
-def resolve_geometry(
+def resolve_extents(
     variant: Variant, shape: Sequence[int], arguments: Mapping[str, Any], pointer_bits: int = 64
-) -> Geometry:
-    """The geometry of a call whose `self` has `shape`."""
-    operator = variant.operator
-    given = {k: v for k, v in arguments.items() if k in GEOMETRY_ARGUMENTS[operator.geometry]}
-    in_window = variant.index is not None and variant.index.within == "window"
-    needed = "output_size" if operator.geometry == "adaptive" else "kernel_size"
-    if is_absent(given.get(needed)) and (operator.geometry in ("window", "adaptive") or in_window):
-        raise ArgumentError(f"{operator.name} needs {needed}, which is missing or empty", needed)
-    if operator.weight:
-        given.pop("ceil_mode", None)
-        given["depth_multiplier"] = arguments.get("depth_multiplier", 1)
-        geometry = geometries.depthwise_geometry(shape, operator.rank, **given)
-    elif operator.geometry == "window":
-        geometry = geometries.window_geometry(shape, operator.rank, **given)
-    elif operator.geometry == "adaptive":
-        geometry = geometries.adaptive_geometry(shape, operator.rank, **given)
-    elif operator.geometry == "global":
-        geometry = geometries.adaptive_geometry(shape, operator.rank, 1)
-    else:
-        geometry = geometries.unpool_geometry(shape, operator.rank, **given)
-    for tensor in operator.tensors:
-        size = geometry.count(tensor.plane) * variant.dtype_of(tensor).bytes
+) -> Extents:
+    """The extents of a call whose `self` has `shape`."""
+    extents = variant.operator.extents(variant, tuple(shape), arguments)
+    for tensor in variant.operator.tensors:
+        size = extents.count(tensor.plane) * variant.dtype_of(tensor).bytes
         if size >= 2 ** (pointer_bits - 1):
             raise ArgumentError(
                 f"{tensor.c_name} is too large: {size} bytes do not fit a "
@@ -100,11 +61,7 @@ def resolve_geometry(
                 "shape",
                 Status.TOO_LARGE,
             )
-    if limit := operator.max_taps.get(variant.dtype.name):
-        geometry.check_taps(variant.dtype.name, limit)
-    if variant.index:
-        geometry.check_positions(variant.index.name, variant.index.within, variant.index.capacity)
-    return geometry
+    return extents
 
 
 def resolve_scalars(variant: Variant, arguments: Mapping[str, Any]) -> Scalars:
@@ -120,7 +77,8 @@ def resolve_scalars(variant: Variant, arguments: Mapping[str, Any]) -> Scalars:
         if name in operator.flagged_scalars:
             scalars[flag_name(name)] = is_given
         if is_given and rule and rule.restricts:
-            rule.check(name, as_int(name, value), dtype)
+            is_int = scalar.type.startswith("int")
+            rule.check(name, as_int(name, value) if is_int else _as_float(name, value), dtype)
         value = value if is_given else absent_scalar(variant, name)
         scalars[name] = _scalar_value(scalar, value, dtype)
     for name in operator.ranges:
@@ -150,15 +108,19 @@ def _scalar_value(scalar: Argument, value: object, dtype: DType) -> int | float 
     if kind == "bool":
         return as_bool(scalar.name, value)
     if kind == "float" or (kind == "Scalar" and dtype.is_float):
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
-            raise ArgumentError(f"{scalar.name} must be a number, not {value!r}", scalar.name)
-        return float(value)
+        return _as_float(scalar.name, value)
     number = as_int(scalar.name, value)
     low, high = (dtype.lowest, dtype.highest) if kind == "Scalar" else INT32_RANGE
     if not low <= number <= high:
         cause = f"{scalar.name} must be from {low} to {high}, not {number}"
         raise ArgumentError(cause, scalar.name)
     return number
+
+
+def _as_float(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise ArgumentError(f"{name} must be a number, not {value!r}", name)
+    return float(value)
 
 
 @cache

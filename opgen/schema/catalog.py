@@ -11,7 +11,8 @@ from opgen.errors import FileError, InputError, unknown
 from opgen.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.boards import known_boards
 from opgen.schema.document import Document, Location
-from opgen.schema.operators import Operator, read_operators
+from opgen.schema.migration import migrate_operator, migrate_target
+from opgen.schema.operators import Operator, Vocabulary, read_operators
 from opgen.schema.reductions import QUANTIZED_TYPES, Reduction
 from opgen.schema.targets import Target
 from opgen.schema.types import DType, IndexFormat, TypesFile
@@ -51,12 +52,14 @@ class Catalog:
         )
         for path in _yaml_files(folder / "reductions"):
             extended._add_reduction(Document.read(path))
+        vocabulary = Vocabulary(self.dtypes, self.index_formats, extended.reductions)
         for path in _yaml_files(folder / "operators"):
-            names = self.dtypes, self.index_formats, extended.reductions
-            extended._add_operators(read_operators(path, folder, *names))
+            extended._add_operators(
+                read_operators(migrate_operator(Document.read(path)), folder, vocabulary)
+            )
         extended._check_derivatives()
         for path in _yaml_files(folder / "targets"):
-            extended._add_target(Document.read(path))
+            extended._add_target(migrate_target(Document.read(path)))
         return extended
 
     def _add_reduction(self, document: Document) -> None:

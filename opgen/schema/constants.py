@@ -4,7 +4,7 @@ import io
 import math
 import stat
 import zipfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from opgen.convolution import check_compiled_in, check_convolution
 from opgen.errors import ArgumentError, unknown
-from opgen.geometry import Geometry, weight_arguments
-from opgen.schema.arguments import Scalars, Variant, check_tensor
-from opgen.schema.operators import Operator
+from opgen.extents import Extents
+from opgen.schema.arguments import check_tensor
+from opgen.schema.operators import Operator, Variant
+from opgen.schema.scalars import Scalars
 
 Constants = Mapping[str, NDArray[Any]]
 
@@ -24,7 +24,6 @@ MAX_FILE_BYTES = 8 * 2**20
 
 # Only these are unpacked a bounded piece at a time. NumPy writes no other.
 _COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_MAY_BE_PER_TENSOR = {"multiplier", "shift"}
 
 
 def encode_constants(constants: Constants) -> bytes:
@@ -65,59 +64,31 @@ def read_constants(path: Path) -> Constants:
 def tidy_constants(variant: Variant, saved: Constants) -> Constants:
     """A file's arrays in the operator's own types and shapes, where that changes no value."""
     operator, arrays = variant.operator, dict(saved)
+    _check_keys(operator, saved)
     for tensor in (each for each in operator.constants if each.name in saved):
-        array = arrays[tensor.name]
-        rank = operator.rank + 1 if tensor.plane == "window" else 1
-        while array.ndim > rank and len(array) == 1:
-            array = array[0]
-        wanted = variant.dtype_of(tensor).numpy
+        array, wanted = arrays[tensor.name], variant.dtype_of(tensor).numpy
         if array.dtype != wanted and array.dtype.kind in "iu" and wanted.kind in "iu":
             if (lost := array[array.astype(wanted) != array]).size:
                 raise ArgumentError(f"{tensor.name} must be {wanted}, and {lost[0]} does not fit")
-            array = array.astype(wanted)
-        arrays[tensor.name] = array
-    if operator.weight and (weight := arrays.get(operator.weight.name)) is not None:
-        for name in arrays.keys() & _MAY_BE_PER_TENSOR:
-            if arrays[name].size == 1:
-                arrays[name] = np.broadcast_to(arrays[name].reshape(()), weight.shape[-1:])
-    return arrays
-
-
-def constant_arguments(
-    operator: Operator, shape: Sequence[int], given: Constants
-) -> dict[str, Any]:
-    """What the constants say of the geometry, once they are found to have the right keys."""
-    _check_keys(operator, given)
-    if operator.weight is None:
-        return {}
-    return weight_arguments(shape, operator.rank, given[operator.weight.name].shape)
+            arrays[tensor.name] = array.astype(wanted)
+    return operator.tidy_constants(arrays)
 
 
 def resolve_constants(
-    variant: Variant, geometry: Geometry, scalars: Scalars, given: Constants
+    variant: Variant, extents: Extents, scalars: Scalars, given: Constants
 ) -> Constants:
     """Checked copies that cannot be changed. Zeros stand for an optional one that is absent."""
+    _check_keys(variant.operator, given)
     constants = {}
     for tensor in variant.operator.constants:
         dtype = variant.dtype_of(tensor).numpy
         if (array := given.get(tensor.name)) is None:
-            array = np.zeros(geometry.shape(tensor.plane), dtype)
-        check_tensor(variant, geometry, tensor, array)
+            array = np.zeros(extents.shape(tensor.plane), dtype)
+        check_tensor(variant, extents, tensor, array)
         constants[tensor.name] = np.array(array, dtype, order="C")
         constants[tensor.name].flags.writeable = False
-    check_constants(constants, scalars, compiled_in=True)
+    variant.operator.check_constants(constants, scalars, compiled_in=True)
     return constants
-
-
-def check_constants(
-    tensors: Mapping[str, Any], scalars: Scalars, compiled_in: bool = False
-) -> None:
-    """Refuses values that the operator is not defined for. It ignores other tensors."""
-    if "multiplier" in tensors and compiled_in:
-        check_compiled_in(tensors, scalars)
-    elif "multiplier" in tensors:
-        arrays = (tensors[name] for name in ("weight", "bias", "multiplier", "shift"))
-        check_convolution(int(scalars["input_zero_point"]), *arrays)
 
 
 def _check_keys(operator: Operator, keys: Collection[str]) -> None:

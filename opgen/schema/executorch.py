@@ -69,7 +69,7 @@ class Overload:
     @property
     def unused(self) -> list[Argument]:
         wanted = [item.name for item in self.operator.signature.arguments]
-        used = {*map(self.argument_for, (*wanted, *self.operator.geometry_fields, *self.equal))}
+        used = {*map(self.argument_for, (*wanted, *self.operator.shape_fields, *self.equal))}
         return [item for item in self.signature.arguments if item not in used]
 
     @property

@@ -76,6 +76,11 @@ class Supports(Model):
         fields = cls.model_fields.items()
         return {key: str(field.description) for key, field in fields if field.annotation is bool}
 
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The features that are off."""
+        return tuple(name for name, value in vars(self).items() if value is False)
+
     @classmethod
     def everything(cls) -> "Supports":
         """What generated kernels support."""

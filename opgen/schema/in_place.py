@@ -1,17 +1,13 @@
-"""Whether a layer can write its output over its input."""
+"""Whether a layer of windows can write its output over its input."""
 
 import math
 
 from opgen.errors import ArgumentError
 from opgen.geometry import Geometry
-from opgen.schema.operators import Operator
 
 
-def check_in_place(operator: Operator, geometry: Geometry) -> None:
+def check_order_of_writes(geometry: Geometry) -> None:
     """Outputs are written in order, so none may land where a later window still has to read."""
-    if not _writes_after_reading(operator):
-        cause = f"{operator.name} cannot run in place: only the forward pools and means can"
-        raise ArgumentError(cause, "in_place")
     full, pooled = geometry.sizes("full"), geometry.sizes("pooled")
     if math.prod(pooled) > math.prod(full):
         raise ArgumentError(
@@ -33,16 +29,6 @@ def check_in_place(operator: Operator, geometry: Geometry) -> None:
             "as its padding is too large for its stride",
             "in_place",
         )
-
-
-def _writes_after_reading(operator: Operator) -> bool:
-    """Whether it only reduces the windows of `self`, and writes each result once it is complete.
-
-    Of a pack's own loop that is not known.
-    """
-    reduces = operator.inputs == (operator.source,) and operator.source.plane == "full"
-    is_known = operator.is_built_in or operator.reduction is not None
-    return reduces and is_known and all(tensor.plane == "pooled" for tensor in operator.outputs)
 
 
 def _furthest_behind(geometry: Geometry, number: int) -> tuple[int, int]:

@@ -1,96 +1,180 @@
-"""An operator's YAML file, expanded to one `Operator` for each rank."""
+"""What every operator has, and what shared code may ask of its family."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from pydantic import Field, PositiveInt
+from numpy.typing import NDArray
+from pydantic import Field
 
-from opgen.errors import unknown
-from opgen.geometry import Kind
+from opgen.errors import ArgumentError, unknown
+from opgen.extents import Extents, Sizes
 from opgen.resources import YAML_DIR
 from opgen.schema.derivative import Derivative
 from opgen.schema.document import Document, FileModel
+from opgen.schema.family import family_class, family_names
 from opgen.schema.reductions import Reduction
-from opgen.schema.scalars import ScalarRule, check_rules, flag_name
+from opgen.schema.scalars import ScalarRule, Scalars, check_rules, flag_name
 from opgen.schema.signature import Argument, Signature, parse_signature
 from opgen.schema.tensors import Tensor, TensorFacts, read_tensors
 from opgen.schema.types import DType, IndexFormat, Layout
 
-GEOMETRY_ARGUMENTS: dict[Kind, tuple[str, ...]] = {
-    "window": ("kernel_size", "stride", "padding", "dilation", "ceil_mode"),
-    "adaptive": ("output_size",),
-    "unpool": ("output_size", "kernel_size", "stride", "padding", "dilation"),
-    "global": (),
-}
+Arrays = Mapping[str, NDArray[Any]]
 
-# What happens at the position that an index holds, or that a reduction finds. With "spread" there
-# is no position: each element is divided as an average is, and added all over its window.
-Scatter = Literal["add", "replace", "spread"]
+
+class Vocabulary(NamedTuple):
+    """What an operator's file may name."""
+
+    dtypes: Mapping[str, DType]
+    index_formats: Mapping[str, IndexFormat]
+    reductions: Mapping[str, Reduction]
 
 
 class OperatorFile(FileModel):
+    """The keys of every family. `{N}` in a text stands for each of the `ranks`."""
+
+    family: str
     signature: str
     summary: str
-    ranks: tuple[Literal[1, 2, 3], ...] = Field(min_length=1)
-    geometry: Kind
     dtypes: tuple[str, ...] = Field(min_length=1)
-    layouts: tuple[Layout, ...] = Field(tuple(Layout), min_length=1)
-    index_formats: tuple[str, ...] = ()
-    tensors: dict[str, TensorFacts]
-    zero_ties: Literal["first", "either"] = "first"
-    reduction: str | None = None
-    scatter: Scatter | None = None
-    template: str | None = None
     reference: str
-    requantizes: bool = False
+    ranks: tuple[Literal[0, 1, 2, 3], ...] = (0,)
+    layouts: tuple[Layout, ...] = Field((Layout.CHANNELS_FIRST,), min_length=1)
+    tensors: Mapping[str, TensorFacts] = Field({})
     scalars: dict[str, ScalarRule] = Field({})
-    max_taps: dict[str, PositiveInt] = Field({})
-    refuses_dilation: bool = False
+    template: str | None = None
+    # Whether its C includes <prefix>_requantize.h, and its reference takes `rounding`.
+    requantizes: bool = False
+    # The types on which a layer may add an `activation`. It then gets a twin that clamps.
     activation_dtypes: tuple[str, ...] = ()
     derivative: Derivative | None = None
-    torch_module: str | None = None
-    torch_channels_last_ranks: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Operator:
+class Operator(ABC):
+    """One rank of an operator's file. Each family has a subclass in schema/families/."""
+
+    file_model: ClassVar[type[OperatorFile]] = OperatorFile
+    is_open_to_packs: ClassVar[bool] = False
+    # Whether a layer may do without a file of constants, and then takes them from its caller.
+    constants_are_optional: ClassVar[bool] = False
+
+    facts: OperatorFile
+    rank: int
     signature: Signature
     summary: str
-    rank: int
-    geometry: Kind
     dtypes: tuple[DType, ...]
-    layouts: tuple[Layout, ...]  # The first is the default.
-    index_formats: tuple[IndexFormat, ...]
     tensors: tuple[Tensor, ...]
-    zero_ties: Literal["first", "either"]
-    reduction: Reduction | None
-    scatter: Scatter | None
-    template: str
-    reference: str
+    vocabulary: Vocabulary
     pack: Path
     document: Document
-    # Whether its C includes <prefix>_requantize.h, and its reference takes `rounding`.
-    requantizes: bool = False
-    scalar_rules: Mapping[str, ScalarRule] = field(default_factory=dict)
-    # For each type's name, how many elements of the input a window may cover.
-    max_taps: Mapping[str, int] = field(default_factory=dict)
-    # Whether a kernel refuses a `dilation` other than 1 in its params.
-    refuses_dilation: bool = False
-    # The types on which a layer may add an `activation`. It then gets a twin that clamps.
-    activation_dtypes: tuple[DType, ...] = ()
     unclamped: "Operator | None" = None
-    derivative: Derivative | None = None
-    # The class in torch.nn that computes the same, from attributes named as its arguments are.
-    torch_module: str | None = None
-    # Whether that class gives the same bits and strides for a channels-last tensor too.
-    matches_torch_channels_last: bool = False
+
+    # What a family answers.
+
+    @abstractmethod
+    def extents(self, variant: "Variant", shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
+        """Of a call whose `self` has `shape`. It raises ArgumentError for one that is not valid."""
+
+    def check(self) -> None:  # noqa: B027
+        """Refuses a file that the family cannot generate, with `document.error`."""
+
+    @property
+    def template(self) -> str:
+        return self.facts.template or f"operators/{self.family}.c.j2"
+
+    @property
+    def has_kernel(self) -> bool:
+        """Whether a function can take its shapes at run time."""
+        return False
+
+    @cached_property
+    def shape_arguments(self) -> tuple[str, ...]:
+        """The signature's arguments that settle shapes. Its others are tensors and scalars."""
+        return tuple(a.name for a in self.signature.arguments if a.type.startswith("int["))
+
+    @cached_property
+    def shape_fields(self) -> tuple[str, ...]:
+        """All that `extents` reads: those arguments, and the ones that other tensors stand for."""
+        return self.shape_arguments
+
+    def told_by(self, shapes: Mapping[str, Sizes]) -> dict[str, Any]:
+        """The fields that follow from the shapes of `self` and of whatever others are given."""
+        return {}
+
+    def result_shape(
+        self, tensor: Tensor, shapes: Mapping[str, Any], arguments: Mapping[str, Any]
+    ) -> list[Any]:
+        """For PyTorch's fake tensors. A family that takes symbolic sizes keeps them symbolic."""
+        known = {name: tuple(map(int, shape)) for name, shape in shapes.items()}
+        variant = Variant(self, self.dtypes[0], self.layouts[0], None)
+        extents = self.extents(variant, known["self"], {**arguments, **self.told_by(known)})
+        return list(extents.shape(tensor.plane))
+
+    def tidy_constants(self, saved: Arrays) -> Arrays:
+        """A file's arrays in the operator's own shapes, where that changes no value."""
+        return saved
+
+    def check_constants(  # noqa: B027
+        self, tensors: Mapping[str, Any], scalars: Scalars, compiled_in: bool = False
+    ) -> None:
+        """Refuses values that the operator is not defined for. It ignores other tensors."""
+
+    def check_in_place(self, variant: "Variant", extents: Extents) -> None:
+        """Refuses a layer whose output cannot be written over its input."""
+        raise ArgumentError(f"{self.name} cannot run in place", "in_place")
+
+    @property
+    def index_formats(self) -> tuple[IndexFormat, ...]:
+        return ()
+
+    @property
+    def only_selects(self) -> bool:
+        """Whether each result is one of the inputs, so that no order of work can change it."""
+        return False
+
+    @property
+    def either_zero_ties(self) -> bool:
+        """Whether +0 and -0 may stand for each other where they tie."""
+        return False
+
+    # What follows from the file.
 
     @property
     def name(self) -> str:
         return self.signature.name
+
+    @property
+    def family(self) -> str:
+        return self.facts.family
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.pack == YAML_DIR
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
+        """The first is the default."""
+        return self.facts.layouts
+
+    @property
+    def reference(self) -> str:
+        return self.facts.reference.replace("{N}", str(self.rank))
+
+    @property
+    def requantizes(self) -> bool:
+        return self.facts.requantizes
+
+    @property
+    def scalar_rules(self) -> Mapping[str, ScalarRule]:
+        return self.facts.scalars
+
+    @cached_property
+    def derivative(self) -> Derivative | None:
+        return self.facts.derivative and self.facts.derivative.of_rank(self.rank)
 
     @cached_property
     def source(self) -> Tensor:
@@ -104,41 +188,23 @@ class Operator:
 
     @cached_property
     def constants(self) -> tuple[Tensor, ...]:
-        """The inputs that are compiled into a layer."""
+        """The inputs that can be compiled into a layer."""
         return tuple(tensor for tensor in self.tensors if tensor.is_constant)
 
     @cached_property
-    def layer_inputs(self) -> tuple[Tensor, ...]:
+    def data_inputs(self) -> tuple[Tensor, ...]:
         return tuple(tensor for tensor in self.inputs if not tensor.is_constant)
-
-    @cached_property
-    def weight(self) -> Tensor | None:
-        """The tensor whose shape gives kernel_size and the depth multiplier, if one does."""
-        return next((tensor for tensor in self.tensors if tensor.plane == "window"), None)
 
     @cached_property
     def outputs(self) -> tuple[Tensor, ...]:
         return tuple(tensor for tensor in self.tensors if tensor.is_output)
 
     @cached_property
-    def geometry_arguments(self) -> tuple[str, ...]:
-        known = GEOMETRY_ARGUMENTS[self.geometry]
-        return tuple(item.name for item in self.signature.arguments if item.name in known)
-
-    @cached_property
-    def geometry_fields(self) -> tuple[str, ...]:
-        """All that settles a geometry beside the shape: arguments, and what other tensors tell."""
-        if self.geometry == "adaptive":
-            return ("output_size",)
-        told = ("kernel_size", "depth_multiplier") if self.weight else ()
-        return (*told, *self.geometry_arguments)
-
-    @cached_property
     def scalars(self) -> tuple[Argument, ...]:
         return tuple(
             argument
             for argument in self.signature.arguments
-            if not argument.is_tensor and argument.name not in self.geometry_arguments
+            if not argument.is_tensor and argument.name not in self.shape_arguments
         )
 
     @cached_property
@@ -158,16 +224,6 @@ class Operator:
             taken.append(scalar)
         return tuple(taken)
 
-    @property
-    def headers(self) -> tuple[str, ...]:
-        """Further private headers: each `x` is templates/library/x.h.j2, as <prefix>_x.h."""
-        finish = self.reduction.named_finish if self.reduction else None
-        return finish.headers if finish else ()
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.pack == YAML_DIR
-
     @cached_property
     def ranges(self) -> tuple[str, ...]:
         """Each `x` for which the Scalars `x_min` and `x_max` bound a range."""
@@ -176,122 +232,65 @@ class Operator:
         return tuple(stem for stem in stems if f"{stem}_max" in names)
 
 
-def read_operators(
-    path: Path,
-    pack: Path,
-    dtypes: Mapping[str, DType],
-    formats: Mapping[str, IndexFormat],
-    reductions: Mapping[str, Reduction],
-) -> list[Operator]:
-    document = Document.read(path)
-    facts = document.parse(OperatorFile)
-    for key, kind, known in (
-        ("dtypes", "dtype", dtypes),
-        ("index_formats", "index_format", formats),
-        ("max_taps", "dtype", facts.dtypes),
-        ("activation_dtypes", "dtype", facts.dtypes),
-    ):
-        for number, name in enumerate(getattr(facts, key)):
-            if name not in known:
-                raise document.error((key, number), unknown(kind, name, known))
-    # The checks and test cases of constants are those of the built-in convolution.
-    if pack != YAML_DIR and any(tensor.role == "constant" for tensor in facts.tensors.values()):
-        raise document.error(("tensors",), "a pack's operator cannot have constants")
-    if pack != YAML_DIR and facts.scatter == "spread":
-        raise document.error(("scatter",), "a pack's operator can scatter by add or replace")
-    if bool(facts.index_formats) != any(t.role == "indices" for t in facts.tensors.values()):
-        raise document.error(("tensors",), "index_formats goes with a tensor that holds indices")
+@dataclass(frozen=True)
+class Variant:
+    """An operator for one type, layout and index format: what one C function computes."""
+
+    operator: Operator
+    dtype: DType
+    layout: Layout
+    index: IndexFormat | None
+
+    def dtype_of(self, tensor: Tensor) -> DType:
+        if self.index and tensor.role == "indices":
+            return self.index.element
+        return tensor.own_dtype or self.dtype
+
+    def layout_of(self, tensor: Tensor) -> Layout:
+        """A constant lies in memory in the order of its shape, as channels-first tensors do."""
+        return Layout.CHANNELS_FIRST if tensor.is_constant else self.layout
+
+
+def read_operators(document: Document, pack: Path, vocabulary: Vocabulary) -> list[Operator]:
+    kind = _family_of(document, pack)
+    facts = document.parse(kind.file_model)
+    require_known(document, "dtypes", "dtype", facts.dtypes, vocabulary.dtypes)
+    require_known(document, "activation_dtypes", "dtype", facts.activation_dtypes, facts.dtypes)
     if not all(facts.reference.rpartition(":")):
         raise document.error(("reference",), "reference: expected 'file.py:function'")
+    if pack != YAML_DIR and any(tensor.role == "constant" for tensor in facts.tensors.values()):
+        raise document.error(("tensors",), "a pack's operator cannot have constants")
+    dtypes = tuple(vocabulary.dtypes[name] for name in facts.dtypes)
     operators = []
     for rank in facts.ranks:
         try:
             signature = parse_signature(facts.signature.replace("{N}", str(rank)))
-            _check_arguments(signature, facts)
+            if Argument("Tensor", "self") not in signature.arguments:
+                raise ValueError("it needs a 'Tensor self', which gives the shape")
         except ValueError as error:
             raise document.error(("signature",), f"signature: {error}") from None
-        operators.append(
-            Operator(
-                signature=signature,
-                summary=facts.summary,
-                rank=rank,
-                geometry=facts.geometry,
-                dtypes=tuple(dtypes[name] for name in facts.dtypes),
-                layouts=facts.layouts,
-                index_formats=tuple(formats[name] for name in facts.index_formats),
-                tensors=read_tensors(signature, facts.tensors, dtypes, document),
-                zero_ties=facts.zero_ties,
-                reduction=_reduction(facts, reductions, document),
-                scatter=facts.scatter,
-                template=_template(facts, document),
-                reference=facts.reference.replace("{N}", str(rank)),
-                pack=pack,
-                document=document,
-                requantizes=facts.requantizes,
-                scalar_rules=facts.scalars,
-                max_taps=facts.max_taps,
-                refuses_dilation=facts.refuses_dilation,
-                activation_dtypes=tuple(dtypes[name] for name in facts.activation_dtypes),
-                derivative=facts.derivative and facts.derivative.of_rank(rank),
-                torch_module=facts.torch_module and facts.torch_module.replace("{N}", str(rank)),
-                matches_torch_channels_last=rank in facts.torch_channels_last_ranks,
-            )
+        tensors = read_tensors(signature, facts.tensors, vocabulary.dtypes, document)
+        operator = kind(
+            facts, rank, signature, facts.summary, dtypes, tensors, vocabulary, pack, document
         )
-        check_rules(facts.scalars, operators[-1].scalars, document)
+        operator.check()
+        check_rules(facts.scalars, operator.scalars, document)
+        operators.append(operator)
     return operators
 
 
-def _reduction(
-    facts: OperatorFile, known: Mapping[str, Reduction], document: Document
-) -> Reduction | None:
-    if facts.reduction is None:
-        return None
-    if facts.reduction not in known:
-        raise document.error(("reduction",), unknown("reduction", facts.reduction, known))
-    reduction = known[facts.reduction]
-    planes = [t.plane for name, t in facts.tensors.items() if name != "self" and t.role == "values"]
-    if facts.geometry == "unpool" or (not facts.scatter and planes != ["pooled"]):
-        cause = "a reduction goes from a full self to one pooled result, and maybe its indices"
-        raise document.error(("reduction",), cause)
-    finds_positions = reduction.is_primitive and reduction.combine == "max"
-    if (facts.index_formats or facts.scatter) and not finds_positions:
-        raise document.error(("reduction",), "only the reduction max gives positions")
-    if lacking := next(_lacking_for_finish(facts, reduction), None):
-        raise document.error(("reduction",), f"the finish {reduction.finish} needs {lacking}")
-    return reduction
+def require_known(document: Document, key: str, kind: str, names: Any, known: Any) -> None:
+    for number, name in enumerate(names):
+        if name not in known:
+            raise document.error((key, number), unknown(kind, name, known))
 
 
-def _lacking_for_finish(facts: OperatorFile, reduction: Reduction) -> Iterator[str]:
-    if (finish := reduction.named_finish) is None:
-        return
-    if not set(facts.dtypes) <= set(finish.dtypes):
-        yield f"dtypes among {', '.join(finish.dtypes)}"
-    if facts.geometry == "window" and not facts.refuses_dilation:
-        yield "`refuses_dilation: true`, as a dilated window may have no taps"
-    if finish.scalars and not (facts.geometry == "global" and facts.requantizes):
-        yield "`geometry: global` and `requantizes: true`"
-    yield from (
-        f"a rule for the int {name}" for name in finish.scalars if name not in facts.scalars
-    )
-
-
-def _template(facts: OperatorFile, document: Document) -> str:
-    if facts.template:
-        return facts.template
-    if not (facts.reduction or facts.scatter):
-        raise document.error((), "an operator needs a template, or a reduction")
-    if facts.scatter == "spread":
-        return "operators/spread.c.j2"
-    return "operators/reduce.c.j2" if facts.reduction else "operators/scatter.c.j2"
-
-
-def _check_arguments(signature: Signature, facts: OperatorFile) -> None:
-    geometry, has_weight = facts.geometry, any(t.plane == "window" for t in facts.tensors.values())
-    types = {argument.name: argument.type for argument in signature.arguments}
-    if types.get("self") != "Tensor":
-        raise ValueError("it needs a 'Tensor self', which gives the shape")
-    if geometry == "window" and "kernel_size" not in types and not has_weight:
-        raise ValueError("a window operator needs kernel_size")
-    for name, type_name in types.items():
-        if type_name.startswith("int[") and name not in GEOMETRY_ARGUMENTS[geometry]:
-            raise ValueError(unknown("list argument", name, GEOMETRY_ARGUMENTS[geometry]))
+def _family_of(document: Document, pack: Path) -> type[Operator]:
+    name = document.data["family"]
+    known = family_names()
+    if pack != YAML_DIR:
+        known = [each for each in known if family_class("schema", each).is_open_to_packs]
+    if name not in known:
+        raise document.error(("family",), unknown("family", name, known))
+    kind: type[Operator] = family_class("schema", name)
+    return kind

@@ -2,37 +2,30 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from opgen.errors import ArgumentError, FileError, InputError, unknown
-from opgen.geometry import Geometry
+from opgen.extents import Extents
+from opgen.geometry import Geometry, geometry_of
 from opgen.rounding import Rounding
 from opgen.schema.activation import with_activation
-from opgen.schema.arguments import (
-    Scalars,
-    Variant,
-    choose_dtype,
-    choose_index,
-    resolve_geometry,
-    resolve_scalars,
-)
+from opgen.schema.arguments import choose_dtype, choose_index, resolve_extents, resolve_scalars
 from opgen.schema.catalog import Catalog, builtin_catalog
 from opgen.schema.constants import (
     Constants,
-    constant_arguments,
     read_constants,
     resolve_constants,
     tidy_constants,
 )
 from opgen.schema.document import Document, Location
 from opgen.schema.implementation import ImplementationEntry
-from opgen.schema.in_place import check_in_place
-from opgen.schema.operators import GEOMETRY_ARGUMENTS, Operator
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.project_file import (
     SCALAR_KEYS,
+    SHAPE_KEYS,
     BuildSystem,
     KernelEntry,
     LayerEntry,
@@ -41,6 +34,7 @@ from opgen.schema.project_file import (
 )
 from opgen.schema.project_path import ProjectPath, find_project
 from opgen.schema.runtimes import RUNTIMES, NodeOpName, Runtime
+from opgen.schema.scalars import Scalars
 from opgen.schema.targets import Target
 from opgen.schema.types import LAYOUT_NAMES
 
@@ -49,7 +43,7 @@ from opgen.schema.types import LAYOUT_NAMES
 class Layer:
     name: str
     variant: Variant
-    geometry: Geometry
+    extents: Extents
     scalars: Scalars
     line: int | None = None
     in_place: bool = False
@@ -58,6 +52,15 @@ class Layer:
     node: int | None = None
     constants_file: Path | None = None
     node_op: NodeOpName | None = None
+
+    @property
+    def geometry(self) -> Geometry:
+        return geometry_of(self.extents)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether its caller passes the constants and the scalars. `scalars` are then samples."""
+        return bool(self.variant.operator.constants) and not self.constants
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,26 +173,26 @@ def resolve_layer(
     operator = _operator(catalog, entry.op)
     layout = entry.layout if "layout" in entry.model_fields_set else operator.layouts[0]
     variant = _variant(catalog, operator, entry.dtype, layout, entry.index)
-    if len(entry.shape) < operator.rank + 1:
+    if operator.rank and len(entry.shape) <= operator.rank:
         cause = f"shape {list(entry.shape)} has the wrong rank: {operator.name} takes [N, C"
         raise ArgumentError(f"{cause}, {', '.join('DHW'[-operator.rank :])}]", "shape")
     arguments = _layer_arguments(operator, entry)
     if entry.activation:
         variant = with_activation(variant, entry.activation)
     constants = _layer_constants(variant, entry, folder) if constants is None else constants
-    with _blame_constants(entry):
-        arguments |= constant_arguments(operator, entry.shape, constants)
-    geometry = resolve_geometry(variant, entry.shape, arguments, target.pointer_bits)
+    arguments |= _told_by_constants(operator, entry, constants, arguments)
+    extents = resolve_extents(variant, entry.shape, arguments, target.pointer_bits)
     if entry.in_place:
-        check_in_place(operator, geometry)
+        operator.check_in_place(variant, extents)
     scalars = resolve_scalars(variant, arguments)
-    with _blame_constants(entry):
-        constants = resolve_constants(variant, geometry, scalars, constants)
+    if constants:
+        with _blame_constants(entry):
+            constants = resolve_constants(variant, extents, scalars, constants)
     file = None if entry.constants is None else folder / entry.constants
     return Layer(
         entry.name,
         variant,
-        geometry,
+        extents,
         scalars,
         line,
         entry.in_place,
@@ -203,13 +206,30 @@ def resolve_layer(
 def _layer_constants(variant: Variant, entry: LayerEntry, folder: Path) -> Constants:
     operator = variant.operator
     if entry.constants is None:
-        if names := ", ".join(tensor.name for tensor in operator.constants):
+        if operator.constants and not operator.constants_are_optional:
+            names = ", ".join(tensor.name for tensor in operator.constants)
             raise ArgumentError(f"{operator.name} needs constants: an .npz file with {names}")
         return {}
     if not operator.constants:
         raise ArgumentError(f"{operator.name} takes no constants", "constants")
     with _blame_constants(entry):
         return tidy_constants(variant, read_constants(folder / entry.constants))
+
+
+def _told_by_constants(
+    operator: Operator, entry: LayerEntry, constants: Constants, given: Collection[str]
+) -> dict[str, object]:
+    """What the constants say of the shapes. No key may say what they, or else the caller, will."""
+    if not constants:
+        for name in (s.name for s in operator.scalars if s.name in given and operator.constants):
+            cause = f"without constants, {operator.name} takes {name} from its caller"
+            raise ArgumentError(cause, name)
+        return {}
+    with _blame_constants(entry):
+        told = operator.told_by({"self": entry.shape} | {k: a.shape for k, a in constants.items()})
+    for key in (key for key in told if key in given):
+        raise ArgumentError(f"{operator.name} takes no {key}: its weight gives that", key)
+    return told
 
 
 @contextmanager
@@ -269,6 +289,9 @@ def _variant(
 
 def _kernel_variants(catalog: Catalog, entry: KernelEntry) -> list[Variant]:
     operator = _operator(catalog, entry.op)
+    if not operator.has_kernel:
+        cause = f"{operator.name} has no kernel that takes its shape at run time"
+        raise ArgumentError(f"{cause}; describe it under layers", "op")
     layouts = entry.layout if "layout" in entry.model_fields_set else operator.layouts[:1]
     lists = (entry.dtype, layouts, entry.index or (None,))
     choices = itertools.product(*(dict.fromkeys(names) for names in lists))
@@ -276,23 +299,14 @@ def _kernel_variants(catalog: Catalog, entry: KernelEntry) -> list[Variant]:
 
 
 def _layer_arguments(operator: Operator, entry: LayerEntry) -> dict[str, object]:
-    # An adaptive backward learns output_size from a tensor, so its signature lacks it.
-    taken = ("output_size",) if operator.geometry == "adaptive" else operator.geometry_arguments
-    arguments: dict[str, object] = {}
-    for key in dict.fromkeys(itertools.chain(*GEOMETRY_ARGUMENTS.values())):
-        if key in entry.model_fields_set:
-            if key not in taken:
-                why = ": its weight gives that" if operator.weight and key == "kernel_size" else ""
-                raise ArgumentError(f"{operator.name} takes no {key}{why}", key)
-            arguments[key] = getattr(entry, key)
-    scalars = [scalar.name for scalar in operator.scalars]
-    for key, value in entry.arguments.items():
-        if key not in scalars:
-            cause = unknown("argument", key, scalars) if scalars else "it has no further arguments"
-            raise ArgumentError(f"{operator.name}: {cause}", "arguments")
-        arguments[key] = value
-    for key in filter(entry.model_fields_set.__contains__, SCALAR_KEYS):
-        if key not in scalars:
+    taken = [*operator.shape_fields, *(scalar.name for scalar in operator.scalars)]
+    arguments: dict[str, object] = dict(entry.arguments)
+    for key in (key for key in arguments if key not in taken):
+        further = [name for name in taken if name not in SHAPE_KEYS]
+        cause = unknown("argument", key, further) if further else "it has no further arguments"
+        raise ArgumentError(f"{operator.name}: {cause}", "arguments")
+    for key in filter(entry.model_fields_set.__contains__, SHAPE_KEYS + SCALAR_KEYS):
+        if key not in taken:
             raise ArgumentError(f"{operator.name} takes no {key}", key)
         if key in arguments:
             raise ArgumentError(f"{key} is given twice: as a key, and under arguments", key)

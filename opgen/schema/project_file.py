@@ -56,7 +56,18 @@ Flag = Annotated[Any, WithJsonSchema({"enum": [True, False, 0, 1]})]
 Int = Annotated[Any, WithJsonSchema({"type": "integer"})]
 OptionalInt = Annotated[Any, WithJsonSchema({"type": ["integer", "null"]})]
 
-# The scalars that a layer may give as keys of its own, and not only under `arguments`.
+# What a layer may give as keys of its own, and not only under `arguments`.
+SHAPE_KEYS = (
+    "kernel_size",
+    "stride",
+    "padding",
+    "dilation",
+    "ceil_mode",
+    "output_size",
+    "out_channels",
+    "groups",
+    "shapes",
+)
 SCALAR_KEYS = (
     "count_include_pad",
     "divisor_override",
@@ -91,6 +102,11 @@ class LayerEntry(Model):
     dilation: PerAxis = Field(1, description="An int, or one for each axis.")
     ceil_mode: StrictBool = Field(False, description="Whether to round the output size up.")
     output_size: OutputSize = Field(None, description="Of adaptive pooling and of unpooling.")
+    out_channels: Int = Field(None, description="Of a convolution that has no `constants`.")
+    groups: Int = Field(1, description="Of a convolution that has no `constants`.")
+    shapes: dict[str, tuple[StrictInt, ...]] = Field(
+        {}, description="Of an elementwise operator's further tensors, by name. Default: shape."
+    )
     count_include_pad: Flag = Field(True, description="Whether an average counts the padding.")
     divisor_override: OptionalInt = Field(None, description="What an average divides by; not 0.")
     input_zero_point: Int = Field(None, description="Of a mean or a convolution.")

@@ -92,6 +92,10 @@ class Reduction(FileModel):
         return self.combine in PRIMITIVES and self.accumulator == "element" and not self.finish
 
     @property
+    def has_own_c(self) -> bool:
+        return self.combine not in _OPERATIONS or bool(self.finish and not self.named_finish)
+
+    @property
     def is_sum(self) -> bool:
         return self.combine == "add" and self.identity == 0
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AliasChoices, Field, model_validator
+from pydantic import Field, model_validator
 
 from opgen.schema.document import FileModel, Model
 
@@ -19,34 +19,15 @@ class Capability(StrEnum):
     SCRATCH_ROWS = "scratch_rows"
 
 
-# What `in_order: true` stands for.
-_MICROCONTROLLER = frozenset(Capability) - {Capability.SCRATCH_ROWS}
-
-# A stored pack's target may name Arm's templates, which its `products` need, where they once lay.
-_MOVED = {
-    f"{kind}/{old}{ending}": f"primitives/{new}/{kind}{ending}"
-    for old, new in (("arm_dsp", "dsp"), ("helium", "helium"))
-    for kind, ending in (("vectors", ".h.j2"), ("neighbours", ".j2"), ("sums", ".h.j2"))
-} | {
-    "vectors/helium_gathers.h.j2": "primitives/helium/gathers.h.j2",
-    "sums/words.h.j2": "primitives/scalar/sums.h.j2",
-}
-Template = Annotated[str, AfterValidator(lambda name: _MOVED.get(name, name))]
-
-
 class Vectors(Model):
-    template: Template = Field(description="The template that defines the vector primitives.")
+    template: str = Field(description="The template that defines the vector primitives.")
     bytes: int = Field(gt=0, description="The size of one vector.")
     half_template: str | None = Field(
         None, description="The same at half the size, for tensors that would leave lanes empty."
     )
     template_64bit: str | None = Field(None, description="In place of both, for float64 and int64.")
-    gathers: Template | None = Field(
-        None, description="The primitives of float32 lanes that lie apart."
-    )
-    neighbours: Template | None = Field(
-        None, description="The template that moves lanes along a row."
-    )
+    gathers: str | None = Field(None, description="The primitives of float32 lanes that lie apart.")
+    neighbours: str | None = Field(None, description="The template that moves lanes along a row.")
     dtypes: tuple[str, ...] = Field(description="The types whose values it can pool.")
     index_dtypes: tuple[str, ...] = Field(
         (), description="The types that it can pool with indices, in lanes of at least 32 bits."
@@ -61,7 +42,6 @@ class Vectors(Model):
         None,
         ge=0,
         description="The most elements that a load can add to its pointer, if few.",
-        validation_alias=AliasChoices("largest_offset", "load_reach"),
     )
 
 
@@ -80,7 +60,7 @@ class Products(Model):
 class Sums(Model):
     """How the sums of quantized averages and means are packed into lanes."""
 
-    template: Template = Field(description="The template that defines the primitives of sums.")
+    template: str = Field(description="The template that defines the primitives of sums.")
     lanes: dict[str, Annotated[int, Field(ge=2)]] = Field(description="For each type that it adds.")
     vectors: int = Field(1, ge=1, description="How many vectors of sums its registers hold.")
     largest_offset: int = Field(
@@ -128,7 +108,6 @@ class Target(FileModel):
     multicore: bool = Field(False, description="Whether `parts` is on by default.")
     capabilities: frozenset[Capability] = frozenset()
     scratch_bytes: int = Field(0, ge=0, description="The stack that `scratch_rows` may take.")
-    in_order: bool = Field(False, description="Short for a microcontroller's capabilities.")
     divides: bool = Field(True, description="Whether it has an instruction for division.")
     offset_registers: int = Field(
         0, ge=0, description="The registers to spend on offsets, where loads cannot hold them."
@@ -141,12 +120,7 @@ class Target(FileModel):
     board: str | None = Field(None, description="The emulated board that runs its code.")
 
     @model_validator(mode="after")
-    def _imply_capabilities(self) -> Self:
-        """Version 1 of the pack format has only the two keys that these follow from."""
-        if "capabilities" not in self.model_fields_set and self.scratch_bytes:
-            self.__dict__["capabilities"] = frozenset({Capability.SCRATCH_ROWS})
-        if self.in_order:
-            self.__dict__["capabilities"] = self.capabilities | _MICROCONTROLLER
+    def _check_capabilities(self) -> Self:
         if Capability.SCRATCH_ROWS in self.capabilities and not self.scratch_bytes:
             raise ValueError("the capability scratch_rows needs scratch_bytes")
         if self.products and self.products.instructions != "plain" and not self.vectors:

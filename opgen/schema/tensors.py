@@ -4,34 +4,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import AliasChoices, Field
-
 from opgen.errors import unknown
-from opgen.geometry import Plane
 from opgen.schema.document import Document, Model
 from opgen.schema.signature import Signature
 from opgen.schema.types import DType
 
 # `shape` gives only its shape, and so never reaches C. A `constant` is an argument of a kernel,
-# and is compiled into a layer.
-Role = Literal["values", "indices", "shape", "constant"]
-
-_CONSTANT_PLANES = ("window", "single")
+# and is compiled into a layer. `scratch` is memory that a layer may use as it likes.
+Role = Literal["values", "indices", "shape", "constant", "scratch"]
 
 
 class TensorFacts(Model):
-    plane: Plane
-    # Version 1 of the pack format calls it `holds`.
-    role: Role = Field("values", validation_alias=AliasChoices("role", "holds"))
+    """By default, a tensor is a plane of its own."""
+
+    plane: str | None = None
+    role: Literal["values", "indices", "shape", "constant"] = "values"
     dtype: str | None = None
 
 
 @dataclass(frozen=True)
 class Tensor:
-    """Its shape is `Geometry.shape(plane)`. `Variant` knows its type and layout."""
+    """Its shape is `Extents.shape(plane)`. `Variant` knows its type and layout."""
 
     name: str
-    plane: Plane
+    plane: str
     role: Role
     is_output: bool
     is_optional: bool = False
@@ -40,6 +36,10 @@ class Tensor:
     @property
     def c_name(self) -> str:
         return "input" if self.name == "self" else self.name
+
+    @property
+    def is_written(self) -> bool:
+        return self.is_output or self.role == "scratch"
 
     @property
     def is_constant(self) -> bool:
@@ -55,16 +55,16 @@ def read_tensors(
     """In the signature's order."""
     items = [item for item in signature.arguments + signature.results if item.is_tensor]
     names = [item.name for item in items]
-    if set(names) != set(described):
+    if not set(names) >= set(described):
         raise document.error(("tensors",), f"tensors must describe exactly: {', '.join(names)}")
     tensors = []
     for item in items:
-        facts = described[item.name]
+        facts = described.get(item.name, TensorFacts())
         if facts.dtype is not None and facts.dtype not in dtypes:
             raise document.error(("tensors", item.name), unknown("dtype", facts.dtype, dtypes))
         tensor = Tensor(
             name=item.name,
-            plane=facts.plane,
+            plane=facts.plane or item.name,
             role=facts.role,
             is_output=item in signature.results,
             is_optional=item.type.endswith("?"),
@@ -77,12 +77,10 @@ def read_tensors(
 
 
 def _fault(tensor: Tensor) -> str | None:
-    if tensor.is_constant != (tensor.plane in _CONSTANT_PLANES):
-        return f"the role constant goes with the plane {' or '.join(_CONSTANT_PLANES)}"
     if tensor.is_constant and (tensor.is_output or tensor.name == "self"):
         return "self and the results cannot be constants"
     if tensor.is_optional and not tensor.is_constant:
         return "only a constant can be optional"
-    if tensor.own_dtype and not tensor.is_constant:
-        return "only a constant has a dtype of its own"
+    if tensor.own_dtype and tensor.name == "self":
+        return "its types are the operator's dtypes"
     return None

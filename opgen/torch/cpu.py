@@ -16,10 +16,8 @@ from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.runtime.calls import Call
 from opgen.runtime.shared_library import SharedLibrary, build_shared, open_shared
-from opgen.schema.arguments import Variant
 from opgen.schema.catalog import NATIVE, builtin_catalog
-from opgen.schema.constants import check_constants
-from opgen.schema.operators import Operator
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Project
 from opgen.schema.tensors import Tensor
 from opgen.status import Status
@@ -66,13 +64,14 @@ def cpu_kernel(operator: Operator) -> Callable[..., Any]:
 
 
 def _prepare(call: Call, arguments: Arguments) -> _Run:
-    variant, geometry, operator = call.variant, call.geometry, call.variant.operator
+    variant, extents, operator = call.variant, call.extents, call.variant.operator
     shared, function = _compiled(variant)
     entry = shared.function(f"{function.symbol}_threaded")
-    params = shared.ffi.new(f"{function.params.c_type} *", function.params.values(geometry))
+    assert function.params
+    params = shared.ffi.new(f"{function.params.c_type} *", function.params.values(extents))
     scalars = list(call.scalars.values())
     tensors = operator.inputs + operator.outputs
-    moved = sum(geometry.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
+    moved = sum(extents.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
     most_parts = moved // PART_BYTES
     inputs = [
         (position(operator, tensor), _axes_to_copy_by(variant, tensor, arguments[tensor.name]))
@@ -80,8 +79,8 @@ def _prepare(call: Call, arguments: Arguments) -> _Run:
     ]
     outputs = [
         (
-            geometry.shape(tensor.plane),
-            tuple(dense_strides(geometry.shape(tensor.plane), variant.layout, operator.rank)),
+            extents.shape(tensor.plane),
+            tuple(dense_strides(extents.shape(tensor.plane), variant.layout, operator.rank)),
             getattr(torch, variant.dtype_of(tensor).name),
         )
         for tensor in operator.outputs
@@ -125,7 +124,7 @@ def _axes_to_copy_by(variant: Variant, tensor: Tensor, given: Any) -> tuple[int,
 def _check_constants(call: Call, arguments: Arguments) -> None:
     given = {tensor.name: arguments[tensor.name] for tensor in call.variant.operator.constants}
     arrays = {name: None if tensor is None else tensor.numpy() for name, tensor in given.items()}
-    check_constants(arrays, call.scalars)
+    call.variant.operator.check_constants(arrays, call.scalars)
 
 
 def _failure(operator: Operator, code: int) -> Exception:

@@ -17,7 +17,7 @@ from opgen.torch.shapes import check_rank, fake_results
 
 def _define_operators() -> torch.library.Library:
     library = torch.library.Library(NAMESPACE, "FRAGMENT")
-    for operator in builtin_catalog().operators.values():
+    for operator in (op for op in builtin_catalog().operators.values() if op.has_kernel):
         name, on_cpu = operator.name, cpu_kernel(operator)
         library.define(functional_schema(operator.signature), tags=[torch.Tag.pt2_compliant_tag])
         library.impl(name, on_cpu, "CPU")

@@ -8,7 +8,7 @@ import torch
 import opgen.torch.library  # noqa: F401 (it defines the operators)
 from opgen.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
-from opgen.schema.operators import Operator
+from opgen.schema.families.window import WindowOperator, window_operators
 from opgen.torch.schemas import overload
 
 M = TypeVar("M", bound=torch.nn.Module)
@@ -98,7 +98,7 @@ def _output_size(wanted: Any, sizes: Any) -> list[Any]:
     return [size if count is None else count for count, size in zip(wanted, sizes, strict=True)]
 
 
-def _choice(operator: Operator) -> _Choice:
+def _choice(operator: WindowOperator) -> _Choice:
     assert operator.derivative
     # PyTorch's 3-d kernels sum 16-bit floats otherwise, and autocast widens those first.
     dtypes = [t for t in operator.dtypes if operator.rank < 3 or not (t.is_float and t.bits == 16)]
@@ -107,14 +107,14 @@ def _choice(operator: Operator) -> _Choice:
         rank=operator.rank,
         settings=tuple(item.name for item in operator.signature.arguments if not item.is_tensor),
         dtypes=tuple(getattr(torch, dtype.name) for dtype in dtypes),
-        takes_channels_last=operator.matches_torch_channels_last,
+        takes_channels_last=operator.rank in operator.facts.torch_channels_last_ranks,
         gives_indices=bool(operator.index_formats),
         is_average=operator.derivative.forward is None,
     )
 
 
 def _classes() -> Iterator[tuple[type, type]]:
-    operators = builtin_catalog().operators.values()
+    operators = window_operators(builtin_catalog().operators)
     for name in sorted({operator.torch_module for operator in operators if operator.torch_module}):
         choices = [_choice(operator) for operator in operators if operator.torch_module == name]
         choices.sort(key=lambda choice: choice.gives_indices)

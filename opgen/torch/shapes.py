@@ -8,11 +8,10 @@ import numpy as np
 import torch
 
 from opgen.errors import ArgumentError
-from opgen.geometry import symbolic_sizes, weight_arguments
 from opgen.memory import memory_axes
 from opgen.runtime.calls import Call, resolve_call
-from opgen.schema.arguments import Variant, choose_dtype, choose_index
-from opgen.schema.operators import Operator
+from opgen.schema.arguments import choose_dtype, choose_index
+from opgen.schema.operators import Operator, Variant
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, Layout
 from opgen.torch.schemas import Arguments, bind
@@ -70,25 +69,20 @@ def fake_results(operator: Operator, *args: Any) -> Any:
         _check_types(operator, arguments)
         check_rank(operator, source.ndim)
     layout = layout_of(operator, source)
+    values = choose_dtype(operator, _type_name(source))
+    variant = Variant(operator, values, layout, choose_index(operator, None))
+    shapes = {t.name: tuple(arguments[t.name].shape) for t in _given(operator, arguments)}
     results = []
     for tensor in operator.outputs:
-        shape = list(source.shape)
-        if tensor.plane != operator.source.plane:
-            window = {name: arguments[name] for name in operator.geometry_arguments}
-            if operator.weight:
-                channels = int(shape[-rank - 1])
-                weight = list(map(int, arguments[operator.weight.name].shape))
-                window |= weight_arguments([channels] + [1] * rank, rank, weight)
-                shape[-rank - 1] = weight[-1]
-            shape[-rank:] = symbolic_sizes(operator.geometry, shape[-rank:], **window)
-        dtype = torch.int64 if tensor.role == "indices" else source.dtype
+        shape = operator.result_shape(tensor, shapes, arguments)
+        dtype = getattr(torch, variant.dtype_of(tensor).name)
         strides = dense_strides(shape, layout, rank)
         results.append(source.new_empty_strided(shape, strides, dtype=dtype))
     return results[0] if len(results) == 1 else tuple(results)
 
 
 def check_rank(operator: Operator, ndim: int) -> None:
-    if ndim <= operator.rank:
+    if operator.rank and ndim <= operator.rank:
         cause = f"{operator.name} needs a shape of at least {operator.rank + 1} axes, not {ndim}"
         raise ArgumentError(cause, "shape")
 

@@ -25,7 +25,7 @@ def test_it_names_the_functions_in_the_c(tmp_path, target):
     library = library_of(tmp_path, **keys)
     files = render_library(library)
     for function, told in zip(library.functions, explained(tmp_path, **keys), strict=True):
-        if function.layer.geometry.batch and not function.operator.weight:
+        if function.layer.geometry.batch and not function.operator.constants:
             source = files[f"src/{told['name']}.c"]
             assert [each["schedule"] for each in told["chosen"]] == [
                 schedule.name for schedule in function.schedules

@@ -7,10 +7,10 @@ import pytest
 
 from opgen.convolution import sum_bounds
 from opgen.geometry import depthwise_geometry
-from opgen.harness.cases.convolution import random_constants
 from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.traits import traits
+from opgen.harness.families.weights import random_constants
 from opgen.harness.reports.case_file import encode_case, read_case
 from opgen.reference import quantized_depthwise_conv1d as convolve
 from opgen.testing import check
@@ -85,7 +85,9 @@ def test_a_kernels_cases_cover_its_arguments_and_survive_their_files(tmp_path):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_constants_of_a_huge_window_keep_its_sum_in_32_bits(seed):
     geometry = depthwise_geometry((1, 1, 257, 257), 2, 257)
-    constants = random_constants(np.random.default_rng(seed), geometry, -128, extreme=False)
+    constants = random_constants(
+        np.random.default_rng(seed), geometry.shape("window"), -128, extreme=False
+    )
     assert np.abs(sum_bounds(-128, constants["weight"], constants["bias"])).max() < 2**30
 
 

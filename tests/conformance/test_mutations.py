@@ -16,8 +16,9 @@ from opgen.harness.runners.runner import Trial
 from opgen.harness.runners.shared_library import CffiRunner
 from opgen.plan.library import plan_library
 from opgen.runtime.shared_library import build_shared, open_shared
-from opgen.schema.arguments import Variant, choose_dtype, choose_index
+from opgen.schema.arguments import choose_dtype, choose_index
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.operators import Variant
 from opgen.schema.project import Project
 from opgen.schema.types import LAYOUT_NAMES
 

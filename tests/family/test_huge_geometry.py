@@ -9,6 +9,7 @@ from opgen.emit.render import render_library
 from opgen.harness.cases.case import Case
 from opgen.harness.runners.choose import choose_runner
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.calls import run_cases
 from support.projects import library_of
@@ -45,8 +46,8 @@ def test_a_huge_window_over_a_small_input_returns(tmp_path, target):
 
 def _layers(scale):
     """A layer of each 2-d operator in each layout, with every extent multiplied by `scale`."""
-    for operator in builtin_catalog().operators.values():
-        for layout in ("nchw", "nhwc") if operator.rank == 2 and not operator.weight else ():
+    for operator in window_operators(builtin_catalog().operators):
+        for layout in ("nchw", "nhwc") if operator.rank == 2 and not operator.constants else ():
             geometry = {"kernel_size": 3, "stride": 2}
             if operator.geometry == "adaptive":
                 geometry = {"output_size": 48 * scale + 1}

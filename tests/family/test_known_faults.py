@@ -54,7 +54,7 @@ def outputs_of(fault):
 
 def call_in_python(functions, fault):
     layer, operator = DEFAULTS | fault["layer"], operator_of(fault)
-    arguments = {name: layer[name] for name in operator.geometry_arguments}
+    arguments = {name: layer[name] for name in operator.shape_arguments}
     if "activation" in layer:
         arguments["activation_min"], arguments["activation_max"] = layer["activation"]
     return getattr(functions, operator.name)(**inputs_of(fault), **arguments)

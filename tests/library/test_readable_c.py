@@ -6,6 +6,7 @@ import pytest
 
 from opgen.emit.render import render_library
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.layers import random_layers
 from support.processes import STRICT_C99, run
@@ -34,7 +35,7 @@ def test_no_loop_turns_once_and_no_function_only_passes_on(tmp_path, target):
 
 @pytest.mark.parametrize("target", ["portable", "native"])
 def test_a_library_is_one_translation_unit(tmp_path, target):
-    operators = [each for each in builtin_catalog().operators.values() if each.rank == 1]
+    operators = [each for each in window_operators(builtin_catalog().operators) if each.rank == 1]
     kernels = [{"op": each.name, "dtype": each.dtypes[0].name} for each in operators]
     keys = {"kernels": kernels, "layers": random_layers("unity", 40), "self_test": True}
     library = library_of(tmp_path, target=target, **keys)

@@ -11,6 +11,7 @@ import pytest
 import opgen
 from opgen import reference
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.calls import assert_same_bits, channels_last
 from support.processes import run
@@ -149,7 +150,7 @@ def test_threads_share_one_object():
     assert_same_bits(results, [Y + n for n in range(16)])
 
 
-@pytest.mark.parametrize("name", builtin_catalog().operators)
+@pytest.mark.parametrize("name", [op.name for op in window_operators(builtin_catalog().operators)])
 def test_binding_and_reference_have_one_signature(kernels, name):
     def described(function):
         parameters = inspect.signature(function).parameters.values()

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from opgen.geometry import depthwise_geometry
-from opgen.harness.cases.convolution import random_constants
+from opgen.harness.families.weights import random_constants
 from opgen.schema.constants import encode_constants
 
 
 def drawn_constants(seed, channels, kernel_size, input_zero_point=0, extreme=False):
     """For that many output channels."""
     geometry = depthwise_geometry([channels, *kernel_size], len(kernel_size), kernel_size)
-    return random_constants(np.random.default_rng(seed), geometry, input_zero_point, extreme)
+    return random_constants(
+        np.random.default_rng(seed), geometry.shape("window"), input_zero_point, extreme
+    )
 
 
 def constants_file(constants):

@@ -29,7 +29,7 @@ _CHANNELS += [(1, 4), (1, 8), (1, 8), (1, 12), (1, 16), (2, 2), (3, 5), (2, 9)]
 
 def stream_layer(name, shape, window, multiplier=1, change=None, **keys):
     """With constants like the benchmark's, but for the first channel's values in `change`."""
-    constants = stream_constants(tuple(window), shape[1] * multiplier)
+    constants = stream_constants("quantized_depthwise_conv2d", (*window, shape[1] * multiplier))
     for array, value in (change or {}).items():
         constants[array][..., 0] = value
     usual = {"padding": "same", "input_zero_point": -128, "output_zero_point": -128}

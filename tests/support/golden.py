@@ -16,4 +16,4 @@ def with_constants(layer):
     if "constants" not in layer:
         return layer
     *window, channels = layer["constants"]
-    return layer | {"constants": constants_file(stream_constants(tuple(window), channels))}
+    return layer | {"constants": constants_file(stream_constants(layer["op"], (*window, channels)))}

@@ -7,6 +7,7 @@ import random
 from opgen.errors import ArgumentError
 from opgen.geometry import INT32_MAX, window_geometry
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 from opgen.schema.project import resolve_layer
 from opgen.schema.project_file import LayerEntry
 
@@ -47,7 +48,7 @@ def random_layers(
     catalog = catalog or builtin_catalog()
     forms = [
         (operator, names, layout, index)
-        for operator in map(catalog.operators.get, operators or catalog.operators)
+        for operator in map(catalog.operators.get, operators or _pools(catalog))
         if (names := [d.name for d in operator.dtypes if dtypes is None or d.name in dtypes])
         for layout in operator.layouts
         for index in operator.index_formats or [None]
@@ -61,12 +62,16 @@ def random_layers(
     return layers
 
 
+def _pools(catalog):
+    return [operator.name for operator in window_operators(catalog.operators)]
+
+
 def random_layer(rng, catalog, fixed, max_elements=6000, keep=None):
     operator, dtype = catalog.operators[fixed["op"]], catalog.dtypes[fixed["dtype"]]
     while True:
         try:
             entry = fixed | _random_geometry(rng, operator) | _random_scalars(rng, operator, dtype)
-            if operator.weight:
+            if operator.constants:
                 entry = _with_constants(rng, entry)
             geometry = resolve_layer(
                 catalog, catalog.target("portable"), LayerEntry(**entry)
@@ -101,7 +106,7 @@ def _random_geometry(rng, operator):
         "dilation": dilations,
         "ceil_mode": rng.random() < 0.3,
     }
-    taken = {key: window[key] for key in operator.geometry_fields if key in window}
+    taken = {key: window[key] for key in operator.shape_fields if key in window}
     if operator.geometry == "unpool":
         pooled = window_geometry(shape, operator.rank, **window).sizes("pooled")
         return {"shape": [*shape[: -operator.rank], *pooled], "output_size": sizes} | taken

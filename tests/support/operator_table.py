@@ -3,6 +3,7 @@
 import re
 
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.projects import ROOT
 
@@ -12,7 +13,7 @@ PAGE = ROOT / "docs" / "operators.md"
 def with_current_table(page):
     catalog = builtin_catalog()
     rows = ["| Operator | Computes | Types | Indices |", "|---|---|---|---|"]
-    operators = [operator for operator in catalog.operators.values() if operator.rank == 2]
+    operators = [operator for operator in window_operators(catalog.operators) if operator.rank == 2]
     for operator in sorted(operators, key=lambda each: (each.geometry != "window", each.name)):
         signature = operator.signature
         arguments = ", ".join(

@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # avg_pool is the example of the first release, and so has the name of a built-in operator.
 PACKS = {
     "avg_pool": ROOT / "tests" / "packs" / "avg_pool",
+    "elementwise": ROOT / "tests" / "packs" / "elementwise",
+    "hard_swish": ROOT / "examples" / "hard_swish",
     "min_pool": ROOT / "examples" / "min_pool",
     "vector_target": ROOT / "examples" / "vector_target",
 }

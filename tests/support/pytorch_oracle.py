@@ -37,7 +37,7 @@ def pytorch_takes(geometry, op=""):
 
 def assert_matches_pytorch(case, outputs, expected):
     note = f"{case.function.symbol} {case.function.operator.name} {case.params}"
-    if case.function.operator.zero_ties == "either":
+    if case.function.operator.either_zero_ties:
         assert not wrong_elements(case, "output", outputs[0], expected[0]).any(), note
     else:
         assert_same_bits(outputs, expected, note)

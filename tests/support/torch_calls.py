@@ -8,10 +8,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import opgen.torch  # noqa: F401
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.constants import drawn_constants
 
-NAMES = list(builtin_catalog().operators)
+NAMES = [operator.name for operator in window_operators(builtin_catalog().operators)]
 DIFFERENTIABLE = [name for name in NAMES if builtin_catalog().operators[name].derivative]
 
 

@@ -1,5 +1,6 @@
 signature: adaptive_avg_pool{N}d(Tensor self, int[{N}] output_size) -> (Tensor output)
 summary: The average of windows sized to give output_size.
+family: window
 ranks: [1, 2, 3]
 geometry: adaptive
 dtypes: [float16, bfloat16, float32, float64]

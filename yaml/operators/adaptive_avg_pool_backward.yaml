@@ -1,5 +1,6 @@
 signature: adaptive_avg_pool{N}d_backward(Tensor grad_output, Tensor self) -> (Tensor grad_input)
 summary: Clears grad_input, then shares each gradient out over its window.
+family: window
 ranks: [1, 2, 3]
 geometry: adaptive
 dtypes: [float16, bfloat16, float32, float64]

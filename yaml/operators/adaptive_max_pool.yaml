@@ -1,6 +1,7 @@
 signature: >-
   adaptive_max_pool{N}d(Tensor self, int[{N}] output_size) -> (Tensor output, Tensor indices)
 summary: The maximum of windows sized to give output_size, and where it lies.
+family: window
 ranks: [1, 2, 3]
 geometry: adaptive
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]

@@ -2,6 +2,7 @@ signature: >-
   adaptive_max_pool{N}d_backward(Tensor grad_output, Tensor self, Tensor indices)
   -> (Tensor grad_input)
 summary: Clears grad_input, then adds each gradient at its index.
+family: window
 ranks: [1, 2, 3]
 geometry: adaptive
 dtypes: [float16, bfloat16, float32, float64]

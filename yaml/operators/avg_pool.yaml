@@ -2,6 +2,7 @@ signature: >-
   avg_pool{N}d(Tensor self, int[{N}] kernel_size, int[{N}] stride=[], int[{N}] padding=0,
   bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> (Tensor output)
 summary: The average of each window.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 refuses_dilation: true

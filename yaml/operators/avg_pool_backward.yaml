@@ -3,6 +3,7 @@ signature: >-
   int[{N}] padding, bool ceil_mode, bool count_include_pad, int? divisor_override)
   -> (Tensor grad_input)
 summary: Clears grad_input, then shares each gradient out over its window.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 refuses_dilation: true

@@ -2,6 +2,7 @@ signature: >-
   max_pool{N}d_backward(Tensor grad_output, Tensor self, int[{N}] kernel_size, int[{N}] stride=[],
   int[{N}] padding=0, int[{N}] dilation=1, bool ceil_mode=False) -> (Tensor grad_input)
 summary: Clears grad_input, then adds each gradient at its window's maximum, found again.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 dtypes: [float16, bfloat16, float32, float64]

@@ -2,6 +2,7 @@ signature: >-
   max_pool{N}d_with_indices(Tensor self, int[{N}] kernel_size, int[{N}] stride=[],
   int[{N}] padding=0, int[{N}] dilation=1, bool ceil_mode=False) -> (Tensor output, Tensor indices)
 summary: The maximum of each window, and where it lies.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]

@@ -3,6 +3,7 @@ signature: >-
   int[{N}] stride, int[{N}] padding, int[{N}] dilation, bool ceil_mode, Tensor indices)
   -> (Tensor grad_input)
 summary: Clears grad_input, then adds each gradient at its index.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 dtypes: [float16, bfloat16, float32, float64]

@@ -3,6 +3,7 @@ signature: >-
   max_unpool{N}d(Tensor self, Tensor indices, int[{N}] output_size, int[{N}] stride=[],
   int[{N}] padding=0, int[{N}] kernel_size=[], int[{N}] dilation=1) -> (Tensor output)
 summary: Clears the output, then writes each element at its index.
+family: window
 ranks: [1, 2, 3]
 geometry: unpool
 dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]

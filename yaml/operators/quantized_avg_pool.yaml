@@ -3,6 +3,7 @@ signature: >-
   int[{N}] padding=0, bool ceil_mode=False,
   Scalar? activation_min=None, Scalar? activation_max=None) -> (Tensor output)
 summary: The rounded average of each window, clamped to the activation range.
+family: window
 ranks: [1, 2, 3]
 geometry: window
 refuses_dilation: true

@@ -5,7 +5,7 @@ signature: >-
   Scalar? activation_min=None, Scalar? activation_max=None) -> (Tensor output)
 summary: The weighted sum of each channel's window, requantized and clamped.
 ranks: [1, 2]
-geometry: window
+family: depthwise
 dtypes: [int8]
 layouts: [channels_last]
 tensors:
@@ -19,5 +19,4 @@ scalars:
   input_zero_point: {range: dtype, status: BAD_ZERO_POINT}
   output_zero_point: {range: dtype, status: BAD_ZERO_POINT}
 requantizes: true
-template: operators/depthwise_conv.c.j2
 reference: opgen.reference:quantized_depthwise_conv{N}d

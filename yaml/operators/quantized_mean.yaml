@@ -2,6 +2,7 @@ signature: >-
   quantized_mean{N}d(Tensor self, int input_zero_point, int output_zero_point, int multiplier,
   int shift) -> (Tensor output)
 summary: The mean of each channel, requantized.
+family: window
 ranks: [1, 2, 3]
 geometry: global
 dtypes: [int8, int16]

@@ -4,7 +4,9 @@ import importlib
 import importlib.util
 
 from opgen.bench.problem import Contender
+from opgen.geometry import Geometry
 from opgen.harness.cases.case import Case
+from opgen.schema.families.window import windowed
 
 # Each module here, and the packages that it needs.
 _PEERS = {
@@ -21,9 +23,11 @@ def installed_peers() -> list[str]:
 
 def peer_contenders(case: Case) -> dict[str, Contender]:
     contenders: dict[str, Contender] = {}
-    geometry, operator = case.geometry, case.function.operator
+    geometry = case.extents
     if (
-        operator.is_built_in
+        case.function.operator.is_built_in
+        and isinstance(geometry, Geometry)
+        and geometry.rank
         and geometry.kind in _KINDS
         and len(geometry.leading) == 1
         and geometry.batch
@@ -35,7 +39,7 @@ def peer_contenders(case: Case) -> dict[str, Contender]:
 
 def reduction_of(case: Case) -> str | None:
     """Its name, if the operator gives only the reduction's values."""
-    operator = case.function.operator
+    operator = windowed(case.function.operator)
     is_plain = not (operator.index_formats or operator.scatter or operator.ranges)
     return operator.reduction.name if operator.reduction and is_plain else None
 
@@ -51,6 +55,6 @@ def is_global(case: Case) -> bool:
     return whole and not case.scalars.get("has_divisor_override")
 
 
-def family(case: Case) -> str:
+def stem(case: Case) -> str:
     """The operator's name without its rank, such as max_pool_with_indices."""
     return case.function.operator.name.replace(f"{case.geometry.rank}d", "")

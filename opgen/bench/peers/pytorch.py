@@ -17,6 +17,7 @@ from opgen.bench.problem import Contender, aligned
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import python_arguments
 from opgen.reference.windows import Array
+from opgen.schema.families.window import windowed
 from opgen.schema.types import Layout
 
 Call = Callable[[], object]
@@ -75,7 +76,7 @@ class _Aten:
         function, geometry = self.case.function, self.case.geometry
         source, dtype = self.arguments["self"], function.dtype.name
         calls = {"PyTorch": self.call(self.name)}
-        if function.task.routes:
+        if (operator := windowed(function.operator)).reduction and operator.scatter:
             calls["PyTorch"] = self._recomputing_backward()
         elif reduction_of(self.case) == "max" and dtype in ("int8", "uint8"):
             with warnings.catch_warnings(action="ignore"):

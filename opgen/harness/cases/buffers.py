@@ -33,12 +33,12 @@ def make_buffers(case: Case) -> list[Buffer]:
     """One for each tensor that C takes, in its order."""
     variant, operator = case.function.variant, case.function.operator
     buffers = []
-    for number, tensor in enumerate(case.function.tensors):
+    for number, tensor in enumerate(case.function.buffers):
         dtype = variant.dtype_of(tensor)
         shift = case.shift * (2 * number + 1) % SHIFTS * max(dtype.bytes, case.supports.alignment)
-        shift *= tensor.name not in case.aligned
-        count = case.geometry.count(tensor.plane)
-        if tensor.is_output:
+        shift *= tensor.name not in case.aligned and tensor.role != "scratch"
+        count = case.function.count(tensor, case.extents)
+        if tensor.is_written:
             filler = bytes([POISON]) * dtype.bytes
             content = bytes(count * dtype.bytes) if case.cleared else filler * count
         else:
@@ -48,7 +48,8 @@ def make_buffers(case: Case) -> list[Buffer]:
             content = in_memory_order(case.inputs[tensor.name], layout, operator.rank).tobytes()
         before, after = (filler * (n // dtype.bytes) for n in (_GUARD_BYTES + shift, _GUARD_BYTES))
         image = before + content + after
-        buffers.append(Buffer(tensor, image, len(before), len(content), tensor.name in case.null))
+        is_null = tensor.name in case.null or (tensor.role == "scratch" and not count)
+        buffers.append(Buffer(tensor, image, len(before), len(content), is_null))
     return buffers
 
 
@@ -59,8 +60,8 @@ def read_tensor(case: Case, buffer: Buffer, image: bytes | Array) -> Array:
 
 def view_tensor(case: Case, tensor: Tensor, memory: bytes | Array) -> Array:
     """A view of a tensor's own bytes, in N, C, spatial order."""
-    variant, rank = case.function.variant, case.geometry.rank
-    shape, layout = case.geometry.shape(tensor.plane), variant.layout_of(tensor)
+    variant, rank = case.function.variant, case.extents.rank
+    shape, layout = case.extents.shape(tensor.plane), variant.layout_of(tensor)
     flat = np.frombuffer(memory, variant.dtype_of(tensor).numpy)
     ordered = flat.reshape([shape[axis] for axis in memory_axes(layout, rank, len(shape))])
     return in_logical_order(ordered, layout, rank)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from opgen.geometry import Geometry
-from opgen.harness.cases.geometries import count_reads
+from opgen.extents import Extents
+from opgen.geometry import Geometry, geometry_of
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
-from opgen.schema.arguments import Scalars
 from opgen.schema.implementation import Supports
+from opgen.schema.scalars import Scalars
 from opgen.status import Status
 
 SHIFTS = 8
@@ -18,11 +18,23 @@ SHIFTS = 8
 GENERATED = Supports.everything()
 
 
+@dataclass(frozen=True)
+class Wishes:
+    """What a case does not leave to chance. `shift` and `aligned` are those of the Case."""
+
+    filling: str = "ordinary values"
+    scalars: Scalars = field(default_factory=dict)
+    constants: Mapping[str, Array] = field(default_factory=dict)
+    has_bias: bool = True
+    shift: int = 0
+    aligned: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     """One call. `inputs` are in N, C, spatial order.
 
-    `bad_params` replace the geometry's own fields, and `null` names the tensors passed as NULL.
+    `bad_params` replace the params' own fields, and `null` names the tensors passed as NULL.
     With `parts` above 1, the call goes through the _part entry point, last part first.
     Outputs start as zeros if `cleared`, and else as poison. `shift` picks how far each tensor
     lies from an aligned address, but for those named `aligned`. The `earlier` calls come first,
@@ -31,7 +43,7 @@ class Case:
 
     function: Function
     rule: str
-    geometry: Geometry
+    extents: Extents
     scalars: Scalars
     inputs: Mapping[str, Array]
     status: Status = Status.OK
@@ -49,6 +61,10 @@ class Case:
     @property
     def calls(self) -> tuple["Case", ...]:
         return (*self.earlier, self)
+
+    @property
+    def geometry(self) -> Geometry:
+        return geometry_of(self.extents)
 
     @property
     def is_foreign(self) -> bool:
@@ -72,8 +88,12 @@ class Case:
 
     @property
     def reads(self) -> int:
-        return count_reads(self.geometry)
+        return self.extents.reads
 
     @property
     def params(self) -> dict[str, Any]:
-        return self.function.params.values(self.geometry) | dict(self.bad_params)
+        """Where its family has no params, the arguments that settle its shapes."""
+        if params := self.function.params:
+            return params.values(self.extents) | dict(self.bad_params)
+        known = self.extents.arguments()
+        return {name: known[name] for name in self.function.operator.shape_fields}

@@ -7,19 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from opgen.geometry import Geometry
-from opgen.harness.cases import values
+from opgen.extents import Extents
+from opgen.harness.cases import scalars
 from opgen.harness.cases.case import GENERATED, SHIFTS, Case
-from opgen.harness.cases.design.calls import wishes_of
-from opgen.harness.cases.design.plan import Coverage, Plan, geometry_of, plan_designs
-from opgen.harness.cases.filling import Filler, fillings
-from opgen.harness.cases.geometries import count_reads, edge_geometries, random_geometry
-from opgen.harness.cases.neighbours import Entry, layer_entries, repeated_entries
+from opgen.harness.cases.design import Choices, Coverage, Plan
+from opgen.harness.cases.family import Edge, Entry, KernelCases, cases_of, kernel_cases_of
+from opgen.harness.cases.filling import Filler
 from opgen.harness.cases.refusals import refusals
-from opgen.harness.cases.sums import AIMS
-from opgen.harness.cases.traits import geometry_obstacle
+from opgen.harness.cases.traits import obstacle_of
 from opgen.plan.function import Function
-from opgen.schema.arguments import Scalars
 from opgen.schema.implementation import Supports
 
 DEFAULT_CASES = 200
@@ -45,8 +41,8 @@ class Suite:
 
     def __len__(self) -> int:
         if layer := self.function.layer:
-            wanted = min(self.random_cases, _LAYER_BUDGET // max(count_reads(layer.geometry), 1))
-            return len(self._refusals) + max(wanted, len(fillings(self.function)))
+            wanted = min(self.random_cases, _LAYER_BUDGET // max(layer.extents.reads, 1))
+            return len(self._refusals) + max(wanted, len(cases_of(self.function).fillings))
         designed = len(self._repeated) + len(self._rows) if self.has_designs else 0
         return self._first_random + self.random_cases + designed
 
@@ -63,24 +59,35 @@ class Suite:
         filler = self._filler(number)
         if not self.function.layer and (case := self._wished(filler, number)):
             return replace(case, number=number)
-        fixed: Scalars = {}
-        edge = number - len(self._refusals)
+        turn = number - len(self._refusals)
         if self.function.layer:
-            rule, geometry = None, self.function.layer.geometry
-        elif edge < len(self._edges):
-            rule, geometry, fixed = self._edges[edge]
+            case = filler.by_chance(self.function.layer.extents, turn, None, {})
+        elif turn < len(self._edges):
+            rule, extents, fixed = self._edges[turn]
+            case = filler.by_chance(extents, turn, rule, fixed)
         else:
-            rule, geometry = None, random_geometry(self.function.variant, filler.rng, self._takes)
-        case = filler.by_chance(geometry, edge, rule)
-        return replace(
-            case, scalars={**case.scalars, **fixed}, number=number, shift=number % SHIFTS
-        )
+            extents = self._family.random_extents(filler.rng, self._takes)
+            case = filler.by_chance(extents, turn, None, {})
+        return replace(case, number=number, shift=number % SHIFTS)
 
     def coverage(self, rows: Collection[tuple[str, int]]) -> list[Coverage]:
         """What the cases with these values of `row` cover."""
         return [
             plan.coverage([row for rule, row in rows if rule == plan.design.rule])
-            for plan in (self._plans if self.has_designs else ())
+            for plan in (self.plans if self.has_designs else ())
+        ]
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        rng = np.random.default_rng(0)
+
+        def obstacle(choices: Choices) -> str | None:
+            extents = self._family.designed_extents(choices, rng)
+            return obstacle_of(self.function, extents, self.supports) if extents else None
+
+        return [
+            Plan(design, {}, (self.seed, number)).within(self.supports, obstacle)
+            for number, design in enumerate(self._family.designs())
         ]
 
     def _wished(self, filler: Filler, number: int) -> Case | None:
@@ -92,18 +99,18 @@ class Suite:
                 return self._designed(filler, *self._rows[place - len(entries)])
         if not 0 <= place < len(entries):
             return None
-        rule, geometry, wishes = entries[place]
-        return filler.as_wished(geometry, rule, wishes)
+        rule, extents, wishes = entries[place]
+        return filler.as_wished(extents, rule, wishes)
 
     def _designed(self, filler: Filler, plan: Plan, row: int) -> Case | None:
         choices, rule = plan.choices(row, filler.rng), plan.design.rule
-        if not (geometry := geometry_of(self.function, choices, filler.rng)):
+        if not (extents := self._family.designed_extents(choices, filler.rng)):
             return None
-        wishes = wishes_of(self.function, choices, filler.rng)
-        return replace(filler.as_wished(geometry, rule, wishes), row=(rule, row))
+        wishes = self._family.designed_wishes(choices, filler.rng)
+        return replace(filler.as_wished(extents, rule, wishes), row=(rule, row))
 
-    def _takes(self, geometry: Geometry) -> bool:
-        return not geometry_obstacle(geometry, self.supports)
+    def _takes(self, extents: Extents) -> bool:
+        return not obstacle_of(self.function, extents, self.supports)
 
     def _filler(self, number: int) -> Filler:
         name = self.function.symbol.removeprefix(self.function.project.prefix)
@@ -111,45 +118,39 @@ class Suite:
         return Filler(self.function, self.supports, rng)
 
     @cached_property
+    def _family(self) -> KernelCases:
+        return kernel_cases_of(self.function)
+
+    @cached_property
     def _first_random(self) -> int:
         return len(self._refusals) + len(self._edges) + len(self._layers)
 
     @cached_property
-    def _edges(self) -> list[tuple[str, Geometry, Scalars]]:
-        """Each has the scalars that are not left to chance."""
-        variant = self.function.variant
-        unclamped = values.widest_ranges(variant)  # A clamp would hide the sum that is aimed at.
-        return [
-            (rule, geometry, {**fixed, **unclamped} if rule in AIMS else fixed)
-            for rule, geometry in edge_geometries(variant)
-            for fixed in values.border_scalars(variant, geometry)
-        ]
+    def _edges(self) -> list[Edge]:
+        edges = self._family.edges()
+        plain = next(edge.extents for edge in edges if edge.rule == "ordinary values")
+        ends = scalars.edges(self.function.variant)
+        return [*(Edge("a scalar at an edge", plain, fixed) for fixed in ends), *edges]
 
     @cached_property
     def _layers(self) -> list[Entry]:
         """A generated layer is code of its own, so only someone else's kernel stands in for it."""
-        return [] if self.supports is GENERATED else list(layer_entries(self.function))
+        return [] if self.supports is GENERATED else list(self._family.layer_entries())
 
     @cached_property
     def _repeated(self) -> list[Entry]:
-        return [entry for entry in repeated_entries(self.function) if self._takes(entry[1])]
-
-    @cached_property
-    def _plans(self) -> list[Plan]:
-        return plan_designs(self.function, self.supports, self.seed)
+        return [entry for entry in self._family.repeated_entries() if self._takes(entry[1])]
 
     @cached_property
     def _rows(self) -> list[tuple[Plan, int]]:
         """The designs take turns, so that a run which ends early has had some of each."""
-        rows = [(plan, row) for plan in self._plans for row in range(len(plan.rows))]
+        rows = [(plan, row) for plan in self.plans for row in range(len(plan.rows))]
         return sorted(rows, key=lambda pair: pair[1] / len(pair[0].rows))
 
     @cached_property
     def _refusals(self) -> list[Case]:
-        layer = self.function.layer
-        geometry = (
-            layer.geometry
-            if layer
-            else next(g for rule, g, _ in self._edges if rule == "ordinary values")
-        )
-        return refusals(self._filler(0).by_chance(geometry, 0, None)) if geometry.batch else []
+        if layer := self.function.layer:
+            extents = layer.extents
+        else:
+            extents = next(e.extents for e in self._edges if e.rule == "ordinary values")
+        return [] if extents.is_empty else refusals(self._filler(0).by_chance(extents, 0, None, {}))

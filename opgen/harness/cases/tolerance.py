@@ -6,7 +6,7 @@ import numpy as np
 
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
-from opgen.harness.cases.values import widest_ranges
+from opgen.harness.cases.scalars import widest_ranges
 from opgen.memory import bits_of
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
@@ -14,10 +14,9 @@ from opgen.reference.windows import Array
 
 def tolerance_key(case: Case) -> str | None:
     """The key of `supports` that applies. None does to a maximum, or to opgen's own kernels."""
-    function, reduction = case.function, case.function.operator.reduction
-    if not case.is_foreign or function.index or (reduction and reduction.name == "max"):
+    if not case.is_foreign or case.function.operator.only_selects:
         return None
-    return "float_tolerance" if function.dtype.is_float else "integer_tolerance"
+    return "float_tolerance" if case.function.result_dtype.is_float else "integer_tolerance"
 
 
 def tolerance_of(case: Case) -> int:
@@ -26,7 +25,7 @@ def tolerance_of(case: Case) -> int:
 
 
 def describe_error(function: Function, error: float) -> str:
-    return f"{error:.3g}" + " units in the last place" * function.dtype.is_float
+    return f"{error:.3g}" + " units in the last place" * function.result_dtype.is_float
 
 
 def errors(case: Case, name: str, actual: Array, expected: Array) -> Array:
@@ -39,7 +38,7 @@ def errors(case: Case, name: str, actual: Array, expected: Array) -> Array:
 
 def bounds(case: Case, name: str, expected: Array) -> tuple[Array, Array]:
     """The least and the greatest values within the tolerance. NaNs of both signs admit any."""
-    dtype, units = case.function.dtype, _units(case, name)
+    dtype, units = case.function.result_dtype, _units(case, name)
     found = []
     for sign in (-1, 1):
         with np.errstate(all="ignore"):
@@ -61,7 +60,7 @@ def _units(case: Case, name: str) -> Array:
     Another order of adding errs by that much, however small the result is once terms cancel.
     Where the magnitudes overflow, the order decides everything, and the unit is infinite.
     """
-    dtype = case.function.dtype
+    dtype = case.function.result_dtype
     if not dtype.is_float:
         return np.ones(())
     with np.errstate(all="ignore"):

@@ -1,19 +1,14 @@
-"""The contents of test tensors, and the values of scalars."""
+"""The contents of test tensors."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from opgen.geometry import Geometry
 from opgen.memory import bits_of
-from opgen.reference.indices import encode
-from opgen.reference.windows import Array, axis_windows, flat_positions
-from opgen.schema.arguments import Scalars, Variant, absent_scalar, resolve_scalars
-from opgen.schema.scalars import ScalarRule, flag_name
-from opgen.schema.types import DType, IndexFormat
+from opgen.reference.windows import Array
+from opgen.schema.types import DType
 
-_SMALL_INPUT = 500
 # The name of a pattern that only designed cases have.
 PEAKS = "peaks"
 
@@ -114,7 +109,9 @@ def patterns(dtype: DType) -> dict[str, Pattern]:
 
 
 def filled(name: str, rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
-    return (_peaks if name == PEAKS else patterns(dtype)[name])(rng, dtype, shape)
+    """A type that lacks the pattern gets ordinary values."""
+    pattern = _peaks if name == PEAKS else patterns(dtype).get(name, _ordinary)
+    return pattern(rng, dtype, shape or (1,)).reshape(shape)
 
 
 def without(array: Array, dtype: DType, classes: Collection[str]) -> Array:
@@ -131,20 +128,6 @@ def without(array: Array, dtype: DType, classes: Collection[str]) -> Array:
     return bits.view(dtype.numpy)
 
 
-def window_bounds(geometry: Geometry, number: int) -> Array:
-    """Each window's first tap and its number of taps along an axis, to broadcast over a plane."""
-    axis = geometry.axes[number]
-    along = (2, -1, *[1] * (geometry.rank - 1 - number))
-    return np.reshape(axis_windows(geometry, axis, np.arange(axis.pooled)), along)
-
-
-def is_tap(geometry: Geometry, number: int, coordinates: Array) -> Array:
-    """Whether each output's window has its entry of `coordinates`, along one axis."""
-    first, count = window_bounds(geometry, number)
-    tap, rest = np.divmod(coordinates - first, geometry.axes[number].dilation)
-    return np.asarray((rest == 0) & (tap >= 0) & (tap < count))
-
-
 def float_classes(array: Array, dtype: DType) -> dict[str, Array]:
     """Where each kind of special value lies."""
     bits = bits_of(array)
@@ -158,77 +141,5 @@ def float_classes(array: Array, dtype: DType) -> dict[str, Array]:
     }
 
 
-def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:
-    """Mostly taps of each output's own window, as a forward gives; else any valid index."""
-    shape, plane = geometry.shape("pooled"), int(np.prod(geometry.sizes("full")))
-    coordinates = []
-    for number, axis in enumerate(geometry.axes):
-        first, count = window_bounds(geometry, number)
-        chosen = first + (rng.random(shape) * count).astype(np.int64) * axis.dilation
-        coordinates.append(np.where(count > 0, chosen, -1))
-    positions = flat_positions(geometry, tuple(coordinates))
-    if rng.random() < 0.3:
-        strays = rng.integers(-1, plane if index.within == "plane" else 0, positions.shape)
-        positions = np.where(rng.random(positions.shape) < rng.random() ** 3, strays, positions)
-    return encode(positions, geometry, index.name)
-
-
-def bad_indices(geometry: Geometry, index: IndexFormat) -> list[int]:
-    """Indices that no plane has, some of which look valid once cut to 32 bits."""
-    if index.within == "window":
-        taps = int(np.prod([axis.kernel for axis in geometry.axes]))
-        return [taps, index.empty - 1] if taps < index.empty else []
-    plane = int(np.prod(geometry.sizes("full")))
-    wrapped = [2**32, -(2**32), 2**32 - 1] if index.element.bits > 32 else []
-    return [plane, -2, int(index.element.highest), int(index.element.lowest), *wrapped]
-
-
-def border_scalars(variant: Variant, geometry: Geometry) -> list[Scalars]:
-    """Where a small window passes the input's border, each way to count its taps."""
-    is_clipped = geometry.ceil_mode or any(axis.before or axis.after for axis in geometry.axes)
-    is_small = geometry.count("full") <= _SMALL_INPUT
-    if not (is_clipped and is_small and "divisor_override" in variant.operator.flagged_scalars):
-        return [{}]
-    counted = {flag_name("divisor_override"): False, "divisor_override": 0}
-    return [{**counted, "count_include_pad": choice} for choice in (False, True)]
-
-
-def _valid_int(rng: np.random.Generator, rule: ScalarRule, dtype: DType) -> int:
-    """Mostly small, as divisors, shifts and zero points are; else at a limit, or anywhere."""
-    low, high = rule.bounds(dtype)
-    while True:
-        small, anywhere = int(rng.integers(-4, 9)), int(rng.integers(low, high + 1))
-        choices = [small, small, small, anywhere, anywhere, low, high]
-        value = choices[rng.integers(len(choices))]
-        if low <= value <= high and value != rule.excludes:
-            return value
-
-
-def random_scalars(rng: np.random.Generator, variant: Variant) -> Scalars:
-    dtype = variant.dtype
-    given: dict[str, object] = {}
-    for scalar in variant.operator.scalars:
-        choices = {
-            "bool": bool(rng.integers(2)),
-            "int": int(rng.integers(1, 8)),
-            "float": float(rng.standard_normal()),
-            "Scalar": _ordinary(rng, dtype, (1,)).item(),
-        }
-        if (rule := variant.operator.scalar_rules.get(scalar.name)) and rule.restricts:
-            choices["int"] = _valid_int(rng, rule, dtype)
-        omitted = scalar.type.endswith("?") and rng.random() < 0.4
-        given[scalar.name] = None if omitted else choices[scalar.type.rstrip("?")]
-    if {"multiplier", "shift"} <= variant.operator.scalar_rules.keys() and rng.random() < 0.7:
-        # A scale near 1, as in a model. Most others give only the zero point, or saturate.
-        given["multiplier"] = 2**30 + int(rng.integers(2) * rng.integers(2**30))
-        given["shift"] = int(rng.integers(-2, 4))
-    for name in variant.operator.ranges:
-        bounds = [given[f"{name}_min"], given[f"{name}_max"]]
-        if None not in bounds:
-            given[f"{name}_min"], given[f"{name}_max"] = sorted(bounds)  # type: ignore[type-var]
-    return resolve_scalars(variant, given)
-
-
-def widest_ranges(variant: Variant) -> Scalars:
-    bounds = (f"{name}_{end}" for name in variant.operator.ranges for end in ("min", "max"))
-    return {bound: absent_scalar(variant, bound) for bound in bounds}
+def every_place(coordinates: Sequence[Sequence[int]]) -> tuple[Array, ...]:
+    return np.ix_(*(np.array(along, np.intp) for along in coordinates))

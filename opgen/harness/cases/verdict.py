@@ -117,14 +117,13 @@ def _compare(case: Case, tensor: Tensor, actual: Array, expected: Array) -> Verd
 
 def _moved_out_of_input(buffers: Sequence[Buffer], outcome: Outcome) -> Outcome:
     """Runners pass an in-place layer its input as its output. This is as if they had not."""
-    source, output = buffers[:2]
-    shared = outcome.images[0]
+    result = next(number for number, buffer in enumerate(buffers) if buffer.tensor.is_output)
+    source, output, images = buffers[0], buffers[result], list(outcome.images)
+    shared = images[0]
     start, end = source.start, source.start + output.length
-    images = [
-        shared[:start] + source.image[start:end] + shared[end:],
-        output.image[: output.start] + shared[start:end] + output.image[output.end :],
-    ]
-    return replace(outcome, images=[*images, *outcome.images[2:]])
+    images[0] = shared[:start] + source.image[start:end] + shared[end:]
+    images[result] = output.image[: output.start] + shared[start:end] + output.image[output.end :]
+    return replace(outcome, images=images)
 
 
 def _wrong_status(case: Case, outcome: Outcome) -> str | None:
@@ -143,7 +142,7 @@ def _wrong_writes(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> st
         name, old = buffer.tensor.c_name, buffer.image
         if image[: buffer.start] != old[: buffer.start] or image[buffer.end :] != old[buffer.end :]:
             return f"wrote outside {name}"
-        if image != old and not (case.may_write and buffer.tensor.is_output):
+        if image != old and not (case.may_write and buffer.tensor.is_written):
             return f"wrote to {name}" + (" although it refused" if buffer.tensor.is_output else "")
     return None
 
@@ -151,8 +150,8 @@ def _wrong_writes(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> st
 def wrong_elements(case: Case, name: str, actual: Array, expected: Array) -> Array:
     """Where the bits differ, beyond one NaN for another and a zero's sign where that is free."""
     wrong: Array = bits_of(actual) != bits_of(expected)
-    dtype = case.function.dtype
-    if wrong.any() and dtype.is_float and expected.dtype == dtype.numpy:
+    dtype = case.function.dtype_named(name)
+    if wrong.any() and dtype.is_float:
         wrong &= ~(_is_nan(actual, dtype) & _is_nan(expected, dtype))
         if wrong.any():
             wrong &= bits_of(actual) != bits_of(other_zeros(case, name, expected))
@@ -162,7 +161,7 @@ def wrong_elements(case: Case, name: str, actual: Array, expected: Array) -> Arr
 def other_zeros(case: Case, name: str, expected: Array) -> Array:
     """`expected`, with the other zero wherever either may stand."""
     dtype, other = case.function.dtype, expected.copy()
-    if dtype.is_float and case.function.operator.zero_ties == "either":
+    if dtype.is_float and case.function.operator.either_zero_ties:
         # A zero may stand if it is the maximum once the zeros of the other sign are gone.
         source = case.inputs["self"]
         for zero in (0, dtype.sign_mask):

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from opgen.harness.cases.case import Case
-from opgen.harness.cases.values import float_classes
+from opgen.harness.cases.family import cases_of
+from opgen.harness.cases.values import every_place, float_classes
 from opgen.harness.cases.verdict import Mismatch
-from opgen.harness.failures.cuts import blamed_window, every_place
 from opgen.memory import bits_of
 from opgen.reference.windows import Array
 from opgen.schema.scalars import flag_name
@@ -31,7 +31,7 @@ _PLAIN_CONSTANTS = {
 def plainer_values(case: Case) -> Iterator[Case]:
     dtype = case.function.dtype
     # A layer's arguments are compiled in, and those of a call to refuse must stay bad.
-    if not case.function.layer and not case.status:
+    if case.function.takes_scalars and not case.status:
         yield from _plainer_constants(case)
         for name in case.function.operator.flagged_scalars:
             yield replace(case, scalars={**case.scalars, flag_name(name): False, name: 0})
@@ -39,17 +39,18 @@ def plainer_values(case: Case) -> Iterator[Case]:
             for bound, widest in ((f"{name}_min", dtype.lowest), (f"{name}_max", dtype.highest)):
                 yield replace(case, scalars={**case.scalars, bound: widest})
     for name, array in _value_inputs(case).items():
-        for plainer in _plainer(array, dtype) if array.size else ():
+        for plainer in _plainer(array, case.function.dtype_named(name)) if array.size else ():
             yield replace(case, inputs={**case.inputs, name: plainer})
 
 
 def plainer_window(case: Case, mismatch: Mismatch) -> Iterator[Case]:
     """Zeros outside the wrong element's window: how a layer, whose shape is fixed, gets small."""
-    planes = {tensor.name: tensor.plane for tensor in case.function.operator.inputs}
-    for name, array in _value_inputs(case).items():
-        places = every_place(blamed_window(case.geometry, mismatch, planes[name]))
-        window = array[places]
-        for values in (window, *(_plainer(window, case.function.dtype) if window.size else ())):
+    function = case.function
+    for tensor in (t for t in function.operator.inputs if t.role == "values"):
+        name, array = tensor.name, case.inputs[tensor.name]
+        places = every_place(cases_of(function).blamed(case.extents, mismatch, tensor))
+        window, dtype = np.asarray(array[places]), function.dtype_named(name)
+        for values in (window, *(_plainer(window, dtype) if window.size else ())):
             alone = np.zeros_like(array)
             alone[places] = values
             yield replace(case, inputs={**case.inputs, name: alone})
@@ -57,9 +58,9 @@ def plainer_window(case: Case, mismatch: Mismatch) -> Iterator[Case]:
 
 def oddness(case: Case) -> float:
     """Falls as the values get plainer."""
-    dtype, total = case.function.dtype, 0.0
-    for array in _value_inputs(case).values():
-        numbers = _as_doubles(array)
+    total = 0.0
+    for name, array in _value_inputs(case).items():
+        numbers, dtype = _as_doubles(array), case.function.dtype_named(name)
         with np.errstate(invalid="ignore"):
             is_plain = (numbers == np.round(numbers)) & (abs(numbers) < _PLAIN_LIMIT)
             total += np.where(
@@ -67,7 +68,7 @@ def oddness(case: Case) -> float:
             ).sum()
         if dtype.is_float:
             total += (np.isnan(numbers) & (bits_of(array) != _quiet_nan(dtype))).sum()
-    bounds = (dtype.lowest, dtype.highest)
+    bounds = (case.function.dtype.lowest, case.function.dtype.highest)
     return (
         total + sum(value not in bounds for value in case.scalars.values()) + _odd_constants(case)
     )

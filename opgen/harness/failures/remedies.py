@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from opgen.harness.cases.case import SHIFTS
 from opgen.harness.cases.tolerance import tolerance_key
-from opgen.harness.cases.traits import largest_size, traits
+from opgen.harness.cases.traits import traits
 from opgen.harness.check import Failure
 from opgen.harness.failures.shrink import first_failing
 from opgen.harness.runners.runner import Runner
@@ -33,7 +33,7 @@ def remedies(
     found: Remedies = {key: False for key in Supports.features() if key in needed}
     if "unaligned" in needed and (alignment := _least_alignment(smallest, runner)):
         found["alignment"] = alignment
-    size = min(largest_size(failure.case.geometry) for failure in (smallest, *failures))
+    size = min(failure.case.extents.largest_size for failure in (smallest, *failures))
     if size > _LEAST_MAX_SIZE:
         found["max_size"] = 2 ** (size.bit_length() - 1) - 1
     error = max(f.mismatch.error if f.mismatch else math.inf for f in failures)

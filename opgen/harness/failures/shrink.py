@@ -4,20 +4,19 @@ import itertools
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from opgen import host
 from opgen.errors import ArgumentError
 from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.case import Case
-from opgen.harness.cases.traits import geometry_traits, lacking, traits
+from opgen.harness.cases.family import cases_of, kernel_cases_of
+from opgen.harness.cases.traits import lacking, traits
 from opgen.harness.cases.verdict import Mismatch, Outcome, judge
 from opgen.harness.check import Failure
-from opgen.harness.failures.cuts import smaller_geometries, square_geometries
 from opgen.harness.failures.plain_values import oddness, plainer_values, plainer_window
 from opgen.harness.runners.runner import Runner, Trial
-from opgen.schema.constants import check_constants
 from opgen.status import Status
 
 # Starting a process costs more than a case does.
@@ -68,19 +67,19 @@ def shrink(
             others = candidates(failure.case, failure.mismatch)
     if first.function.layer:
         # Every case of a layer has its geometry, and a large plane has ties by chance.
-        common = geometry_traits(first.geometry) | ({"ties"} - {first.rule})
+        common = cases_of(first.function).traits_of_extents(first.extents)
+        common |= {"ties"} - {first.rule}
         return failure, needed - common
     if needed & _INCIDENTAL and has_time():
-        squares = (*square_geometries(failure.case), *square_geometries(first))
+        family = kernel_cases_of(first.function)
+        squares = (*family.with_equal_axes(failure.case), *family.with_equal_axes(first))
         if failing(list(filter(_can_run, squares))):
             needed -= _INCIDENTAL
     return failure, needed
 
 
 def complexity(case: Case) -> tuple[float, ...]:
-    geometry = case.geometry
-    windows = sum(a.kernel + a.stride + a.before + a.after + a.dilation for a in geometry.axes)
-    sizes = geometry.count("full"), windows + geometry.ceil_mode, geometry.count("pooled")
+    sizes = () if case.function.layer else kernel_cases_of(case.function).size(case.extents)
     found = traits(case)
     return (
         len(found & _WORTH_GROWING),
@@ -107,8 +106,10 @@ def candidates(case: Case, mismatch: Mismatch | None = None) -> Iterator[Case]:
         replace(case, parts=2),
         replace(case, null=tuple(name for name in case.null if name not in case.absent)),
     )
-    sources = [iter(calls), smaller_geometries(case, mismatch)]
-    if case.function.layer and mismatch:
+    sources: list[Iterable[Case]] = [calls]
+    if not case.function.layer:
+        sources.append(kernel_cases_of(case.function).smaller(case, mismatch))
+    elif mismatch:
         sources.append(plainer_window(case, mismatch))
     if case.reads <= _MANY_READS:
         sources.append(plainer_values(case))
@@ -124,7 +125,7 @@ def _can_run(case: Case) -> bool:
     """A change may have made good constants bad, or have cut the bad one away."""
     wants_bad = case.function.operator.constants and case.status in _CONSTANT_STATUSES
     try:
-        check_constants(case.operands, case.scalars, case.function.layer is not None)
+        case.function.check_constants(case.operands, case.scalars)
     except ArgumentError as error:
         return error.status == case.status and not lacking(case)
     return not wants_bad and not lacking(case)
@@ -133,7 +134,7 @@ def _can_run(case: Case) -> bool:
 def _identity(case: Case) -> int:
     contents = (array.tobytes() for array in case.inputs.values())
     call = case.parts, case.shift, case.cleared, case.null
-    return hash((case.geometry, call, *case.scalars.values(), *contents))
+    return hash((case.extents, call, *case.scalars.values(), *contents))
 
 
 def fails_alone(case: Case, kind: str, runner: Runner) -> Failure | None:

@@ -7,7 +7,7 @@ from typing import Any
 from opgen.emit.render import render
 from opgen.plan.function import Function
 from opgen.plan.library import Library
-from opgen.schema.arguments import Variant
+from opgen.schema.operators import Variant
 from opgen.schema.project import Project
 from opgen.schema.types import Layout
 

@@ -63,7 +63,7 @@ def export_cases(
             require_checkable(project, function.layer)
         suite = () if too_large else Suite(function, seed, cases, supports)
         chosen[function] = [c for c in suite if _arena_bytes(c) <= max_bytes and not lacking(c)]
-        if not any(not case.status and case.geometry.batch for case in chosen[function]):
+        if not any(not case.status and not case.extents.is_empty for case in chosen[function]):
             raise InputError(
                 f"no supported case of {function.symbol} fits {max_bytes} bytes: "
                 "raise --max-bytes, or leave it out with --only"
@@ -122,12 +122,12 @@ def _tensors(case: Case) -> list[CTensor]:
         limits: Sequence[Array | None] = (None, None)
         if tensor.name in expected and tolerance_of(case):
             limits = bounds(case, tensor.name, expected[tensor.name])
-        filler = bytes([POISON]) * dtype.bytes if tensor.is_output else buffer.image[: dtype.bytes]
+        filler = bytes([POISON]) * dtype.bytes if tensor.is_written else buffer.image[: dtype.bytes]
         tensors.append(
             CTensor(
                 name=tensor.c_name,
                 dtype=dtype,
-                is_output=tensor.is_output,
+                is_output=tensor.is_written,
                 is_null=buffer.is_null,
                 count=buffer.length // dtype.bytes,
                 first=first,
@@ -156,7 +156,7 @@ def _words(case: Case, tensor: Tensor, array: Array | None) -> list[str]:
     if array is None:
         return []
     layout = case.function.variant.layout_of(tensor)
-    flat = np.ravel(in_memory_order(array, layout, case.geometry.rank))
+    flat = np.ravel(in_memory_order(array, layout, case.extents.rank))
     if flat.dtype.kind in "iu":
         return list(map(literal, flat.tolist()))
     return [f"0x{bits:0{2 * flat.itemsize}X}" for bits in bits_of(flat).tolist()]

@@ -11,7 +11,7 @@ import pydantic
 from pydantic import Field, StrictBool, StrictInt
 
 from opgen.errors import FileError, InputError, unknown
-from opgen.geometry import INT32_MAX
+from opgen.geometry import INT32_MAX, geometry_of
 from opgen.harness.cases.case import SHIFTS, Case
 from opgen.harness.foreign.implementation import supports_of
 from opgen.memory import bits_of
@@ -19,8 +19,7 @@ from opgen.plan.function import Function
 from opgen.plan.library import Library
 from opgen.reference.indices import decode
 from opgen.reference.windows import Array
-from opgen.schema.arguments import resolve_geometry, resolve_scalars, scalar_arguments
-from opgen.schema.constants import check_constants
+from opgen.schema.arguments import resolve_extents, resolve_scalars, scalar_arguments
 from opgen.schema.document import Model, describe_error
 from opgen.schema.types import DType
 from opgen.status import Status
@@ -72,13 +71,13 @@ def encode_case(case: Case, problem: str) -> str:
 
 
 def _call_entry(case: Case) -> dict[str, Any]:
-    function, geometry = case.function, case.geometry
+    function, extents = case.function, case.extents
     operator = function.operator
-    names = operator.geometry_fields
+    names = operator.shape_fields
     aligned = [tensor.c_name for tensor in operator.tensors if tensor.name in case.aligned]
     return {
-        "shape": geometry.shape(operator.source.plane),
-        "arguments": {name: geometry.arguments()[name] for name in names}
+        "shape": extents.shape(operator.source.plane),
+        "arguments": {name: extents.arguments()[name] for name in names}
         | scalar_arguments(operator, case.scalars),
         "inputs": {
             t.c_name: _words(case.inputs[t.name], function.variant.dtype_of(t))
@@ -86,7 +85,7 @@ def _call_entry(case: Case) -> dict[str, Any]:
         },
         "status": case.status.name,
         "bad_params": dict(case.bad_params),
-        "null": [tensor.c_name for tensor in operator.tensors if tensor.name in case.null],
+        "null": ["input" if name == "self" else name for name in case.null],
         "parts": case.parts,
         "shift": case.shift,
         "cleared": bool(case.cleared),
@@ -130,30 +129,31 @@ def _call(file: CallEntry, function: Function, rule: str) -> Case:
         raise InputError(unknown("status", file.status, Status.__members__))
     status = Status[file.status]
     variant, operator = function.variant, function.operator
-    geometry = resolve_geometry(variant, file.shape, file.arguments)
+    extents = resolve_extents(variant, file.shape, file.arguments)
     scalars = _scalars(function, file.arguments, status)
-    if (layer := function.layer) and (geometry, scalars) != (layer.geometry, layer.scalars):
+    layer = function.layer
+    if layer and (extents != layer.extents or not (layer.is_open or scalars == layer.scalars)):
         raise InputError(f"the case is for another shape or window than {function.symbol} has")
     inputs = {}
     for tensor in function.inputs:
-        words, count = file.inputs.get(tensor.c_name, "").split(), geometry.count(tensor.plane)
+        words, count = file.inputs.get(tensor.c_name, "").split(), extents.count(tensor.plane)
         if len(words) != count:
             raise InputError(f"inputs: {tensor.c_name} needs {count} values, not {len(words)}")
-        array = _array(words, variant.dtype_of(tensor)).reshape(geometry.shape(tensor.plane))
+        array = _array(words, variant.dtype_of(tensor)).reshape(extents.shape(tensor.plane))
         if tensor.role == "indices" and status != Status.BAD_INDEX:
-            decode(array, geometry)
+            decode(array, geometry_of(extents))
         inputs[tensor.name] = array
-    names = {tensor.c_name: tensor.name for tensor in operator.tensors}
+    names = {tensor.c_name: tensor.name for tensor in (*operator.tensors, *function.buffers)}
     optional = {tensor.c_name for tensor in function.inputs if tensor.is_optional}
-    if set(file.null) - optional and geometry.batch and status != Status.NULL_POINTER:
+    if set(file.null) - optional and not extents.is_empty and status != Status.NULL_POINTER:
         raise InputError("null goes with an empty batch, or with the status NULL_POINTER")
     for key, given in (("null", file.null), ("aligned", file.aligned)):
         for name in set(given) - set(names):
             raise InputError(f"{key}: {unknown('tensor', name, names)}")
     null = tuple(names[name] for name in file.null)
-    case = Case(function, rule, geometry, scalars, inputs, status, null=null)
+    case = Case(function, rule, extents, scalars, inputs, status, null=null)
     if status == Status.OK:
-        check_constants(case.operands, scalars, function.layer is not None)
+        function.check_constants(case.operands, scalars)
     for name, value in file.bad_params.items():
         fits = all(-INT32_MAX - 1 <= item <= INT32_MAX for item in np.ravel(value).tolist())
         if name not in case.params or np.shape(value) != np.shape(case.params[name]) or not fits:
@@ -177,7 +177,7 @@ def _scalars(function: Function, arguments: Mapping[str, Any], status: Status) -
     refused = {}
     for name, rule in function.operator.scalar_rules.items():
         if rule.status == status and swapped.get(name) in rule.invalid_values(function.dtype):
-            refused[name], swapped[name] = int(swapped[name]), rule.bounds(function.dtype)[1]
+            refused[name], swapped[name] = swapped[name], rule.bounds(function.dtype)[1]
     scalars = {**resolve_scalars(function.variant, swapped), **refused}
     return {name: scalars[swaps.get(name, name)] for name in scalars}
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from opgen.harness.cases.design.plan import Coverage
+from opgen.harness.cases.design import Coverage
 
 _WIDTH = 94
 _GROUPS = {2: "pairs", 3: "triples", 4: "quadruples"}

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from opgen.harness.cases.case import Case
+from opgen.harness.cases.family import cases_of
 from opgen.harness.check import Failure
-from opgen.harness.failures.cuts import blamed_window
 from opgen.reference.windows import Array
 from opgen.schema.arguments import scalar_arguments
 
@@ -22,6 +22,7 @@ _DEFAULTS = {
     "dilation": 1,
     "ceil_mode": False,
     "depth_multiplier": 1,
+    "groups": 1,
 }
 
 Place = tuple[int, ...]
@@ -29,11 +30,11 @@ Place = tuple[int, ...]
 
 def describe_call(case: Case) -> str:
     """The shape, and each argument that is not at its default."""
-    geometry, params = case.geometry, case.params
-    shown: dict[str, object] = {"shape": list(geometry.shape(case.function.operator.source.plane))}
+    extents, params = case.extents, case.params
+    shown: dict[str, object] = {"shape": list(extents.shape(case.function.operator.source.plane))}
     for name, value in (params | scalar_arguments(case.function.operator, case.scalars)).items():
         is_default = name in _DEFAULTS and np.all(np.equal(value, _DEFAULTS[name]))
-        in_shape = name in ("batch", "channels", "input_size")
+        in_shape = name in ("batch", "channels", "input_size", "rank", "input_shape")
         if name in case.bad_params or not (in_shape or is_default or value is None):
             shown[name] = value
     words = [f"{name}={value}".replace(", ", ",").lower() for name, value in shown.items()]
@@ -45,10 +46,10 @@ def describe_call(case: Case) -> str:
 
 
 def draw(failure: Failure) -> list[str]:
-    case, mismatch = failure.case, failure.mismatch
+    case, mismatch, family = failure.case, failure.mismatch, cases_of(failure.case.function)
     blocks: list[tuple[str, list[str]]] = []
-    for tensor in case.function.operator.layer_inputs:
-        window = blamed_window(case.geometry, mismatch, tensor.plane) if mismatch else []
+    for tensor in case.function.operator.data_inputs:
+        window = family.blamed(case.extents, mismatch, tensor) if mismatch else []
         centre = tuple(items[len(items) // 2] if items else 0 for items in window)
 
         def mark(place: Place, window: Sequence[range] = window) -> str:
@@ -57,7 +58,9 @@ def draw(failure: Failure) -> list[str]:
 
         blocks += _blocks(tensor.c_name, case.inputs[tensor.name], case, centre, mark)
     if mismatch:
-        blocks += _constants(case, channel=mismatch.at[-case.geometry.rank - 1])
+        for label, part in family.blamed_constants(case, mismatch):
+            text = np.array2string(part, threshold=_MOST_WEIGHTS, separator=" ")
+            blocks.append((label, text.splitlines()))
         wrong = mismatch.wrong
         for label, array in (("expected", mismatch.expected), ("actual", mismatch.actual)):
             name = f"{label} {mismatch.tensor.c_name}"
@@ -70,25 +73,14 @@ def draw(failure: Failure) -> list[str]:
     ]
 
 
-def _constants(case: Case, channel: int) -> list[tuple[str, list[str]]]:
-    blocks = []
-    for tensor in case.function.operator.constants:
-        if (array := case.operands[tensor.name]) is not None:
-            text = np.array2string(array[..., channel], threshold=_MOST_WEIGHTS, separator=" ")
-            blocks.append(
-                (f"{tensor.name}[{':, ' * (array.ndim - 1)}{channel}]", text.splitlines())
-            )
-    return blocks
-
-
 def _blocks(
     name: str, array: Array, case: Case, centre: Place, mark: Callable[[Place], str]
 ) -> list[tuple[str, list[str]]]:
     """A label and rows for each plane that is shown. Large tensors are cropped round `centre`."""
-    if not array.size:
+    if not (array.size and array.ndim):
         return []
     centre = centre or (0,) * array.ndim
-    outer = array.ndim - min(case.geometry.rank, 2)
+    outer = array.ndim - min(case.extents.rank or array.ndim, 2)
     few = math.prod(array.shape[:outer]) <= _MOST_PLANES
     limits = (_MOST_ROWS, _MOST_COLUMNS)[outer - array.ndim :]
     spans = list(map(_around, centre[outer:], array.shape[outer:], limits))

@@ -75,4 +75,9 @@ def _kernel(library: Library, function: Function) -> tuple[Files, list[str]]:
     # Python and ExecuTorch have no C to link, so their program shows what the right answer is.
     files = render_library(Library(library.project, (function,)))
     files = {name: text for name, text in files.items() if name.endswith((".c", ".h"))}
-    return files, ["-O2", *library.project.target.flags, *(n for n in files if n.endswith(".c"))]
+    return files, [
+        "-O2",
+        *library.project.target.flags,
+        *(n for n in files if n.endswith(".c")),
+        "-lm",
+    ]

@@ -54,7 +54,7 @@ def build_driver(
     def build(folder: Path) -> None:
         sources = [path for path in files if path.endswith(".c")]
         objects = compiler.compile_each(sources, all_flags, folder, progress)
-        compiler.run([*all_flags, *objects, *linked, "-o", _NAME], folder)
+        compiler.run([*all_flags, *objects, *linked, "-lm", "-o", _NAME], folder)
 
     with blaming_packs(library), naming_missing_functions(library):
         return cached_build(_NAME, files, [compiler.identity, all_flags, linked], build)
@@ -138,6 +138,7 @@ class DriverRunner:
             for value in case.params.values():
                 items = value if isinstance(value, list) else [value]
                 request.append(struct.pack(f"<{len(items)}i", *items))
+        if function.takes_scalars:
             for value in case.scalars.values():
                 request.append(struct.pack("<d" if isinstance(value, float) else "<q", value))
         return b"".join(request)

@@ -70,7 +70,7 @@ class ExecuTorchRunner(InProcessRunner):
 
     def _wrap(self, case: Case, tensor: Tensor, memory: Array) -> Any:
         """The runtime takes an input's address and sizes; its dim order is in the program."""
-        dtype, shape = self._dtype(case, tensor), case.geometry.shape(tensor.plane)
+        dtype, shape = self._dtype(case, tensor), case.extents.shape(tensor.plane)
         if not memory.size:
             return self._torch.empty(shape, dtype=dtype)
         return self._torch.frombuffer(memory, dtype=dtype).view(shape)
@@ -118,7 +118,7 @@ class ExecuTorchRunner(InProcessRunner):
         return self._schema.Tensor(
             scalar_type=self._scalar_type(self._dtype(case, tensor)),
             storage_offset=0,
-            sizes=list(case.geometry.shape(tensor.plane)),
+            sizes=list(case.extents.shape(tensor.plane)),
             dim_order=_dim_order(case, tensor),
             requires_grad=False,
             layout=0,
@@ -146,9 +146,9 @@ def _passed(case: Case) -> list[Tensor]:
 
 def _dim_order(case: Case, tensor: Tensor) -> list[int]:
     """As export gives it: the axes by falling stride, and in their own order where strides tie."""
-    shape = case.geometry.shape(tensor.plane)
+    shape = case.extents.shape(tensor.plane)
     strides, stride = {}, 1
     layout = case.function.variant.layout_of(tensor)
-    for axis in memory_axes(layout, case.geometry.rank, len(shape))[::-1]:
+    for axis in memory_axes(layout, case.extents.rank, len(shape))[::-1]:
         strides[axis], stride = stride, stride * max(shape[axis], 1)
     return sorted(range(len(shape)), key=lambda axis: -strides[axis])

@@ -12,6 +12,7 @@ from opgen.harness.runners.guard_pages import GuardedMemory
 from opgen.harness.runners.runner import Trial
 from opgen.harness.runners.unprotected import UnprotectedCalls
 from opgen.harness.runners.worker import Worker
+from opgen.plan.function import SCRATCH_ALIGNMENT
 from opgen.reference.windows import Array
 
 # A case's call, given the bytes of each tensor that is not NULL, by the tensor's name.
@@ -66,7 +67,10 @@ class InProcessRunner(ABC):
         return outcome
 
     def _at_guard(self, case: Case, buffer: Buffer, at_end: bool) -> Array:
-        memory, alignment = self._memory(buffer, True), case.supports.alignment
+        memory = self._memory(buffer, True)
+        alignment = (
+            SCRATCH_ALIGNMENT if buffer.tensor.role == "scratch" else case.supports.alignment
+        )
         start = (memory.size - buffer.length) // alignment * alignment if at_end else 0
         return memory.place(buffer.image[buffer.start : buffer.end], start)
 

@@ -20,7 +20,7 @@ class CffiRunner(InProcessRunner):
     def bind(self, case: Case) -> Call:
         function, ffi = case.function, self._shared.ffi
         fixed: dict[str, Any] = dict(case.scalars)
-        if not function.layer:
+        if function.params and not function.layer:
             fixed["params"] = ffi.new(f"{function.params.c_type} *", case.params)
         part_symbol = function.part_symbol if case.parts > 1 else None
         entry = self._shared.function(part_symbol or function.symbol)

@@ -39,7 +39,6 @@ class Tap:
 class Scatter(Schedule):
     nest = "scatter"
     summary = "clears the result, then puts each element at its index"
-    may_fail = True
 
     # Whether it starts at the image `done`.
     follows_shortcut: bool = False

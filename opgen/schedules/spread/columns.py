@@ -75,7 +75,7 @@ class GatherColumns(Spreading):
         """How many tables of divisors it keeps: none where all windows have the same."""
         if self.shape.is_fixed and all(isinstance(count, int) for count in self.counts):
             return 0
-        is_adaptive = self.task.variant.operator.geometry == "adaptive"
+        is_adaptive = self.task.operator.geometry == "adaptive"
         return sum(count != 1 for count in self.counts) if is_adaptive else 1
 
     @property

@@ -111,7 +111,7 @@ def _across_channels(task: Task, lanes: Lanes, variety: str) -> Schedule:
     channels, count = task.shape.channels, lanes.count
     wanted = [Need(at_most(count, channels), f"at least {count} channels")]
     if task.sums.in_words:
-        aligned = IsTrue(Call("is_word_aligned", (Variable(task.variant.operator.source.c_name),)))
+        aligned = IsTrue(Call("is_word_aligned", (Variable(task.operator.source.c_name),)))
         wanted = [
             Need(equal(channels % count, 0), f"a multiple of {count} channels"),
             Need(aligned, f"an input that is aligned to {count} bytes"),

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from opgen.convolution import WeightedSums
 from opgen.schedules import needs
-from opgen.schedules.convolution import Convolution
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Need, Schedule
 from opgen.schedules.shape import param
 from opgen.schedules.task import Task
 from opgen.schedules.weighted.arithmetic import LANES, Arithmetic, arithmetics
+from opgen.schedules.weighted.convolution import Convolution
 from opgen.schedules.weighted.problem import Problem, layer_problem
 from opgen.schedules.weighted.scaling import folded, two_products_fit
 from opgen.schedules.weighted.tiles import TiledCode
@@ -60,9 +60,8 @@ class WeightedWindows(Weighted):
         return self.code.group.size if isinstance(self.code, WindowCode) else 1
 
 
-def weighted_schedules(task: Task, lanes: Lanes) -> Iterator[Schedule]:
-    convolution, core = task.convolution, task.target.products
-    assert convolution
+def weighted_schedules(task: Task, convolution: Convolution, lanes: Lanes) -> Iterator[Schedule]:
+    core = task.target.products
     if core is None or core.instructions == "plain":
         lanes = Lanes(lanes.dtype, indexed=False)
     yield _tiles(task, convolution, lanes)

@@ -17,7 +17,7 @@ from opgen.schedules.wide.strips import GatheredStrip
 
 def widened_lanes(task: Task, lanes: Lanes) -> Lanes | None:
     """Indexed lanes cannot clamp, and a kernel has one kind of lanes for all its windows."""
-    operator = task.variant.operator
+    operator = task.operator
     is_maximum = operator.reduction is not None and operator.reduction.combine == "max"
     is_planar = task.shape.is_fixed and task.shape.channels == 1
     if is_maximum and is_planar and needs.has_scratch(task, lanes) and not operator.ranges:

@@ -8,6 +8,7 @@ import pytest
 
 from opgen.harness.runners.board import board_runner
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.boards import MAIN_TARGETS, RELATIVES, strict_toolchain
 from support.layers import random_layers
@@ -26,7 +27,7 @@ PACKED = {"op": "max_pool2d", "dtype": "int8", "layout": "channels_last"}
 def kernels_in_turn():
     """Any eight in a row are one of each family, and any 24 are all the operators."""
     rng = random.Random("boards")
-    operators = builtin_catalog().operators.values()
+    operators = window_operators(builtin_catalog().operators)
     for operator in itertools.cycle(sorted(operators, key=lambda each: each.rank)):
         index = {"index": rng.choice(operator.index_formats).name} if operator.index_formats else {}
         layout = rng.choice(operator.layouts).value

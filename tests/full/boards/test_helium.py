@@ -56,7 +56,7 @@ def sample(folder, seed):
     layers, groups = named(golden + drawn), defaultdict(list)
     functions = library_of(folder, target=TARGET, layers=layers).functions
     for layer, function in zip(layers, functions, strict=True):
-        for schedule in function.schedules if function.shape.images else ():
+        for schedule in function.schedules if not function.is_empty else ():
             groups[schedule.name, function.dtype.is_float].append(layer)
     return list(map(random.Random(seed).choice, groups.values()))
 

@@ -13,6 +13,7 @@ from torchgen.selective_build.selector import SelectiveBuilder
 import opgen
 from opgen.executorch.wheel import header_flags, wheel_folder
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 
 from support.constants import constants_file
 from support.programs import DEPTHWISE
@@ -37,7 +38,7 @@ def glue(tmp_path_factory):
     """Of every operator, a pack's among them."""
     folder = tmp_path_factory.mktemp("glue")
     packs = ROOT / "tests/packs/avg_pool"
-    operators = builtin_catalog().with_pack(packs).operators.values()
+    operators = window_operators(builtin_catalog().with_pack(packs).operators)
     kernels = [{"op": op.name, "dtype": op.dtypes[0].name} for op in operators]
     layer = {"op": "max_pool2d", "shape": [1, 2, 8, 8], "kernel_size": 2}
     layers = [{"name": "plain", **layer}, {"name": "in_place", **layer, "in_place": True}]

@@ -17,6 +17,7 @@ from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.suite import Suite
 from opgen.harness.runners.choose import choose_runner
 from opgen.schema.catalog import builtin_catalog
+from opgen.schema.families.window import window_operators
 from opgen.schema.types import Layout
 
 from support.calls import assert_same_bits, run_cases
@@ -29,15 +30,19 @@ from support.strict import strict_compiler
 FAMILIES = sorted(
     {
         op.document.path.stem
-        for op in builtin_catalog().operators.values()
-        if not op.max_taps and not op.weight
+        for op in window_operators(builtin_catalog().operators)
+        if not op.facts.max_taps and not op.constants
     }
 )
 
 
 def entries_of(family, every, turn):
     """Each type, in one in `every` of the six ranks and layouts. Index formats take turns too."""
-    ranks = [op for op in builtin_catalog().operators.values() if op.document.path.stem == family]
+    ranks = [
+        op
+        for op in window_operators(builtin_catalog().operators)
+        if op.document.path.stem == family
+    ]
     for number, dtype in enumerate(ranks[0].dtypes, start=turn):
         for place, (layout, operator) in enumerate(itertools.product(Layout, ranks)):
             entry = {"op": operator.name, "dtype": dtype.name, "layout": layout.value}

@@ -5,7 +5,7 @@ import pytest
 
 import opgen
 from opgen.geometry import depthwise_geometry
-from opgen.harness.cases.convolution import AIMS, aimed_input, random_constants
+from opgen.harness.families.weights import AIMS, aimed_input, random_constants
 from opgen.reference.requantize import quantize_scale
 
 from support.calls import assert_same_bits
@@ -30,7 +30,7 @@ def draw(seed):
     copies = int(rng.choice([1, 1, 2, 8]))
     geometry = depthwise_geometry(shape, 2, kernel, depth_multiplier=copies, **window)
     input_zero, output_zero = rng.choice([-128, -128, -27, 0, 83, 127], 2).tolist()
-    constants = random_constants(rng, geometry, input_zero, extreme=False)
+    constants = random_constants(rng, geometry.shape("window"), input_zero, extreme=False)
 
     # The model holds float32 scales, from which the interpreter derives multipliers and shifts.
     input_scale = float(np.float32(rng.choice([0.5, rng.uniform(0.01, 1)])))

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from opgen.geometry import Geometry
-from opgen.harness.cases.filling import Wishes
-from opgen.harness.cases.geometries import (
+from opgen.harness.cases.case import Wishes
+from opgen.harness.cases.family import Entry
+from opgen.harness.families.window.geometries import (
     Draft,
     Window,
-    count_reads,
     draft_like,
     resolve_large,
 )
@@ -29,16 +28,13 @@ _REPEATED = (
     (4, Window(9, 3, 3)),
 )
 
-# A rule, a geometry, and what is not left to chance.
-Entry = tuple[str, Geometry, Wishes]
-
 
 def layer_entries(function: Function) -> Iterator[Entry]:
-    """For a kernel: each layer of its family, exactly, and then that layer's neighbours."""
+    """For a kernel: each layer of its stem, exactly, and then that layer's neighbours."""
     limits = () if function.project.target.board else (_MOST_HOST_BYTES, _MOST_HOST_READS)
     seen = set()
     for layer in function.project.layers:
-        if _family(layer.variant.operator) != _family(function.operator):
+        if _stem(layer.variant.operator) != _stem(function.operator):
             continue
         draft = draft_like(layer.geometry)
         if not (exact := resolve_large(function.variant, draft, *limits)):
@@ -52,7 +48,7 @@ def layer_entries(function: Function) -> Iterator[Entry]:
             yield "a layer of the project", exact, Wishes()
             others = [resolve_large(function.variant, near) for near in _neighbours(draft)]
             near = [other for other in dict.fromkeys(others) if other and other != exact]
-            for other in near[: _LAYER_READS // max(count_reads(exact), 1)]:
+            for other in near[: _LAYER_READS // max(exact.reads, 1)]:
                 yield "a layer's neighbour", other, Wishes()
 
 
@@ -70,7 +66,7 @@ def repeated_entries(function: Function) -> Iterator[Entry]:
                 yield from (("calls in a row", geometry, Wishes()) for geometry in (first, other))
 
 
-def _family(operator: Operator) -> str:
+def _stem(operator: Operator) -> str:
     return _VARIANT_WORDS.sub("", (operator.unclamped or operator).name)
 
 

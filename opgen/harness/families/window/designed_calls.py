@@ -1,39 +1,42 @@
 """What a row of a design asks of a call, beside its geometry."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from opgen.harness.cases.design import tables
-from opgen.harness.cases.design.shapes import Choices
-from opgen.harness.cases.design.tables import Factor
-from opgen.harness.cases.filling import Wishes, fillings
+from opgen.harness.cases.case import Wishes
+from opgen.harness.cases.design import Choices, Factor
 from opgen.harness.cases.values import PEAKS
+from opgen.harness.families.window import levels
 from opgen.plan.function import Function
 from opgen.schema.scalars import flag_name
 from opgen.schema.types import DType
 
 
-def call_factors(function: Function, is_large: bool) -> dict[str, Factor]:
+def call_factors(
+    function: Function, fillings: Collection[str], is_large: bool
+) -> dict[str, Factor]:
     operator = function.operator
     scalars = {scalar.name for scalar in operator.scalars}
-    names = {*fillings(function), PEAKS}
-    names &= set(tables.LARGE_VALUES) if is_large else names
+    names = {*fillings, PEAKS}
+    names &= set(levels.LARGE_VALUES) if is_large else names
     has = {
         "activation": "activation" in operator.ranges and not function.dtype.is_float,
         "divisor": {"count_include_pad", "divisor_override"} <= scalars,
         "zero point": "input_zero_point" in scalars,
         "scale": {"input_zero_point", "output_zero_point", "multiplier", "shift"} <= scalars,
-        "depth multiplier": operator.weight is not None,
-        "bias": operator.weight is not None,
+        "depth multiplier": "depth_multiplier" in operator.shape_fields,
+        "bias": any(tensor.is_optional for tensor in operator.inputs),
     }
     factors = {
-        "values": tuple(level for level in tables.VALUES if names.issuperset(level.values)),
-        "alignment": tables.ALIGNMENTS,
-        "activation": tables.ACTIVATIONS,
-        "divisor": tables.DIVISORS,
-        "zero point": tables.ZERO_POINTS,
-        "scale": tables.SCALES,
-        "depth multiplier": tables.DEPTH_MULTIPLIERS,
-        "bias": tables.BIASES,
+        "values": tuple(level for level in levels.VALUES if names.issuperset(level.values)),
+        "alignment": levels.ALIGNMENTS,
+        "activation": levels.ACTIVATIONS,
+        "divisor": levels.DIVISORS,
+        "zero point": levels.ZERO_POINTS,
+        "scale": levels.SCALES,
+        "depth multiplier": levels.DEPTH_MULTIPLIERS,
+        "bias": levels.BIASES,
     }
     if is_large:  # The first levels are enough to choose between a fast path and the general one.
         factors = {name: f if name == "values" else f[:2] for name, f in factors.items()}

@@ -12,7 +12,7 @@ from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, flat_positions
 from opgen.requantization import SHIFTS
 from opgen.rounding import Rounding
-from opgen.schema.arguments import Scalars
+from opgen.schema.scalars import Scalars
 
 # The standard deviation of a random int8.
 _INPUT_SPREAD = 74
@@ -25,25 +25,26 @@ _MOST_ADJUSTED_TAPS = 100
 
 def random_constants(
     rng: np.random.Generator,
-    geometry: Geometry,
+    shape: tuple[int, ...],
     input_zero_point: int,
     extreme: bool = True,
     heavy: bool = False,
 ) -> dict[str, Array]:
-    """Most channels are scaled so that random inputs give outputs across the int8 range.
+    """For a weight whose last axis is the output channels. Most are scaled so that random inputs
+    give outputs across the int8 range.
 
     With `extreme`, a few have a bias, multiplier or shift at the limit of what is allowed.
     With `heavy`, the weights are mostly the ends of their range.
     """
-    channels = geometry.output_channels
+    channels = shape[-1]
 
     def some(share: float) -> Array:
         return rng.random(channels) < share
 
     choices = [range(-128, 128), range(-127, 128), (-128, 127), (-128,), (-2, -1, 0, 0, 1)]
     chances = [0.1, 0, 0.7, 0.2, 0] if heavy else [0.4, 0.2, 0.1, 0.05, 0.25]
-    weight = rng.choice(choices[rng.choice(5, p=chances)], geometry.shape("window"))
-    weight //= -(-math.prod(geometry.sizes("window")) // _MOST_FULL_TAPS)
+    weight = rng.choice(choices[rng.choice(5, p=chances)], shape)
+    weight //= -(-math.prod(shape[:-1]) // _MOST_FULL_TAPS)
     taps = weight.reshape(-1, channels)
     spread = _INPUT_SPREAD * np.sqrt(np.maximum((taps**2).sum(axis=0), 1))
     shift = np.round(np.log2(100 / spread)).astype(np.int64) + rng.integers(-1, 2, channels)
@@ -76,9 +77,9 @@ def share_scales(rng: np.random.Generator, constants: Mapping[str, Array]) -> No
 
 @dataclass(frozen=True)
 class _Windows:
-    """Windows that share no input. Each array is by image, input channel, window and tap.
+    """Windows that share no input. Each array is by image, group, window and tap.
 
-    `weight` is 0 in the padding. It and the vectors are those of one of the channel's outputs.
+    `weight` is 0 in the padding. It and the vectors are those of one of the group's outputs.
     """
 
     weight: Array
@@ -147,24 +148,31 @@ def aimed_input(
     constants: Mapping[str, Array],
     rounding: Rounding,
 ) -> Array:
-    """Random values, but for a lattice of windows, whose values `aim` chooses."""
-    positions = _lattice(rng, geometry)
-    rows = (geometry.batch, geometry.channels)
-    copy = rng.integers(geometry.depth_multiplier, size=(*rows, len(positions)))
-    channel = np.arange(geometry.channels)[:, None] * geometry.depth_multiplier + copy
-    weight = constants["weight"].reshape(-1, geometry.output_channels).T.astype(np.int64)
-    bias, multiplier, shift = (constants[n][channel, None] for n in ("bias", "multiplier", "shift"))
-    windows = _Windows(
-        weight[channel] * (positions >= 0), bias, multiplier, shift, scalars, rounding
-    )
+    """Random values, but for a lattice of windows, whose values `aim` chooses.
+
+    The weight's last axis is the output channels.
+    """
+    positions, spare = _lattice(rng, geometry), math.prod(geometry.sizes("full"))
     # A spare element at the end of each plane takes the taps in the padding.
-    planes = rng.integers(-128, 128, (*rows, math.prod(geometry.sizes("full")) + 1))
-    planes[..., positions] = aim(rng, windows, planes[..., positions])
-    return planes[..., :-1].reshape(geometry.shape("full")).astype(np.int8)
+    starts = np.arange(geometry.group_channels) * (spare + 1)
+    places = (positions[..., None] % (spare + 1) + starts).reshape(len(positions), -1)
+    rows = (geometry.batch, geometry.groups)
+    copy = rng.integers(geometry.depth_multiplier, size=(*rows, len(places)))
+    channel = np.arange(geometry.groups)[:, None] * geometry.depth_multiplier + copy
+    weight = constants["weight"].reshape(-1, geometry.output_channels).T.astype(np.int64)
+    given = {"bias": np.zeros(geometry.output_channels, np.int32), **constants}
+    bias, multiplier, shift = (given[n][channel, None] for n in ("bias", "multiplier", "shift"))
+    inside = places % (spare + 1) != spare
+    windows = _Windows(weight[channel] * inside, bias, multiplier, shift, scalars, rounding)
+    groups = rng.integers(-128, 128, (*rows, geometry.group_channels * (spare + 1)))
+    groups[..., places] = aim(rng, windows, groups[..., places])
+    return groups.reshape(-1, spare + 1)[:, :-1].reshape(geometry.shape("full")).astype(np.int8)
 
 
 def _lattice(rng: np.random.Generator, geometry: Geometry) -> Array:
     """Windows that do not overlap: for each, its taps' positions in the plane, or -1."""
+    if not geometry.axes:
+        return np.zeros((1, 1), np.int64)
     coordinates = []
     for number, axis in enumerate(geometry.axes):
         apart = -(-axis.span // axis.stride)

@@ -1,17 +1,13 @@
 """The geometry that a row of a design stands for."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from opgen.harness.cases.geometries import Draft, Window
-from opgen.schema.arguments import Variant
+from opgen.harness.cases.design import Choices
+from opgen.harness.families.window.geometries import Draft, Window
+from opgen.schema.operators import Variant
 from opgen.schema.types import Layout
-
-# A value for each factor, by the factor's name.
-Choices = Mapping[str, Any]
 
 _NO_WINDOW = Window(0, 1, 1)
 _SPATIAL = slice(2, None)

@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.geometry import Geometry, Plane
+from opgen.geometry import Geometry
 from opgen.harness.cases.case import Case
-from opgen.harness.cases.geometries import Draft, Window, draft_like, resolve_draft, resolve_large
-from opgen.harness.cases.values import bad_indices, is_tap, window_bounds
+from opgen.harness.cases.values import every_place
 from opgen.harness.cases.verdict import Mismatch
+from opgen.harness.families.window.geometries import (
+    Draft,
+    Window,
+    draft_like,
+    resolve_draft,
+    resolve_large,
+)
+from opgen.harness.families.window.indices import bad_indices, is_tap, window_bounds
 from opgen.reference.indices import decode, encode
 from opgen.reference.windows import Array, flat_positions
 from opgen.status import Status
@@ -66,7 +73,7 @@ def square_geometries(case: Case) -> Iterator[Case]:
 
 def blamed_output(geometry: Geometry, mismatch: Mismatch) -> list[int]:
     """The wrong output's coordinates, or those of the first window near the wrong element."""
-    at = mismatch.at[-geometry.rank :]
+    at = mismatch.at[len(mismatch.at) - geometry.rank :]
     if mismatch.tensor.plane == "pooled":
         return list(at)
     return [
@@ -75,19 +82,16 @@ def blamed_output(geometry: Geometry, mismatch: Mismatch) -> list[int]:
     ]
 
 
-def blamed_window(geometry: Geometry, mismatch: Mismatch, plane: Plane) -> list[range]:
+def blamed_window(geometry: Geometry, mismatch: Mismatch, plane: str) -> list[range]:
     """For each axis of an input, the coordinates that the wrong element comes from."""
     spatial = [
         geometry.taps(number, output) if plane == "full" else range(output, output + 1)
         for number, output in enumerate(blamed_output(geometry, mismatch))
     ]
-    *leading, channel = mismatch.at[: -geometry.rank]
-    outer = (*leading, channel // geometry.depth_multiplier)
-    return [*(range(at, at + 1) for at in outer), *spatial]
-
-
-def every_place(coordinates: Sequence[Sequence[int]]) -> tuple[Array, ...]:
-    return np.ix_(*(np.array(along, np.intp) for along in coordinates))
+    *leading, channel = mismatch.at[: len(mismatch.at) - geometry.rank]
+    first = channel // geometry.depth_multiplier * geometry.group_channels
+    channels = range(first, first + geometry.group_channels)
+    return [*(range(at, at + 1) for at in leading), channels, *spatial]
 
 
 def _whole(geometry: Geometry) -> _Cut:
@@ -221,7 +225,7 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
         ],
     }
     inputs = _cut_constants(case, cut)
-    for tensor in case.function.operator.layer_inputs:
+    for tensor in case.function.operator.data_inputs:
         places = every_place([cut.images, cut.channels, *kept[tensor.plane]])
         array = case.inputs[tensor.name]
         if tensor.role != "indices":
@@ -230,12 +234,12 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
             inputs[tensor.name] = moved
         else:
             return None
-    params = case.function.params.values(geometry)
+    params = replace(case, extents=geometry, bad_params={}).params
     bad_params = {
         name: [*params[name][:-1], value[-1]] if isinstance(value, list) else value
         for name, value in case.bad_params.items()
     }
-    return replace(case, geometry=geometry, inputs=inputs, bad_params=bad_params)
+    return replace(case, extents=geometry, inputs=inputs, bad_params=bad_params)
 
 
 def _cut_constants(case: Case, cut: _Cut) -> dict[str, Array]:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.errors import ArgumentError
-from opgen.geometry import INT32_MAX, Geometry, Plane, window_geometry
-from opgen.schema.arguments import Variant, resolve_geometry
-from opgen.schema.operators import Operator
+from opgen.geometry import INT32_MAX, Geometry, geometry_of, window_geometry
+from opgen.schema.arguments import resolve_extents
+from opgen.schema.families.window import WindowFile, windowed
+from opgen.schema.operators import Variant
 
 # These bound the time that the reference takes for one case.
 _MAX_ELEMENTS = 40_000
@@ -81,8 +82,7 @@ _SUM_SIZES = (
 _PAST_16_BITS = {1: 65_560, 2: 260, 3: 42}
 
 
-def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
-    rank = variant.operator.rank
+def edge_drafts(rank: int) -> list[Draft]:
     plain = Window(3, 2, 1)
     drafts = [Draft("an empty batch", 0, 2, [plain] * rank)]
     drafts.append(Draft("ordinary values", 1, 9, [Window(5, 3, 2)] * rank))
@@ -97,24 +97,26 @@ def edge_geometries(variant: Variant) -> list[tuple[str, Geometry]]:
             wide = small._replace(size=(tail - 1) * stride + kernel - 2 * pad)
             drafts.append(Draft("channel tails", 1, tail, [small] * rank))
             drafts.append(Draft("width tails", 1, 2, [*[small] * (rank - 1), wide]))
-    drafts += [*_network_drafts(rank), *_large_drafts(rank)]
-    if variant.operator.weight:
-        drafts = [*(draft for draft in drafts if not draft.ceil_mode), *_depthwise_drafts(rank)]
-    drafts = [draft for draft in drafts if _tests_its_rule(variant.operator, draft)]
+    return [*drafts, *_network_drafts(rank), *_large_drafts(rank)]
+
+
+def edge_geometries(variant: Variant, drafts: list[Draft]) -> list[tuple[str, Geometry]]:
+    facts, rank = windowed(variant.operator).facts, variant.operator.rank
+    drafts = [draft for draft in drafts if _tests_its_rule(facts, draft)]
     geometries = [(draft.rule, resolve_draft(variant, draft)) for draft in drafts]
     plane = Draft("a plane past 16 bits", 1, 1, [Window(_PAST_16_BITS[rank], 2, 2)] * rank)
     geometries.append((plane.rule, resolve_draft(variant, plane, most_elements=2**17)))
-    if limit := variant.operator.max_taps.get(variant.dtype.name):
+    if limit := facts.max_taps.get(variant.dtype.name):
         for draft in _sum_drafts(rank, limit):
             geometries.append((draft.rule, resolve_draft(variant, draft, 2**18, most_taps=limit)))
     return [(rule, geometry) for rule, geometry in geometries if geometry]
 
 
-def _tests_its_rule(operator: Operator, draft: Draft) -> bool:
+def _tests_its_rule(facts: WindowFile, draft: Draft) -> bool:
     """Whether enough of the draft is left, for an operator that lacks some of its arguments."""
-    if operator.geometry == "global":
+    if facts.geometry == "global":
         return draft.rule not in _AXIS_EDGES or draft.rule == "a single element"
-    return not operator.refuses_dilation or all(window.dilation == 1 for window in draft.windows)
+    return not facts.refuses_dilation or all(window.dilation == 1 for window in draft.windows)
 
 
 def _sum_drafts(rank: int, most_taps: int) -> Iterator[Draft]:
@@ -141,17 +143,6 @@ def _network_drafts(rank: int) -> Iterator[Draft]:
             axes = [Window(19 // rank, 1, 1)] * rank
             axes[axis] = Window(41, kernel, stride)
             yield Draft("a window along one axis", 1, 9, axes)
-
-
-def _depthwise_drafts(rank: int) -> Iterator[Draft]:
-    for channels, copies in ((1, 2), (1, 8), (1, 19), (2, 4), (3, 3), (8, 2), (17, 5)):
-        for window in (Window(6, 3, 1, 1, 1), Window(9, 4, 2, 1, 2, 2)):
-            yield Draft("a depth multiplier", 1, channels, [window] * rank, depth_multiplier=copies)
-    for window in (Window(3, 1, 1, 1, 1), Window(4, 3, 2, 5, 0), Window(2, 2, 1, 0, 7, 2)):
-        for axis in range(rank):
-            axes = [Window(4, 3, 1, 1, 1)] * rank
-            axes[axis] = window
-            yield Draft("a window with no element", 1, 5, axes)
 
 
 def _large_drafts(rank: int) -> Iterator[Draft]:
@@ -203,23 +194,12 @@ def random_geometry(
         if rng.random() < 0.5:
             windows = [windows[-1]._replace(size=window.size) for window in windows]
         draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
-        if variant.operator.geometry == "adaptive" and rng.random() < 0.5:
+        if windowed(variant.operator).geometry == "adaptive" and rng.random() < 0.5:
             draft = draft._replace(output_size=rng.integers(1, 9, rank).tolist())
-        if variant.operator.weight and rng.random() < 0.3:
+        if "depth_multiplier" in variant.operator.shape_fields and rng.random() < 0.3:
             draft = draft._replace(depth_multiplier=_pick(rng, [2, 2, 3, 4, 8, 11]))
         if (geometry := resolve_draft(variant, draft)) and wanted(geometry):
             return geometry
-
-
-def count_reads(geometry: Geometry) -> int:
-    """About how many elements a call touches."""
-    return geometry.count("full") + geometry.count("pooled") * _taps(geometry)
-
-
-def _taps(geometry: Geometry) -> int:
-    if geometry.kind == "adaptive":
-        return math.prod(-(-axis.size // axis.pooled) for axis in geometry.axes)
-    return math.prod(min(axis.kernel, axis.size) for axis in geometry.axes)
 
 
 def _random_window(rng: np.random.Generator, wide: bool) -> Window:
@@ -246,10 +226,10 @@ def resolve_draft(
     if not (geometry := _nearest(variant, draft)):
         return None
     constants = variant.operator.constants
-    planes: list[Plane] = ["full", "pooled", *(tensor.plane for tensor in constants)]
+    planes = ["full", "pooled", *(tensor.plane for tensor in constants)]
     elements = max(geometry.count(plane) for plane in planes)
-    small = elements <= most_elements and _taps(geometry) <= most_taps
-    return geometry if small and count_reads(geometry) <= _MAX_READS else None
+    small = elements <= most_elements and geometry.window_taps <= most_taps
+    return geometry if small and geometry.reads <= _MAX_READS else None
 
 
 def resolve_large(
@@ -260,7 +240,7 @@ def resolve_large(
         return None
     tensors = (tensor for tensor in variant.operator.tensors if tensor.role != "shape")
     size = sum(geometry.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
-    return geometry if size <= most_bytes and count_reads(geometry) <= most_reads else None
+    return geometry if size <= most_bytes and geometry.reads <= most_reads else None
 
 
 def draft_like(geometry: Geometry) -> Draft:
@@ -272,7 +252,7 @@ def draft_like(geometry: Geometry) -> Draft:
 
 
 def _nearest(variant: Variant, draft: Draft) -> Geometry | None:
-    operator = variant.operator
+    operator = windowed(variant.operator)
     sizes, kernels, strides, before, after, dilations = zip(*draft.windows, strict=True)
     shape = (draft.batch, draft.channels, *sizes)
     arguments: dict[str, Any] = {
@@ -283,16 +263,16 @@ def _nearest(variant: Variant, draft: Draft) -> Geometry | None:
         "ceil_mode": draft.ceil_mode,
     }
     try:
-        if operator.weight:
+        if "depth_multiplier" in operator.shape_fields:
             arguments["depth_multiplier"] = draft.depth_multiplier
         else:
             pooled = window_geometry(shape, operator.rank, **arguments).sizes("pooled")
-        arguments = {key: arguments[key] for key in operator.geometry_fields if key in arguments}
+        arguments = {key: arguments[key] for key in operator.shape_fields if key in arguments}
         if operator.geometry == "adaptive":
             arguments["output_size"] = draft.output_size or pooled
         elif operator.geometry == "unpool":
             shape, arguments["output_size"] = (*shape[:2], *pooled), sizes
-        return resolve_geometry(variant, shape, arguments)
+        return geometry_of(resolve_extents(variant, shape, arguments))
     except ArgumentError:
         return None
 

@@ -9,7 +9,7 @@ from opgen.geometry import Geometry
 from opgen.plan.function import Function
 from opgen.reference.averages import means_of_sums
 from opgen.reference.windows import Array
-from opgen.schema.arguments import Scalars
+from opgen.schema.scalars import Scalars
 
 # Chooses a sum for each plane. The ints are the number of planes, and of elements in each.
 Aim = Callable[[np.random.Generator, Function, Scalars, int, int], Array]

@@ -4,37 +4,8 @@ A design has factors, and a factor has levels. The first level is the plainest. 
 plain calls, so plain levels weigh more where the covering leaves a choice.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
-from opgen.harness.cases.geometries import Window
-
-
-class Level(NamedTuple):
-    """A case takes any one of `values`. `needs` is a key of `supports` that its shape cannot tell.
-
-    The work of a case grows with the product of its levels' `cost`.
-    """
-
-    label: str
-    values: tuple[Any, ...]
-    weight: float = 1
-    cost: float = 1
-    needs: str | None = None
-
-
-Factor = tuple[Level, ...]
-
-
-class Design(NamedTuple):
-    """Any `strength` of the factors meet in every combination that costs at most `limit`."""
-
-    rule: str
-    strength: int
-    limit: float
-    factors: Mapping[str, Factor]
-    least_rank: int = 1
-    needs_weights: bool = False
+from opgen.harness.cases.design import Design, Factor, Level
+from opgen.harness.families.window.geometries import Window
 
 
 def _counts(*levels: int | tuple[int, ...], first_weight: float = 1) -> Factor:
@@ -218,7 +189,6 @@ DESIGNS = (
     ),
     Design(
         "many filters",
-        needs_weights=True,
         strength=2,
         limit=40_000,
         factors={

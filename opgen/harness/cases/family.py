@@ -1,0 +1,137 @@
+"""What the harness asks of a family. The defaults suit row-major tensors of any values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from opgen.extents import Extents
+from opgen.harness.cases import values
+from opgen.harness.cases.case import Case, Wishes
+from opgen.harness.cases.design import Choices, Design
+from opgen.harness.cases.verdict import Mismatch
+from opgen.plan.function import Function
+from opgen.reference.windows import Array
+from opgen.schema.family import family_class
+from opgen.schema.implementation import Supports
+from opgen.schema.scalars import Scalars
+from opgen.schema.tensors import Tensor
+
+
+class Edge(NamedTuple):
+    """Extents at which faults gather, and the scalars that are not left to chance there."""
+
+    rule: str
+    extents: Extents
+    scalars: Scalars
+
+
+# A rule, the extents, and what is not left to chance.
+Entry = tuple[str, Extents, Wishes]
+
+
+class Draw(NamedTuple):
+    """What the inputs of one case are drawn for."""
+
+    rng: np.random.Generator
+    supports: Supports
+    extents: Extents
+    filling: str
+    scalars: Scalars
+    wishes: Wishes | None
+
+
+@dataclass(frozen=True)
+class Cases(ABC):
+    """Each family has a subclass in harness/families/. Layers need nothing overridden."""
+
+    function: Function
+
+    @property
+    def fillings(self) -> list[str]:
+        """The names of the ways to fill the inputs."""
+        return list(values.patterns(self.function.dtype))
+
+    def inputs(self, draw: Draw) -> dict[str, Array | None]:
+        """None leaves an optional tensor out."""
+        inputs: dict[str, Array | None] = {}
+        # Another draw of the same filling would have the same kinds of value.
+        unwanted = draw.supports.missing if draw.wishes else ()
+        for tensor in self.function.operator.data_inputs:
+            dtype = self.function.variant.dtype_of(tensor)
+            array = values.filled(draw.filling, draw.rng, dtype, draw.extents.shape(tensor.plane))
+            inputs[tensor.name] = values.without(array, dtype, unwanted)
+        return inputs
+
+    def refusals(self, valid: Case) -> Iterable[Case]:
+        """Calls to refuse, besides null pointers and bad scalars."""
+        return ()
+
+    def traits(self, case: Case) -> Iterable[str]:
+        """Those of its values and scalars that only this family has."""
+        return ()
+
+    def traits_of_extents(self, extents: Extents) -> set[str]:
+        return {"empty_batch"} if extents.is_empty else set()
+
+    def blamed(self, extents: Extents, mismatch: Mismatch, tensor: Tensor) -> list[range]:
+        """For each axis of an input, the coordinates that a wrong element comes from."""
+        return [range(size) for size in extents.shape(tensor.plane)]
+
+    def blamed_constants(self, case: Case, mismatch: Mismatch) -> Iterable[tuple[str, Array]]:
+        """The parts of the constants that it comes from, each with a label."""
+        return ()
+
+
+class KernelCases(Cases):
+    """For a family that has kernels, whose extents are drawn too."""
+
+    @abstractmethod
+    def edges(self) -> list[Edge]:
+        """One has the rule "ordinary values". The refusals are made from it."""
+
+    @abstractmethod
+    def random_extents(
+        self, rng: np.random.Generator, wanted: Callable[[Extents], bool]
+    ) -> Extents: ...
+
+    def size(self, extents: Extents) -> tuple[int, ...]:
+        """What shrinking lowers."""
+        return (extents.reads,)
+
+    def smaller(self, case: Case, mismatch: Mismatch | None) -> Iterable[Case]:
+        """The same call on less of its inputs, the boldest first."""
+        return ()
+
+    def with_equal_axes(self, case: Case) -> Iterable[Case]:
+        return ()
+
+    def layer_entries(self) -> Iterable[Entry]:
+        """The project's layers that someone else's kernel stands in for, and their neighbours."""
+        return ()
+
+    def repeated_entries(self) -> Iterable[Entry]:
+        """Pairs of calls that are nearly the same."""
+        return ()
+
+    def designs(self) -> Iterator[Design]:
+        return iter(())
+
+    def designed_extents(self, choices: Choices, rng: np.random.Generator) -> Extents | None:
+        return None
+
+    def designed_wishes(self, choices: Choices, rng: np.random.Generator) -> Wishes:
+        return Wishes()
+
+
+def cases_of(function: Function) -> Cases:
+    cases: Cases = family_class("harness", function.operator.family)(function)
+    return cases
+
+
+def kernel_cases_of(function: Function) -> KernelCases:
+    cases = cases_of(function)
+    assert isinstance(cases, KernelCases)
+    return cases

@@ -1,0 +1,118 @@
+"""The functions of elementwise operators."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from opgen.errors import ArgumentError
+from opgen.extents import Extents, PlainExtents
+from opgen.memory import bits_of
+from opgen.oracle import reference_outputs
+from opgen.plan.function import Function
+from opgen.plan.params import Field, Params
+from opgen.schedules.broadcast import EachElement, LookUp, MergedAxis, merged_axes
+from opgen.schedules.needs import AS_A_LAYER
+from opgen.schedules.schedule import Candidate, Need, until_served
+from opgen.schema.families.elementwise import ElementwiseOperator
+from opgen.status import Status
+
+MOST_AXES = 6
+_TABLE_ENTRIES = 256
+
+
+@dataclass(frozen=True)
+class ShapeParams(Params):
+    def known(self, extents: Extents) -> dict[str, Any]:
+        """A shape with more axes than the struct has is given with its axes merged."""
+        assert isinstance(extents, PlainExtents)
+        *inputs, result = extents.shapes.values()
+        if len(result) > MOST_AXES:
+            axes = merged_axes(result, inputs)
+            if extents.is_empty:
+                axes = [MergedAxis(0, (1,) * len(inputs))]
+            result = tuple(axis.size for axis in axes)
+            inputs = [tuple(a.size if a.steps[n] else 1 for a in axes) for n in range(len(inputs))]
+        if len(result) > MOST_AXES:
+            cause = f"the broadcast needs {len(result)} axes, and a kernel has {MOST_AXES}"
+            raise ArgumentError(cause, "shapes", Status.TOO_LARGE)
+        unused = [0] * (MOST_AXES - len(result))
+        shapes = ([*[1] * (len(result) - len(shape)), *shape, *unused] for shape in inputs)
+        return dict(zip((field.name for field in self.fields), (len(result), *shapes), strict=True))
+
+
+class ElementwiseFunction(Function):
+    has_parts = True
+
+    @property
+    def operator(self) -> ElementwiseOperator:
+        assert isinstance(self.variant.operator, ElementwiseOperator)
+        return self.variant.operator
+
+    @cached_property
+    def params(self) -> Params | None:
+        if self.layer:
+            return None
+        rank = Field("rank", False, comment=f"from 0 to {MOST_AXES}: the axes of each shape")
+        stretches = "a size of 1 stretches" if self.operator.others else ""
+        shapes = (Field(f"{tensor.c_name}_shape", comment=stretches) for tensor in self.inputs)
+        return ShapeParams(
+            f"{self.project.prefix}_{self.operator.name}", MOST_AXES, (rank, *shapes)
+        )
+
+    @cached_property
+    def candidates(self) -> tuple[Candidate, ...]:
+        if not self.operator.is_table(self.variant):
+            return (EachElement(),)
+        needs = [Need(self.layer is not None, "scalars that are known at generation", AS_A_LAYER)]
+        if self.operator.facts.expression:
+            is_long = self.layer is None or self.count(self.inputs[0]) >= _TABLE_ENTRIES
+            needs.append(Need(is_long, "as many elements as the table has"))
+            needs.append(Need(self.project.optimize == "speed", "flash to spend"))
+        return until_served([LookUp(tuple(needs)), EachElement()])
+
+    @property
+    def looks_up(self) -> bool:
+        return isinstance(self.schedules[0], LookUp)
+
+    @property
+    def includes(self) -> tuple[str, ...]:
+        return () if self.layer else ("broadcast",)
+
+    @property
+    def uses_math_library(self) -> bool:
+        return not (self.looks_up or self.operator.is_built_in)
+
+    @property
+    def axes(self) -> list[MergedAxis]:
+        assert self.layer
+        *inputs, result = (self.layer.extents.shape(tensor.plane) for tensor in self.tensors)
+        return merged_axes(result, inputs)
+
+    @property
+    def offsets(self) -> list[list[tuple[int, int]]]:
+        """For each tensor, the number of each loop that moves it, and by how many elements."""
+        sizes = [axis.size for axis in self.axes]
+        steps = [(*axis.steps, math.prod(sizes[n + 1 :])) for n, axis in enumerate(self.axes)]
+        return [[(n, s) for n, s in enumerate(along) if s] for along in zip(*steps, strict=True)]
+
+    @property
+    def unused_names(self) -> list[str]:
+        """The tensors and scalars that the expression does without."""
+        words = re.findall(r"\w+", self.operator.facts.expression or "")
+        return [
+            name for name in (*(t.name for t in self.inputs), *self.scalars) if name not in words
+        ]
+
+    @property
+    def table(self) -> list[int]:
+        """The result for each byte. A float is its bits."""
+        assert self.layer
+        inputs = {"self": np.arange(_TABLE_ENTRIES, dtype=np.uint8).view(self.dtype.numpy)}
+        extents = self.operator.extents(self.variant, (_TABLE_ENTRIES,), {})
+        scalars, rounding = self.layer.scalars, self.project.rounding
+        (results,) = reference_outputs(self.variant, extents, scalars, inputs, rounding).values()
+        return list((bits_of(results) if self.result_dtype.is_float else results).tolist())

@@ -1,0 +1,110 @@
+"""Operators whose every result is an expression in one element of each input."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from opgen.errors import ArgumentError, unknown
+from opgen.extents import Extents, PlainExtents, Sizes
+from opgen.geometry import INT32_MAX, as_int
+from opgen.schema.operators import Operator, OperatorFile, Variant
+from opgen.schema.tensors import Tensor
+from opgen.status import Status
+
+
+class ElementwiseFile(OperatorFile):
+    # C, in the names of the signature's tensors and scalars.
+    expression: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ElementwiseOperator(Operator):
+    file_model = ElementwiseFile
+    is_open_to_packs = True
+
+    facts: ElementwiseFile
+
+    @property
+    def has_kernel(self) -> bool:
+        return self.facts.expression is not None
+
+    @property
+    def others(self) -> list[str]:
+        return [tensor.name for tensor in self.inputs if tensor.name != "self"]
+
+    @cached_property
+    def shape_fields(self) -> tuple[str, ...]:
+        return ("shapes",) if self.others else ()
+
+    def told_by(self, shapes: Mapping[str, Sizes]) -> dict[str, Any]:
+        return {"shapes": {name: shapes[name] for name in self.others}}
+
+    def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
+        given = arguments.get("shapes", {})
+        if not isinstance(given, Mapping):
+            raise ArgumentError("shapes takes 'tensor: [sizes]' lines", "shapes")
+        for name in (name for name in given if name not in self.others):
+            raise ArgumentError(f"shapes: {unknown('tensor', name, self.others)}", "shapes")
+        shapes = {t.name: _sizes(t.name, given.get(t.name, shape)) for t in self.inputs}
+        result = self.result_shape(self.outputs[0], shapes, arguments)
+        others = {name: list(shapes[name]) for name in self.others}
+        return PlainExtents(shapes | {self.outputs[0].name: tuple(result)}, {"shapes": others})
+
+    def result_shape(
+        self, tensor: Tensor, shapes: Mapping[str, Any], arguments: Mapping[str, Any]
+    ) -> list[Any]:
+        """NumPy's rule: shapes meet at their last axes, and a size of 1 stretches."""
+        result = []
+        for sizes in itertools.zip_longest(*(s[::-1] for s in shapes.values()), fillvalue=1):
+            longer = [size for size in sizes if not (isinstance(size, int) and size == 1)]
+            if len({size for size in longer if isinstance(size, int)}) > 1:
+                listed = " and ".join(f"{name} {list(shape)}" for name, shape in shapes.items())
+                raise ArgumentError(f"{listed} do not broadcast", "shapes", Status.BAD_SHAPE)
+            result.append(longer[0] if longer else 1)
+        return result[::-1]
+
+    def check_in_place(self, variant: Variant, extents: Extents) -> None:
+        first, (result,) = self.inputs[0], self.outputs
+        types = variant.dtype_of(first), variant.dtype_of(result)
+        # C lets bytes stand for other bytes, but no wider type for another.
+        is_alike = types[0] == types[1] or types[0].bits == types[1].bits == 8
+        if first is not self.source or not is_alike:
+            cause = f"{self.name} cannot run in place: its output has another type than its input"
+            raise ArgumentError(cause, "in_place")
+        if extents.count(first.plane) != extents.count(result.plane):
+            raise ArgumentError("this layer cannot run in place: it broadcasts self", "in_place")
+
+    def is_table(self, variant: Variant) -> bool:
+        """Whether the 256 values of one input give all its results."""
+        return len(self.inputs) == 1 and variant.dtype.bits == 8
+
+    def check(self) -> None:
+        for key, cause in self._faults():
+            raise self.document.error((key,), f"{key}: {cause}")
+
+    def _faults(self) -> Iterator[tuple[str, str]]:
+        facts = self.facts
+        for key in facts.model_fields_set & {"ranks", "layouts"}:
+            yield key, "an elementwise operator takes any shape, in row-major order"
+        if len(self.outputs) != 1:
+            yield "signature", "an elementwise operator has one result"
+        if self.shape_arguments:
+            yield "signature", f"{self.shape_arguments[0]} is a list, and not a scalar"
+        for tensor in (t for t in self.tensors if (t.plane, t.role) != (t.name, "values")):
+            yield "tensors", f"{tensor.name} takes only a dtype"
+        has_table = len(self.inputs) == 1 and all(dtype.bits == 8 for dtype in self.dtypes)
+        if not (facts.expression or facts.template or has_table):
+            yield "expression", "it is missing, and only one 8-bit input can do without"
+
+
+def _sizes(name: str, shape: object) -> Sizes:
+    key = "shape" if name == "self" else "shapes"
+    if not isinstance(shape, Sequence):
+        raise ArgumentError(f"the shape of {name} must be a list", key)
+    sizes = tuple(as_int(key, size) for size in shape)
+    if not all(0 <= size <= INT32_MAX for size in sizes):
+        cause = f"each size of {list(sizes)} must be at least 0, and below 2^31"
+        raise ArgumentError(cause, key, Status.BAD_SHAPE)
+    return sizes
