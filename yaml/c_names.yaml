@@ -55,8 +55,7 @@ for_lanes:
     vec_store, vec_store_some, vec_t, vec_take, vec_zip_high, vec_zip_low]
   dsp: [add_even_bytes, add_halves, high_product, less_halves, mean_of_halves, saturate_halves,
     scale_high, scale_low, sum_add_even, sum_add_odd, sum_in_order]
-  helium: [pos_of, pos_scatter_i32, pos_scatter_i64, vec_keys, vec_leading, vec_load_every,
-    vec_scatter]
+  helium: [pos_of, pos_scatter_i32, pos_scatter_i64, vec_keys, vec_leading, vec_scatter]
   neon: [store_low_bytes, widen_bytes]
   rvv: [LANES, invert_negatives, lanes_beat]
   scalar: [is_word_aligned]

@@ -83,6 +83,8 @@ class Schedule(Candidate):
     `shape` is the task's, or in a kernel a copy of it with a common window fixed.
     """
 
+    # The file whose `nest` macro writes its function, if that is another.
+    walk_template: ClassVar[str | None] = None
     # What must be true of the reduction.
     laws: ClassVar[tuple[Law, ...]] = ()
 

@@ -32,7 +32,7 @@ def test_no_access_strays_and_no_sum_overflows(tmp_path, target):
     [
         ("cortex-m4", "nhwc", 7, ["long_sums_short"]),
         ("cortex-m4", "nhwc", 12, ["long_sums_long"]),
-        ("cortex-m4", "nchw", 7, ["row_sums"]),
+        ("cortex-m4", "nchw", 7, ["long_windows"]),
         ("x86-avx2", "nhwc", 7, ["long_sums_short"]),
         # The second serves an input that is not aligned.
         ("rv32imc", "nhwc", 7, ["long_sums_short", "planned_runs"]),

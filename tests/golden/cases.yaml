@@ -29,9 +29,9 @@ long_sums-cortex-m55:
   {target: cortex-m55, layers: [{name: pool, op: quantized_mean2d, dtype: int8, layout: nhwc, shape: [1, 8, 3, 3], input_zero_point: -128, output_zero_point: -128, multiplier: 1518500250, shift: 1}]}
 long_sums-rv32imc:
   {target: rv32imc, layers: [{name: pool, op: quantized_avg_pool1d, dtype: int8, layout: nwc, shape: [1, 8, 300], kernel_size: 300}]}
-column_sums-x86-avx2:
+strided_windows-x86-avx2:
   {target: x86-avx2, parts: false, layers: [{name: pool, op: quantized_avg_pool2d, dtype: int8, shape: [1, 2, 4, 40], kernel_size: 2}]}
-row_sums-x86-avx2:
+long_windows-x86-avx2:
   {target: x86-avx2, layers: [{name: pool, op: quantized_avg_pool2d, dtype: uint8, shape: [1, 2, 7, 7], kernel_size: 7}]}
 channel_blocks-x86-avx2:
   {target: x86-avx2, layers: [{name: pool, op: max_pool2d, layout: nhwc, shape: [1, 40, 7, 7], kernel_size: 7}]}
@@ -89,7 +89,7 @@ along_rows-cortex-m4:
   {target: cortex-m4, layers: [{name: pool, op: max_pool2d, dtype: int8, shape: [1, 2, 4, 34], kernel_size: 2, stride: 1}]}
 folded_rows-cortex-m4:
   {target: cortex-m4, layers: [{name: pool, op: max_pool2d, dtype: int8, shape: [1, 2, 4, 13], kernel_size: [2, 3], stride: 2, padding: [0, 1]}]}
-gathered_rows-cortex-m55:
+strided_windows-cortex-m55:
   {target: cortex-m55, layers: [{name: pool, op: max_pool1d, dtype: int8, shape: [1, 2, 54], kernel_size: 3}]}
 long_windows-cortex-m55:
   {target: cortex-m55, layers: [{name: pool, op: max_pool2d, dtype: int8, shape: [1, 8, 7, 7], kernel_size: 7}]}

@@ -26,18 +26,24 @@ static inline int8_t across_lanes_of_pool(vec_t lanes)
 
 #endif
 
-/* Reduces a row, whose windows have 1 taps in a column. */
-static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
+/* Reduces `count` windows of 49 taps, 16 of a row at a time. */
+static inline void windows_49_of_pool(const int8_t *input, int8_t *output, size_t count)
 {
-    for (size_t n = 0u; n != 8u; ++n) {
+    for (size_t n = 0u; n < count; ++n) {
         const int8_t *taps = &input[n * 49u];
-        PIN(taps);
+        IN_ORDER(taps);
         vec_t best = vec_load(taps);
         best = vec_max(best, vec_load(&taps[16u]));
         best = vec_max(best, vec_load(&taps[32u]));
         best = vec_max(best, vec_load(&taps[33u]));
         output[n] = across_lanes_of_pool(best);
     }
+}
+
+/* Goes through the outputs in order, 16 channels at a time. */
+static void long_windows_of_pool(const int8_t *input, int8_t *output)
+{
+    windows_49_of_pool(input, output, 8u);
 }
 
 /* max_pool2d: int8, channels first. The maximum of each window. In memory, as [batch, channels,
@@ -48,7 +54,7 @@ opgen_status opgen_pool(const int8_t *input, int8_t *output)
     if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    row_in_lanes_of_pool(input, output);
+    long_windows_of_pool(input, output);
     return OPGEN_OK;
 }
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from opgen.schedules.rows.lane_run import WORD_BYTES, LaneRun
-from opgen.schedules.rows.narrow_walk import NarrowWalk
+from opgen.schedules.rows.narrow_walk import WholeRowWalk
 from opgen.schedules.rows.runs import Run
 from opgen.schedules.rows.stretches import FixedAxis
 from opgen.schedules.schedule import Need
@@ -15,7 +15,7 @@ _LOADS_A_TURN = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class AlongRows(NarrowWalk):
+class AlongRows(WholeRowWalk):
     nest = "along_rows"
     summary = "puts the lanes along each row, and shifts neighbours into a window's lane"
 

@@ -14,7 +14,6 @@ from opgen.schedules.rows.each_window import EachWindow, Option
 from opgen.schedules.rows.folded_rows import FoldedRows
 from opgen.schedules.rows.found_runs import FoundRuns, SmallRuns
 from opgen.schedules.rows.gathered_planes import GatheredPlanes, one_plane, plane_lanes, plane_needs
-from opgen.schedules.rows.gathered_rows import GatheredRows
 from opgen.schedules.rows.long_windows import LongWindows
 from opgen.schedules.rows.planned_runs import (
     PlannedRuns,
@@ -29,6 +28,7 @@ from opgen.schedules.rows.runs import Run
 from opgen.schedules.rows.shared_columns import column_needs
 from opgen.schedules.rows.small_run import SmallRun
 from opgen.schedules.rows.stretches import FixedAxis, fixed_axes
+from opgen.schedules.rows.strided_windows import StridedWindows
 from opgen.schedules.rows.walk import RowWalk
 from opgen.schedules.schedule import Need
 from opgen.schedules.shape import Shape
@@ -74,7 +74,7 @@ def narrow_schedules(task: Task, lanes: Lanes) -> Iterator[RowWalk]:
             Need(not (lanes.indexed or lanes.dtype.is_float), "integers, without indices"),
             Need(axes[-1].dilation == 1, "no dilation along a row"),
         ]
-    for kind in (GatheredRows if maker.has_wide_vectors else FoldedRows, AlongRows, LongWindows):
+    for kind in (StridedWindows if maker.has_wide_vectors else FoldedRows, AlongRows, LongWindows):
         empty = kind(task, shape, lanes, tuple(common), maker=maker)
         if axes and empty.when is True:
             empty = empty.needing(*empty.row_needs(axes[-1]))

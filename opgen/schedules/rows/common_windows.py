@@ -35,7 +35,7 @@ _FURTHER_WINDOWS: dict[int, tuple[Window, ...]] = {
 class CommonWindows(FoundRuns):
     """It tells its runs their numbers in a struct, the record."""
 
-    nest = "common_windows"
+    nest = walk_template = "common_windows"
     summary = "splits each row into runs of like windows, with code for the common small ones"
 
     def taps(self, axis: AxisShape) -> Term:

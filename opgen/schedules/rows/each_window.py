@@ -26,7 +26,7 @@ class EachWindow(RowWalk):
     They take `near_end`.
     """
 
-    nest = "each_window"
+    nest = walk_template = "each_window"
     summary = "finds the bounds of each window, and loops over its taps"
 
     options: tuple[Option, ...] = ()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from opgen.schedules.rows.narrow_walk import NarrowWalk
+from opgen.schedules.rows.narrow_walk import WholeRowWalk
 from opgen.schedules.rows.runs import Run
 from opgen.schedules.rows.stretches import FixedAxis
 from opgen.schedules.rows.turns import Step, Turns, in_turns
@@ -50,10 +50,9 @@ class Word:
 
 @dataclass(frozen=True)
 class FoldStep(Step):
-    """`words` are those that the step before has not kept. It stores `results` lanes."""
+    """`words` are those that the step before has not kept."""
 
     words: list[Word]
-    results: int
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class FoldedRun(WholeRowRun):
     channels: int
     is_hot: bool
 
-    template = "folded_run"
+    template = "folded_rows"
 
     @cached_property
     def fold(self) -> Fold:
@@ -121,9 +120,10 @@ class FoldedRun(WholeRowRun):
 
     def _step(self, number: int) -> FoldStep:
         first, words = number * self.pixels, self._words(number)[self.fold.kept :]
-        results = min(self.width.pooled - first, self.pixels) * self.channels
+        left = self.width.pooled - first
+        room = left * self.channels if left < self.pixels else None
         out = first * self.channels
-        return FoldStep(out * self.width.stride, out, words, results)
+        return FoldStep(out * self.width.stride, out, words, room=room)
 
     def _words(self, number: int) -> list[Word]:
         width, pixels = self.width, self.pixels
@@ -156,7 +156,7 @@ class FoldedRun(WholeRowRun):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FoldedRows(NarrowWalk):
+class FoldedRows(WholeRowWalk):
     nest = "folded_rows"
     summary = "sorts the taps in a few words of a row into lanes, for a whole word of results"
 

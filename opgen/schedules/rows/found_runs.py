@@ -11,8 +11,13 @@ from opgen.symbolic.terms import Node, Term, least, quotient
 
 @dataclass(frozen=True, kw_only=True)
 class FoundRuns(EachWindow):
-    nest = "found_runs"
+    nest = walk_template = "found_runs"
     summary = "splits each row at run time into runs of like windows, which need no bounds tests"
+
+    @property
+    def setup(self) -> list[Term]:
+        """What it works out before the first image."""
+        return []
 
     @property
     def count(self) -> Term:

@@ -41,7 +41,7 @@ class LaneRun(WholeRowRun):
     # at these distances from the outset, and `width` has only those that are left to shifts.
     loads: tuple[int, ...] = (0,)
 
-    template = "lane_run"
+    template = "along_rows"
 
     @property
     def pitch(self) -> int:

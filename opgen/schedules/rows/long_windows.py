@@ -1,64 +1,45 @@
-"""A walk for one channel, with the lanes along each window's own rows, as in a global pool."""
+"""Windows of one channel with the lanes along their own rows, as in a global pool."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from opgen.schedules.rows.narrow_walk import NarrowWalk
-from opgen.schedules.rows.runs import Run, Window
-from opgen.schedules.rows.stretches import FixedAxis, Stretch
-from opgen.schedules.rows.taps import tap_at
-from opgen.schedules.rows.whole_row import WholeRowRun
+from opgen.schedules.rows.planned_runs import RowPlans, stretch_plans
+from opgen.schedules.rows.runs import COUNT, Run, Window
+from opgen.schedules.rows.stages import Block, Move, Stage
+from opgen.schedules.rows.stretches import FixedAxis
 from opgen.schedules.schedule import Need
-from opgen.symbolic.terms import Term, Variable
+from opgen.symbolic.loops import Loop
+from opgen.symbolic.terms import Address, Term
 
 _VECTORS_A_TURN = 8
+_MOST_WRITTEN_ELEMENTS = 4
 
 
-@dataclass(frozen=True)
-class LongRow:
-    """A window's row is read at the offsets `looped` in each of `turns`, and then at `rest`.
+@dataclass(frozen=True, kw_only=True)
+class LongWindowRun(Run):
+    """`vectors` takes the taps of a window before number `rest` of each row."""
 
-    Those are of single elements if it `is_short` of a vector.
-    """
+    vectors: Block
+    rest: Term
 
-    turns: int
-    turn_step: int
-    looped: list[int]
-    rest: list[int]
-    is_short: bool = False
+    template = "long_windows"
+    keeps_frame = False
 
+    @property
+    def windows(self) -> Loop:
+        return _windows(self)
 
-@dataclass(frozen=True)
-class LongWindowRun(WholeRowRun):
-    lanes: int
-
-    template = "long_window_run"
-
-    def output(self, stretch: Stretch) -> Term:
-        return stretch.first + _window(stretch)
-
-    def row_start(self, stretch: Stretch) -> Term:
-        axes = self.column.looped
-        row = tap_at(axes, [axis.loop.index for axis in axes]).offset
-        return stretch.begin + _window(stretch) * self.width.stride + row
-
-    def row(self, taps: int) -> LongRow:
-        lanes = self.lanes
-        if taps < lanes:
-            return LongRow(taps, 1, [0], [], is_short=True)
-        step = _VECTORS_A_TURN * lanes
-        turns = taps // step if taps >= 2 * step else 0
-        if turns and 0 < taps % step < lanes:
-            # What the loop leaves must fill a vector.
-            turns -= 1
-        left = taps - turns * step
-        # The last vector ends with the row, and so may take some taps again.
-        rest = [min(at, left - lanes) for at in range(0, left, lanes)]
-        return LongRow(turns, step, list(range(0, step, lanes)) if turns else [], rest)
+    @property
+    def last_taps(self) -> tuple[list[Loop], Term]:
+        """The loops over the taps that are taken one by one, and where the current one lies."""
+        columns = Loop("w", self.rest, self.axes[-1].taps)
+        loops = [*_row_loops(self), columns]
+        return loops if columns.begin != columns.end else [], _row_start(self) + columns.index
 
     @property
     def weight(self) -> int:
-        rows = (self.row(stretch.taps) for stretch in self.width.stretches())
-        return sum(len(row.looped) + len(row.rest) + 2 for row in rows)
+        return sum(len(move.offsets) for stage in self.vectors.stages for move in stage.moves)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,12 +55,47 @@ class LongWindows(NarrowWalk):
             Need(bool(width.stretches()), "few windows that an edge cuts"),
         ]
 
-    def column(self, outer: Window) -> Run:
-        return replace(self.maker, unroll_taps=0).run((*outer, 1), single=True)
+    def choices(self, axes: list[FixedAxis]) -> Iterator[RowPlans]:
+        return stretch_plans(self.shape, axes, self._run)
 
-    def row_run(self, name: str, column: Run, width: FixedAxis, is_hot: bool) -> LongWindowRun:
-        return LongWindowRun(name, column, width, self.lanes.count)
+    def _run(self, window: Window, single: bool) -> LongWindowRun:
+        run = replace(self.maker, unroll_taps=0).run(window, single)
+        taps, lanes = window[-1], self.lanes.count
+        assert taps
+        stages = _overlapping(taps, lanes)
+        several = len(stages[-1].moves[0].offsets) > 1
+        block = Block(
+            _row_loops(run), Address("input", _row_start(run)), taps, stages, several, taps < lanes
+        )
+        return LongWindowRun(**vars(run), vectors=block, rest=taps)
 
 
-def _window(stretch: Stretch) -> Term:
-    return Variable("n") if stretch.count > 1 else 0
+def _overlapping(taps: int, lanes: int) -> list[Stage]:
+    """The last vector ends with the row, and so may take some taps again."""
+    if taps < lanes:
+        turns, rest = (0, taps) if taps <= _MOST_WRITTEN_ELEMENTS else (taps, 0)
+        return _stages(turns, 1, 1, range(rest))
+    step = _VECTORS_A_TURN * lanes
+    # What the loop leaves must fill a vector, or be nothing.
+    turns = taps // step - (0 < taps % step < lanes) if taps >= 2 * step else 0
+    turns = turns if turns > 1 else 0
+    left = taps - turns * step
+    return _stages(turns, step, lanes, (min(at, left - lanes) for at in range(0, left, lanes)))
+
+
+def _stages(turns: int, step: int, apart: int, rest: Iterable[int]) -> list[Stage]:
+    last = Stage(1, [Move([*rest], 0)])
+    return [Stage(turns, [Move([*range(0, step, apart)], step)]), last] if turns else [last]
+
+
+def _windows(run: Run) -> Loop:
+    return Loop("n", 0, 1 if run.single else COUNT)
+
+
+def _row_loops(run: Run) -> list[Loop]:
+    return [axis.loop for axis in run.axes[:-1] if axis.taps != 1]
+
+
+def _row_start(run: Run) -> Term:
+    rows = sum(axis.loop.index * axis.step for axis in run.axes[:-1] if axis.taps != 1)
+    return _windows(run).index * run.advance + rows

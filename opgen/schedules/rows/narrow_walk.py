@@ -21,59 +21,48 @@ _MOST_BANDS = 3
 @dataclass(frozen=True)
 class Band:
     loop: Loop
-    call: RunCall
+    calls: list[RunCall]
 
 
 @dataclass(frozen=True, kw_only=True)
 class NarrowWalk(PlannedRuns):
-    """Each row is one call of a run."""
-
+    walk_template = "parts/narrow"
     laws = (Law.REORDERABLE, Law.IDEMPOTENT)
 
     @abstractmethod
     def row_needs(self, width: FixedAxis) -> list[Need]: ...
 
     @abstractmethod
-    def row_run(self, name: str, column: Run, width: FixedAxis, is_hot: bool) -> WholeRowRun:
-        """Only a run that `is_hot` should take code to save turns of its loop."""
-
     def choices(self, axes: list[FixedAxis]) -> Iterator[RowPlans]:
         """Fastest first, and so largest first."""
-        usual = tuple(axis.kernel for axis in axes[:-1])
-
-        def run(outer: Window) -> WholeRowRun:
-            name = "_".join(["row", *(str(taps or "n") for taps in outer), "in_lanes"])
-            column = self.column(outer)
-            return self.row_run(name, column, axes[-1], outer == usual and not column.looped)
-
-        return whole_row_plans(self.maker, axes, run)
 
     @cached_property
     def bands(self) -> list[Band]:
         """A loop for each stretch of like rows, if those are few. No row then tests its taps."""
         axes = fixed_axes(self.shape)
-        runs = [run for _, plan in self.plans for run, _ in plan if isinstance(run, WholeRowRun)]
-        if not axes or len(axes) != 2 or len(runs) < 2 or self.task.has_parts:
+        by_taps = {plan[0][0].window[0]: plan for _, plan in self.plans}
+        if not axes or len(axes) != 2 or len(by_taps) < 2 or None in by_taps or self.task.has_parts:
             return []
         height, width = axes
-        stretches, by_taps = height.stretches(), {run.column.window[0]: run for run in runs}
-        if len(stretches) > _MOST_BANDS:
+        if len(height.stretches()) > _MOST_BANDS:
             return []
         bands = []
-        for stretch in stretches:
-            loop = Loop("row", 0, stretch.count)
-            at = (stretch.begin + loop.index * height.stride) * width.size * self.channels
-            out = (stretch.first + loop.index) * width.pooled * self.channels
-            call = RunCall(by_taps[stretch.taps], self.source + at, self.image_out + out, 0, 0, 1)
-            bands.append(Band(loop, call))
+        for rows in height.stretches():
+            loop = Loop("row", 0, rows.count)
+            at = (
+                self.source + (rows.begin + loop.index * height.stride) * width.size * self.channels
+            )
+            out = self.image_out + (rows.first + loop.index) * width.pooled * self.channels
+            calls = [
+                RunCall(run, at + each.begin, out + each.first, 0, 0, each.count)
+                for run, each in by_taps[rows.taps]
+            ]
+            bands.append(Band(loop, calls))
         return bands
 
     @property
     def row_loops(self) -> list[Loop]:
         return [] if self.bands else super().row_loops
-
-    def column(self, outer: Window) -> Run:
-        return self.maker.run((*outer, 1), single=True)
 
     @property
     def channels(self) -> int:
@@ -83,3 +72,22 @@ class NarrowWalk(PlannedRuns):
     @property
     def advice(self) -> list[str]:
         return [f"use `layout: channels_last` with a multiple of {self.lanes.count} channels"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeRowWalk(NarrowWalk):
+    """Each row is one call of a run."""
+
+    @abstractmethod
+    def row_run(self, name: str, column: Run, width: FixedAxis, is_hot: bool) -> WholeRowRun:
+        """Only a run that `is_hot` should take code to save turns of its loop."""
+
+    def choices(self, axes: list[FixedAxis]) -> Iterator[RowPlans]:
+        usual = tuple(axis.kernel for axis in axes[:-1])
+
+        def run(outer: Window) -> WholeRowRun:
+            name = "_".join(["row", *(str(taps or "n") for taps in outer), "in_lanes"])
+            column = self.maker.run((*outer, 1), single=True)
+            return self.row_run(name, column, axes[-1], outer == usual and not column.looped)
+
+        return whole_row_plans(self.maker, axes, run)

@@ -37,7 +37,7 @@ class PlannedRuns(RowWalk):
     """Where a pixel's last vector overhangs it, the rows that lack room for that are left to
     the walk `near_end`."""
 
-    nest = "planned_runs"
+    nest = walk_template = "planned_runs"
     summary = "writes out the taps of each kind of window, and calls those in a fixed order"
 
     plans: RowPlans = ()
@@ -134,21 +134,30 @@ def whole_row_plans(
 
 def run_plans(maker: RunMaker, axes: list[FixedAxis]) -> Iterator[RowPlans]:
     """Fastest first, and so largest first."""
-    every, loose = _kinds_of_row(axes)
-    across = axes[-1].stretches()
+    every, across = _kinds_of_row(axes)[0], axes[-1].stretches()
     hottest = (*every[0], max(across, key=lambda stretch: stretch.count).taps)
-    repeated = {stretch.taps for stretch in across if stretch.count > 1}
 
-    def run(window: Window) -> Run:
-        made = maker.written_out(window, single=window[-1] not in repeated, hot=window == hottest)
+    def run(window: Window, single: bool) -> Run:
+        made = maker.written_out(window, single, hot=window == hottest)
         alone = len(every) == len(across) == 1 and maker.packs_words
         return _whole_row(made, across[0].count) if alone and maker.overhangs is False else made
 
+    return stretch_plans(maker.shape, axes, run)
+
+
+def stretch_plans(
+    shape: Shape, axes: list[FixedAxis], run: Callable[[Window, bool], Run]
+) -> Iterator[RowPlans]:
+    """`run` gives the function of windows with these taps, and is told if each call has one."""
+    every, loose = _kinds_of_row(axes)
+    across = axes[-1].stretches()
+    repeated = {stretch.taps for stretch in across if stretch.count > 1}
     for windows in (every, [every[0], loose], [loose]):
         plans: list[RowPlan] = [
-            tuple((run((*taps, stretch.taps)), stretch) for stretch in across) for taps in windows
+            tuple((run((*taps, each.taps), each.taps not in repeated), each) for each in across)
+            for taps in windows
         ]
-        yield _with_tests(maker.shape, windows, plans)
+        yield _with_tests(shape, windows, plans)
 
 
 def _whole_row(run: Run, windows: int) -> Run:

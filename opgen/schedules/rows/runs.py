@@ -3,12 +3,13 @@
 Each kind of run is one static C function, which needs no bounds tests.
 """
 
+import itertools
 import math
 from dataclasses import dataclass, field, replace
 
 from opgen.schedules.delivery import Place
 from opgen.schedules.rows.channels import ChannelLoop
-from opgen.schedules.rows.taps import Addressing, Read, TapAxis
+from opgen.schedules.rows.taps import Addressing, Read, TapAxis, tap_at
 from opgen.symbolic.loops import Loop
 from opgen.symbolic.terms import Address, Local, Part, Term, Variable
 
@@ -54,12 +55,28 @@ class Run:
     # How many windows a `single` run has written out, one after the other.
     repeats: int = field(default=1, kw_only=True)
 
-    template = "run"
+    template = "parts/run"
 
     @property
     def parameters(self) -> list[Variable]:
         counts = [CORNER] * self.indexed + [COUNT] * (not self.single)
         return [*counts, *self.arguments]
+
+    @property
+    def taps_in_words(self) -> str:
+        return f"{' by '.join(str(axis.taps) for axis in self.axes)} taps"
+
+    @property
+    def in_words(self) -> str:
+        one = f"{self.repeats} windows" if self.repeats > 1 else "one window"
+        return f"{one if self.single else '`count` windows'} of {self.taps_in_words}"
+
+    @property
+    def row_offsets(self) -> list[Term]:
+        """Where each row that is written out starts, in a turn of the loops over the others."""
+        outer = self.axes[:-1]
+        numbers = [[a.loop.index] if a.is_looped else list(range(a.written)) for a in outer]
+        return [tap_at(outer, each).offset for each in itertools.product(*numbers)]
 
     @property
     def copied(self) -> list[Variable]:

@@ -40,7 +40,7 @@ class ColumnRun(WholeRowRun):
     # Whether it has packed sums, which take all the registers.
     is_packed: bool
 
-    template = "column_run"
+    template = "shared_columns"
 
     @property
     def keeps_frame(self) -> bool:

@@ -12,7 +12,7 @@ from opgen.symbolic.terms import Term, Variable
 
 @dataclass(frozen=True)
 class SmallRun(Run):
-    template = "small_run"
+    template = "parts/small_run"
 
     @classmethod
     def like(cls, run: Run) -> "SmallRun":

@@ -1,16 +1,26 @@
 """A row of a layer as steps: those at its start, a loop over like ones, and those that are left."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, Self, TypeVar
+
+from opgen.schedules.delivery import Place
+from opgen.symbolic.terms import Term
 
 
 @dataclass(frozen=True)
 class Step:
-    """Its loads count from `at` in the input, and its stores from `out`."""
+    """Its loads count from `at` in the input, and its stores from `out`.
+
+    It stores only `room` lanes, where a whole vector would be too many.
+    """
 
     at: int
     out: int
+    room: int | None = field(default=None, kw_only=True)
+
+    def destination(self, taps: Term = 0) -> Place:
+        return Place(self.out, room=self.room, taps=taps)
 
     def counted_from(self, at: int, out: int) -> Self:
         return replace(self, at=self.at - at, out=self.out - out)

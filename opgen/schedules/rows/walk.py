@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from opgen.schedules.accumulator import Accumulator
 from opgen.schedules.rows.run_maker import RunMaker
 from opgen.schedules.rows.runs import CORNER, COUNT, Run
 from opgen.schedules.rows.whole_row import WholeRowRun
@@ -67,6 +68,10 @@ class RowWalk(Schedule, ABC):
     @property
     def runs(self) -> list[AnyRun]:
         return list({call.run.name: call.run for call in self.calls}.values())
+
+    @property
+    def vector_accumulator(self) -> Accumulator:
+        return Accumulator(self.task, self.lanes)
 
     @property
     def loops_in_image(self) -> bool:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from opgen.schedules.rows.runs import Run
+from opgen.schedules.rows.runs import Run, Window
 from opgen.schedules.rows.stretches import FixedAxis
 from opgen.schedules.rows.taps import Addressing, Read
 from opgen.symbolic.terms import Local, Variable
@@ -24,6 +24,15 @@ class WholeRowRun(ABC):
     @abstractmethod
     def weight(self) -> int:
         """The taps that its code spells out: a measure of its size."""
+
+    @property
+    def window(self) -> Window:
+        return self.column.window
+
+    @property
+    def in_words(self) -> str:
+        taps = " by ".join(str(axis.taps) for axis in self.column.axes[:-1]) or 1
+        return f"a row, whose windows have {taps} taps in a column"
 
     @property
     def finishes(self) -> int:

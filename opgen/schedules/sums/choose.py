@@ -16,8 +16,8 @@ from opgen.schedules.rows.each_window import Option
 from opgen.schedules.rows.run_maker import RunMaker
 from opgen.schedules.schedule import Need, Schedule
 from opgen.schedules.shape import Shape
-from opgen.schedules.sums.column_sums import column_sums
-from opgen.schedules.sums.long_sums import LongRun, LongSums, RowRun, RowSums, long_run
+from opgen.schedules.sums.long_sums import LongSums, RowSums, long_run
+from opgen.schedules.sums.strided_sums import strided_sums
 from opgen.schedules.task import FEW_TAPS, Task
 from opgen.schema.reductions import Finish
 from opgen.schema.targets import Capability
@@ -46,10 +46,10 @@ def sum_schedules(task: Task) -> Iterator[Schedule]:
     if lanes.is_vector and task.shape.channels == 1:
         yield from _along_rows(known, in_rows)
         if in_rows.is_vector and is_global(task.shape) is not True:
-            yield from (each.needing(few) for each in column_sums(short, in_rows))
+            yield from (each.needing(few) for each in strided_sums(short, in_rows))
     elif lanes.is_vector:
         if _has_narrow_pixels(task, in_rows):
-            yield from (each.needing(few) for each in column_sums(short, in_rows))
+            yield from (each.needing(few) for each in strided_sums(short, in_rows))
         yield _short_across_channels(short, lanes).needing(few)
     # The kernel of a mean has only global windows, which gain nothing from runs.
     if few.holds is not False and (task.shape.is_fixed or is_global(task.shape) is not True):
@@ -62,7 +62,7 @@ def sum_schedules(task: Task) -> Iterator[Schedule]:
     if task.shape.is_fixed:
         yield from row_schedules(task, scalars)
     elif task.target.sums and task.target_has(Capability.SMALL_STACK):
-        yield _walk(LongSums, LongRun, task, scalars, "scalar")
+        yield _walk(LongSums, task, scalars, "scalar")
     else:
         yield plain_walk(task, scalars, variety="scalar")
 
@@ -116,7 +116,7 @@ def _across_channels(task: Task, lanes: Lanes, variety: str) -> Schedule:
             Need(equal(channels % count, 0), f"a multiple of {count} channels"),
             Need(aligned, f"an input that is aligned to {count} bytes"),
         ]
-    return _walk(LongSums, LongRun, task, lanes, variety).needing(*wanted)
+    return _walk(LongSums, task, lanes, variety).needing(*wanted)
 
 
 def _along_rows(task: Task, lanes: Lanes) -> Iterator[Schedule]:
@@ -130,14 +130,11 @@ def _along_rows(task: Task, lanes: Lanes) -> Iterator[Schedule]:
         at_most(2 * lanes.count, width.kernel),
     )
     what = f"windows whose rows all have {2 * lanes.count} taps or more"
-    yield _walk(RowSums, RowRun, task, lanes, "").needing(
-        needs.vectors(task, lanes), Need(long_rows, what)
-    )
+    yield _walk(RowSums, task, lanes, "").needing(needs.vectors(task, lanes), Need(long_rows, what))
 
 
-def _walk(
-    kind: type[LongSums], run: type[LongRun], task: Task, lanes: Lanes, variety: str
-) -> LongSums:
+def _walk(kind: type[LongSums], task: Task, lanes: Lanes, variety: str) -> LongSums:
     maker = RunMaker(task, task.shape, lanes, stem=f"{variety}_" if variety else "")
-    options = (Option(True, long_run(maker, run)),)
+    run = long_run(maker)
+    options = (Option(True, run.along_rows() if kind is RowSums else run),)
     return kind(task, task.shape, lanes, (), variety, maker=maker, options=options)

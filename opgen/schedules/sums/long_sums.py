@@ -1,15 +1,16 @@
 """Adds up large windows, with sums that stay in registers for as long as they cannot overflow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from opgen.schedules.accumulator import Accumulator
 from opgen.schedules.delivery import Place
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.rows.each_window import EachWindow
+from opgen.schedules.rows.long_windows import LongWindowRun, LongWindows
 from opgen.schedules.rows.run_maker import RunMaker
 from opgen.schedules.rows.runs import Run
-from opgen.schedules.sums.stages import Stage, plan_stages
+from opgen.schedules.rows.stages import Block, plan_stages
 from opgen.schema.reductions import Law
 from opgen.schema.targets import Capability, Sums
 from opgen.symbolic.conditions import choose, equal
@@ -33,15 +34,9 @@ class Pass:
     vectors: int
     room: Term
 
-
-@dataclass(frozen=True)
-class Block:
-    """Each turn of `loops` adds `count` taps from `start`, in `stages`."""
-
-    loops: list[Loop]
-    start: Address
-    count: Term
-    stages: list[Stage]
+    @property
+    def sums(self) -> list[str]:
+        return [f"sum{number}" for number in range(self.vectors)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +50,7 @@ class LongRun(Run):
     # Whether only the loop over a block has a frame of its own, which is then a small one.
     adds_apart: bool
 
-    template = "long_run"
+    template = "long_sums"
 
     @property
     def keeps_frame(self) -> bool:
@@ -96,6 +91,15 @@ class LongRun(Run):
         width = self.axes[-1]
         return self._block(each.loop.index, width.taps, width.step, each.vectors)
 
+    def along_rows(self) -> LongWindowRun:
+        """The same window of one channel, with the lanes along its rows."""
+        lanes = self.lanes.count
+        vectors = self.axes[-1].taps // lanes
+        # A row of no vector fails the schedule's needs.
+        block = self._block(0, 1 if vectors == 0 else vectors, lanes, 1)
+        run = {field.name: getattr(self, field.name) for field in fields(Run)}
+        return LongWindowRun(**run, vectors=block, rest=vectors * lanes)
+
     def _block(self, first: Term, taps: Term, step: Term, vectors: int) -> Block:
         rows = [axis for axis in self.axes[:-1] if axis.taps != 1]
         may_overflow = self.lanes.is_vector and self.lanes.dtype.bits == 8 and not self.has_few_taps
@@ -112,7 +116,7 @@ class LongRun(Run):
         stages = plan_stages(count, step, max(most // vectors, 1), reach)
         loops = [*(axis.loop for axis in rows), blocks]
         loops = [replace(loop, spares_stack=self.adds_apart) for loop in loops]
-        return Block(loops, Address("input", start), count, stages)
+        return Block(loops, Address("input", start), count, stages, pins_start=start != 0)
 
     def vector_place(self, each: Pass, number: int) -> Place:
         lanes = self.lanes.count
@@ -129,28 +133,6 @@ class LongRun(Run):
     def written_lanes(self, each: Pass) -> list[Term]:
         loops = self.lane_loops(each)
         return [loops[0].index] if loops else list(range(each.vectors * self.lanes.count))
-
-
-@dataclass(frozen=True, kw_only=True)
-class RowRun(LongRun):
-    """One window of one channel, with lanes along its rows."""
-
-    template = "row_run"
-    keeps_frame = False
-
-    @property
-    def vectors(self) -> Block:
-        lanes = self.lanes.count
-        return self._block(0, self.axes[-1].taps // lanes, lanes, 1)
-
-    @property
-    def last_taps(self) -> tuple[list[Loop], Term]:
-        """The loops over the taps that fill no vector, and where the current one lies."""
-        *rows, width = self.axes
-        rows = [axis for axis in rows if axis.taps != 1]
-        columns = Loop("w", width.taps // self.lanes.count * self.lanes.count, width.taps)
-        at = sum(axis.loop.index * axis.step for axis in rows) + columns.index
-        return [*(axis.loop for axis in rows), columns] if columns.begin != columns.end else [], at
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,15 +153,14 @@ class LongSums(EachWindow):
 
 @dataclass(frozen=True, kw_only=True)
 class RowSums(LongSums):
-    nest = "row_sums"
-    summary = "adds up each long row of a window in vectors"
+    nest, summary = LongWindows.nest, LongWindows.summary
 
     @property
     def advice(self) -> list[str]:
         return []
 
 
-def long_run(maker: RunMaker, kind: type[LongRun]) -> LongRun:
+def long_run(maker: RunMaker) -> LongRun:
     task, shape = maker.task, maker.shape
     window = tuple(axis.taps if isinstance(axis.taps, int) else None for axis in shape.axes)
     run = maker.run(window, single=True)
@@ -188,14 +169,14 @@ def long_run(maker: RunMaker, kind: type[LongRun]) -> LongRun:
         # Totals take stack, and so do the registers that more vectors would need.
         most = side_by_side if task.has_few_taps else 2
         side_by_side = min(side_by_side, most) if shape.is_fixed else 1
-    fields: dict[str, Any] = vars(run) | {
+    changed: dict[str, Any] = vars(run) | {
         "name": f"{maker.stem}sum_window",
         "arguments": _with_rows_joined(maker, run.arguments),
         "adds_apart": maker.spares_stack and not (shape.is_fixed or task.has_few_taps),
         "axes": tuple(replace(axis, written=1) for axis in run.axes),
     }
-    return kind(
-        **fields,
+    return LongRun(
+        **changed,
         has_few_taps=task.has_few_taps,
         lanes=maker.lanes,
         sums=task.sums,

@@ -16,7 +16,7 @@ from support.projects import assert_matches_reference, library_of
 FACTORS = {"cortex-m4": 2, "cortex-m55": 3}
 NESTS = {
     "cortex-m4": {"folded_rows", "along_rows", "long_windows"},
-    "cortex-m55": {"gathered_rows", "along_rows", "long_windows"},
+    "cortex-m55": {"strided_windows", "along_rows", "long_windows"},
 }
 # Channels-first, each with an edge or a rest that its nest treats apart.
 EDGES = [
@@ -25,10 +25,14 @@ EDGES = [
     {"shape": [1, 2, 3, 24], "kernel_size": 3, "stride": 2, "dtype": "uint8"},
     {"shape": [1, 1, 203], "kernel_size": 5, "stride": 2, "padding": 2},
     {"shape": [1, 2, 22], "kernel_size": 4, "stride": 2, "dtype": "int16"},
+    {"shape": [1, 2, 23], "kernel_size": 5, "stride": 2, "padding": 2, "dtype": "int16"},
+    {"shape": [1, 2, 30], "kernel_size": 6, "stride": 2, "padding": 2, "layout": "channels_last"},
     {"shape": [1, 2, 45], "kernel_size": 4, "stride": 2, "padding": 1, "layout": "channels_last"},
     {"shape": [2, 3, 57], "kernel_size": 3, "in_place": True},
     {"shape": [1, 2, 166], "kernel_size": 3, "padding": 1},
     {"shape": [1, 2, 41], "kernel_size": 7, "stride": 5, "padding": 3, "dtype": "int16"},
+    {"shape": [1, 2, 300], "kernel_size": 297, "ceil_mode": True},
+    {"shape": [1, 2, 7, 60], "kernel_size": [3, 20], "stride": 9, "padding": [1, 9]},
     {"shape": [1, 3, 17, 17], "kernel_size": 17},
     {"shape": [1, 2, 3, 43], "kernel_size": [2, 20], "ceil_mode": True, "dtype": "uint8"},
     {"shape": [1, 2, 9, 30], "kernel_size": 3, "stride": [1, 2], "padding": [1, 0]},
@@ -46,6 +50,8 @@ AVERAGES = [
     {"shape": [1, 2, 37], "kernel_size": 3, "stride": 2, "dtype": "int16"},
     {"shape": [1, 2, 6, 31], "kernel_size": 3},
     {"shape": [1, 2, 4, 24], "kernel_size": 4},
+    {"shape": [1, 2, 7, 100], "kernel_size": 3, "padding": 1, "dtype": "uint8"},
+    {"shape": [1, 2, 9, 43], "kernel_size": [5, 4], "stride": 3, "padding": 2, "dtype": "int16"},
     {"shape": [1, 3, 4, 9], "kernel_size": 3, "stride": 1, "padding": 1, "layout": "channels_last"},
 ]
 
@@ -105,10 +111,10 @@ def test_stores_with_the_same_first_and_last_lane_are_told_apart(tmp_path):
     assert_matches_reference(library, cases=0, runner=runner)
 
 
-@pytest.mark.parametrize(("target", "in_lanes"), [("cortex-m4", 4), ("cortex-m55", 6)])
+@pytest.mark.parametrize(("target", "in_lanes"), [("cortex-m4", 4), ("cortex-m55", 8)])
 def test_averages_in_lanes_are_exact(tmp_path, target, in_lanes):
     library = library_of(tmp_path, target=target, layers=named("quantized_avg_pool", AVERAGES))
-    assert [f.schedules[0].nest for f in library.functions].count("column_sums") == in_lanes
+    assert [f.schedules[0].nest for f in library.functions].count("strided_windows") == in_lanes
     runner = board_runner(library, strict_toolchain(library.project.target))
     assert_matches_reference(library, cases=0, runner=runner)
 

@@ -8,7 +8,7 @@
 
 #ifdef OPGEN_PLAIN_VECTORS
 
-static inline vec_t gather0_of_pool(const int8_t *from)
+static inline vec_t row_in_lanes_gather0_of_pool(const int8_t *from)
 {
     const vec_t lanes = { {from[0], from[3], from[6], from[9], from[12], from[15], from[18],
             from[21], from[24], from[27], from[30], from[33], from[36], from[39], from[42],
@@ -18,7 +18,7 @@ static inline vec_t gather0_of_pool(const int8_t *from)
 
 #else
 
-static inline vec_t gather0_of_pool(const int8_t *from)
+static inline vec_t row_in_lanes_gather0_of_pool(const int8_t *from)
 {
     const uint8x16_t offsets = {0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45};
     __asm__ volatile(" " :
@@ -28,13 +28,13 @@ static inline vec_t gather0_of_pool(const int8_t *from)
 
 #endif
 
-/* Reduces a row. In place of the padding, a window takes the row's nearest element again. */
+/* Reduces 36 windows of a row. */
 static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
 {
     for (size_t left = 2u; left != 0u; --left) {
-        vec_t best = gather0_of_pool(input);
-        best = vec_max(best, gather0_of_pool(&input[1u]));
-        best = vec_max(best, gather0_of_pool(&input[2u]));
+        vec_t best = row_in_lanes_gather0_of_pool(input);
+        best = vec_max(best, row_in_lanes_gather0_of_pool(&input[1u]));
+        best = vec_max(best, row_in_lanes_gather0_of_pool(&input[2u]));
         vec_store(output, best);
         input = &input[48u];
         PIN(input);
@@ -42,9 +42,9 @@ static inline void row_in_lanes_of_pool(const int8_t *input, int8_t *output)
         PIN(output);
     }
     {
-        vec_t best = gather0_of_pool(&input[-36]);
-        best = vec_max(best, gather0_of_pool(&input[-35]));
-        best = vec_max(best, gather0_of_pool(&input[-34]));
+        vec_t best = row_in_lanes_gather0_of_pool(&input[-36]);
+        best = vec_max(best, row_in_lanes_gather0_of_pool(&input[-35]));
+        best = vec_max(best, row_in_lanes_gather0_of_pool(&input[-34]));
         vec_store(&output[-12], best);
     }
 }

@@ -33,7 +33,7 @@ static inline void windows_2x2_of_pool(const int8_t *input, int8_t *output, size
 }
 
 /* Goes through the outputs in order, 16 channels at a time. */
-static void column_sums_of_pool(const int8_t *input, int8_t *output)
+static void strided_windows_of_pool(const int8_t *input, int8_t *output)
 {
     for (size_t image = 0u; image < 2u; ++image) {
         const size_t source = image * 160u;
@@ -55,7 +55,7 @@ opgen_status opgen_pool(const int8_t *input, int8_t *output)
     if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    column_sums_of_pool(input, output);
+    strided_windows_of_pool(input, output);
     return OPGEN_OK;
 }
 

@@ -1,15 +1,16 @@
-"""A walk for wide vectors on windows of one row, with a window in each lane and a gather a tap."""
+"""A window of the row in each lane, with a gather for each tap."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 from opgen.schedules.rows.lane_run import WORD_BYTES
-from opgen.schedules.rows.narrow_walk import NarrowWalk
+from opgen.schedules.rows.narrow_walk import WholeRowWalk
 from opgen.schedules.rows.runs import Run
 from opgen.schedules.rows.stretches import FixedAxis
 from opgen.schedules.rows.turns import Step, Turns, in_turns
 from opgen.schedules.rows.whole_row import WholeRowRun
 from opgen.schedules.schedule import Need
+from opgen.symbolic.terms import Address, Term
 
 # Each vector of offsets keeps a register, or else 16 bytes of stack.
 _MOST_PATTERNS = 10
@@ -26,7 +27,6 @@ class Gather:
 @dataclass(frozen=True)
 class GatherStep(Step):
     taps: list[Gather]
-    results: int
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class GatheredRun(WholeRowRun):
     # Whether the last vector may go over some of the row again.
     may_overlap: bool
 
-    template = "gathered_run"
+    template = "strided_windows"
+    gathers = True
 
     @cached_property
     def turns(self) -> list[Turns[GatherStep]]:
@@ -45,16 +46,27 @@ class GatheredRun(WholeRowRun):
         return in_turns(self._step, steps, like, 1, lanes * width.stride, width.stride)
 
     @property
-    def gathers(self) -> list[Gather]:
+    def all_taps(self) -> list[Gather]:
         return [tap for turns in self.turns for step in turns.steps for tap in step.taps]
 
     @property
-    def patterns(self) -> list[tuple[int, ...]]:
-        return list(dict.fromkeys(gather.offsets for gather in self.gathers))
+    def patterns(self) -> dict[tuple[int, ...], str]:
+        """The name of the function that gathers at each set of offsets."""
+        offsets = dict.fromkeys(gather.offsets for gather in self.all_taps)
+        return {each: f"{self.name}_gather{number}" for number, each in enumerate(offsets)}
+
+    @property
+    def taps(self) -> Term:
+        return self.column.place(0).taps * self.width.kernel
+
+    def loads(self, step: GatherStep) -> list[tuple[tuple[int, ...], Address]]:
+        """The offsets and the start of each gather, in the rows that are written out."""
+        starts = (step.at + row for row in self.column.row_offsets)
+        return [(t.offsets, Address("input", at + t.start)) for at in starts for t in step.taps]
 
     @property
     def weight(self) -> int:
-        return len(self.gathers)
+        return len(self.all_taps) * self.column.written
 
     def _step(self, number: int) -> GatherStep:
         width, first = self.width, number * self.lanes
@@ -66,19 +78,14 @@ class GatheredRun(WholeRowRun):
             # In place of the padding, a window takes the row's nearest element again.
             places = [min(max(n * width.stride + tap, 0), width.size - 1) for n in windows]
             taps.append(Gather(places[0] - at, tuple(place - places[0] for place in places)))
-        return GatherStep(at, first, taps, min(width.pooled - first, self.lanes))
+        left = width.pooled - first
+        return GatherStep(at, first, taps, room=left if left < self.lanes else None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class GatheredRows(NarrowWalk):
-    nest = "gathered_rows"
-    summary = "gives each lane a window of the row, and gathers their taps"
-
-    @property
-    def patterns(self) -> list[tuple[int, ...]]:
-        (run,) = self.runs
-        assert isinstance(run, GatheredRun)
-        return run.patterns
+class StridedWindows(WholeRowWalk):
+    nest = "strided_windows"
+    summary = "gives each lane a window of the row"
 
     def row_needs(self, width: FixedAxis) -> list[Need]:
         lanes = self.lanes
@@ -92,7 +99,7 @@ class GatheredRows(NarrowWalk):
             Need(reaches, "windows near enough for a lane to hold their distance"),
         ]
         if all(need.holds for need in needs):
-            run = self.row_run("", self.column(()), width, is_hot=True)
+            run = self.row_run("", self.maker.run((1,), single=True), width, is_hot=True)
             needs.append(Need(len(run.patterns) <= _MOST_PATTERNS, "few taps in the padding"))
         return needs
 

@@ -1,8 +1,9 @@
-"""The loops that add up evenly spaced taps, several in each turn."""
+"""The loops that take in evenly spaced taps, several in each turn."""
 
 from dataclasses import dataclass
 
-from opgen.symbolic.terms import Term
+from opgen.symbolic.loops import Loop
+from opgen.symbolic.terms import Address, Term
 
 # What counting and branching add to a turn, in instructions.
 _TURN_COST = 3
@@ -22,6 +23,20 @@ class Stage:
 
     turns: Term
     moves: list[Move]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Each turn of `loops` adds `count` taps from `start`, in `stages`."""
+
+    loops: list[Loop]
+    start: Address
+    count: Term
+    stages: list[Stage]
+    # Whether its loads should count from one pointer, on a core where addresses are costly.
+    pins_start: bool
+    # Whether each load is of one element, which then fills a vector.
+    splats: bool = False
 
 
 def plan_stages(count: Term, step: Term, most: int, reach: int) -> list[Stage]:

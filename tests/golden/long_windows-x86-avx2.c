@@ -9,7 +9,7 @@
 #include "opgen_shape.h"
 #include "opgen_vec_u8_average.h"
 
-/* Adds up one window of 49 taps, 16 of a row at a time. */
+/* Reduces one window of 49 taps, 16 of a row at a time. */
 static inline void sum_window_of_pool(const uint8_t *input, uint8_t *output)
 {
     int32_t total = 0;
@@ -24,7 +24,7 @@ static inline void sum_window_of_pool(const uint8_t *input, uint8_t *output)
 }
 
 /* Goes through the outputs in order, 16 channels at a time. */
-static void row_sums_of_pool(const uint8_t *input, uint8_t *output, size_t part, size_t parts)
+static void long_windows_of_pool(const uint8_t *input, uint8_t *output, size_t part, size_t parts)
 {
     const size_t first = share_start(2u, part, parts);
     const size_t last = share_start(2u, part + 1u, parts);
@@ -47,7 +47,7 @@ opgen_status opgen_pool_part(const uint8_t *input, uint8_t *output, int32_t part
     if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    row_sums_of_pool(input, output, (size_t)part, (size_t)parts);
+    long_windows_of_pool(input, output, (size_t)part, (size_t)parts);
     return OPGEN_OK;
 }
 

@@ -1,12 +1,10 @@
 """Small windows of one channel, with a lane for each of several neighbouring outputs."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from opgen.schedules import needs
 from opgen.schedules.accumulator import Accumulator
-from opgen.schedules.delivery import Place
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.rows.choose import largest
 from opgen.schedules.rows.each_window import Option
@@ -15,7 +13,7 @@ from opgen.schedules.rows.planned_runs import PlannedRuns, RowPlan, run_plans
 from opgen.schedules.rows.run_maker import RunMaker
 from opgen.schedules.rows.runs import COUNT, Run
 from opgen.schedules.rows.stretches import FixedAxis, fixed_axes
-from opgen.schedules.rows.taps import tap_at
+from opgen.schedules.rows.strided_windows import GatheredRun, StridedWindows
 from opgen.schedules.rows.walk import AnyRun, RowWalk
 from opgen.schedules.schedule import Need
 from opgen.schedules.tail import Tail
@@ -24,7 +22,7 @@ from opgen.schema.reductions import Law
 from opgen.schema.targets import Capability
 from opgen.symbolic.conditions import all_of, at_most, equal
 from opgen.symbolic.loops import Loop
-from opgen.symbolic.terms import Address, Term, round_up
+from opgen.symbolic.terms import Address, Call, Term, Variable, round_up
 
 # With fewer windows in a vector, scalar code is as fast.
 _FEWEST_GATHERED = 4
@@ -41,23 +39,18 @@ class StridedRun(Run):
     stride: int
     # Whether its sums take every other element themselves, and so have their lanes out of order.
     adds_pairs: bool
-    # How many lanes have a window, if a row has too few for a vector. Those are gathered.
-    filled: int | None
 
-    template = "strided_run"
+    template = "strided_windows"
+    gathers = False
 
     @property
     def vectors(self) -> Tail:
-        return Tail("ow", 0, self.lanes if self.filled else self.outputs, self.lanes)
+        return Tail("ow", 0, self.outputs, self.lanes)
 
     @property
     def first_tap(self) -> Address:
         """Of the first lane's window."""
         return Address("input", self.vectors.index * self.stride)
-
-    @property
-    def results(self) -> Place:
-        return replace(self.place(self.vectors.index), room=self.filled)
 
     @property
     def row_loops(self) -> list[Loop]:
@@ -66,10 +59,7 @@ class StridedRun(Run):
     @property
     def rows(self) -> list[Address]:
         """Where each row that is written out starts, in the first lane's window."""
-        outer = self.axes[:-1]
-        numbers = [[a.loop.index] if a.is_looped else list(range(a.written)) for a in outer]
-        offsets = (tap_at(outer, each).offset for each in itertools.product(*numbers))
-        return [Address("first_tap", offset) for offset in offsets]
+        return [Address("first_tap", offset) for offset in self.row_offsets]
 
     @property
     def later_taps(self) -> tuple[list[Loop], list[Term]]:
@@ -78,20 +68,25 @@ class StridedRun(Run):
         loop = Loop("w", 1, taps)
         return ([], list(range(1, taps))) if isinstance(taps, int) else ([loop], [loop.index])
 
-    def pairs_with(self, tap: Term) -> tuple[str, Term]:
-        """For a stride of 2: whether the tap is the even or the odd one of pairs, and where those
-        start. They reach no further than the last window does."""
-        taps = self.axes[-1].taps
-        starts_pair = isinstance(taps, int) and tap in range(0, taps - 1, 2)
-        return ("even", tap) if tap == 0 or (self.adds_pairs and starts_pair) else ("odd", tap - 1)
+    def adding(self, tap: Term) -> Call:
+        """The sum, with this tap of each lane's window added."""
+        total, row, taps = Variable("total"), Variable("taps"), self.axes[-1].taps
+        if self.stride == 1:
+            later = Call("vec_load_at", (row, tap * self.channels))
+            return Call("sum_add", (total, Call("vec_load", (row,)) if tap == 0 else later))
+        # It is the even or the odd one of pairs, which reach no further than the last window does.
+        starts_pair = self.adds_pairs and isinstance(taps, int) and tap in range(0, taps - 1, 2)
+        phase, at = ("even", tap) if tap == 0 or starts_pair else ("odd", tap - 1)
+        if self.adds_pairs:
+            return Call(f"sum_add_{phase}", (total, Address("taps", at)))
+        return Call("sum_add", (total, Call(f"vec_load_{phase}", (Address("taps", at),))))
 
 
 @dataclass(frozen=True, kw_only=True)
 class _InLanes(RowWalk):
     """Its maker's runs are scalar, and serve the windows that an edge cuts."""
 
-    nest = "column_sums"
-    summary = "adds up neighbouring windows of a row in the lanes of a vector"
+    nest, summary = StridedWindows.nest, StridedWindows.summary
     laws = (Law.REORDERABLE,)
 
     @property
@@ -99,25 +94,25 @@ class _InLanes(RowWalk):
         return Accumulator(self.task, self.maker.lanes)
 
     @property
-    def packed_accumulator(self) -> Accumulator:
-        return Accumulator(self.task, self.lanes)
-
-    @property
     def advice(self) -> list[str]:
         return []
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlannedColumnSums(_InLanes, PlannedRuns):
-    is_planned = True
+class PlannedStridedSums(_InLanes, PlannedRuns):
+    walk_template = PlannedRuns.walk_template
 
 
 @dataclass(frozen=True, kw_only=True)
-class FoundColumnSums(_InLanes, FoundRuns):
-    is_planned = False
+class FoundStridedSums(_InLanes, FoundRuns):
+    walk_template = FoundRuns.walk_template
+
+    @property
+    def setup(self) -> list[Term]:
+        return [self.shape.width.whole_end]
 
 
-def column_sums(task: Task, lanes: Lanes) -> Iterator[RowWalk]:
+def strided_sums(task: Task, lanes: Lanes) -> Iterator[RowWalk]:
     """For a task with few taps. A kernel gets one for each stride."""
     width, axes = task.shape.width, fixed_axes(task.shape)
     strides, channels = _strides(task), task.shape.channels
@@ -139,7 +134,7 @@ def column_sums(task: Task, lanes: Lanes) -> Iterator[RowWalk]:
             wanted.append(Need(is_thrifty, "rows whose last vector repeats few windows"))
         shape, variety = task.shape.fixing(stride=(stride,)), f"stride{stride}"
         maker = RunMaker(task, shape, lanes.scalars, stem=f"{variety}_")
-        found = FoundColumnSums(task, shape, lanes, tuple(wanted), variety, maker=maker)
+        found = FoundStridedSums(task, shape, lanes, tuple(wanted), variety, maker=maker)
         if axes and found.when is True:
             yield from _planned(found, axes)
         yield _found(found)
@@ -155,40 +150,45 @@ def _strides(task: Task) -> list[int]:
     return [*strides, stride] if isinstance(stride, int) and is_gathered else strides
 
 
-def _planned(found: FoundColumnSums, axes: list[FixedAxis]) -> Iterator[RowWalk]:
+def _planned(found: FoundStridedSums, axes: list[FixedAxis]) -> Iterator[RowWalk]:
     task, lanes = found.task, found.lanes
     # Parts divide the first axis, and so may cut a row short.
     if not all(axis.stretches() for axis in axes) or (len(axes) == 1 and task.has_parts):
         return
 
-    def in_lanes(plan: RowPlan) -> RowPlan:
-        return tuple(
-            (_strided(run, found, each.count) if each.count > 1 else run, each)
-            for run, each in plan
-        )
+    maker, width = replace(found.maker, unroll_taps=task.target.unroll_taps, stem=""), axes[-1]
 
-    maker = replace(found.maker, unroll_taps=task.target.unroll_taps, stem="")
-    empty = PlannedColumnSums(task, found.shape, lanes, found.needs, maker=maker)
+    def in_vectors(run: AnyRun, windows: int) -> AnyRun:
+        assert isinstance(run, Run)
+        if width.stride <= 2 and at_most(lanes.count, windows * run.channels):
+            return _loaded(run, found)
+        size = (windows - 1) * width.stride + width.kernel
+        whole = replace(width, size=size, pooled=windows, before=0)
+        column = maker.run((*run.window[:-1], 1), single=True)
+        return GatheredRun(run.name, column, whole, lanes.count, may_overlap=True)
+
+    def in_lanes(plan: RowPlan) -> RowPlan:
+        return tuple((in_vectors(run, s.count) if s.count > 1 else run, s) for run, s in plan)
+
+    empty = PlannedStridedSums(task, found.shape, lanes, found.needs, maker=maker)
     choices = run_plans(maker, axes)
     yield largest(empty, (tuple((when, in_lanes(p)) for when, p in plans) for plans in choices))
 
 
-def _found(empty: FoundColumnSums) -> RowWalk:
+def _found(empty: FoundStridedSums) -> RowWalk:
     maker, (*outer, width) = empty.maker, empty.shape.axes
     known = [*(axis.taps for axis in outer), width.kernel]
     run = maker.run(tuple(taps if isinstance(taps, int) else None for taps in known))
-    fills = Option(at_most(empty.lanes.count, COUNT), _strided(run, empty, COUNT))
-    # There, what it does between runs would take as long as the lanes save.
-    is_cheap = not empty.task.target_has(Capability.COSTLY_LOOPS)
+    fills = Option(at_most(empty.lanes.count, COUNT), _loaded(run, empty))
+    # On a microcontroller, finding each run takes more instructions than the vectors save.
+    is_cheap = not (empty.task.target_has(Capability.COSTLY_LOOPS) or empty.task.sums.gathers)
     fixed = needs.fixed_shape(empty.task)
     need = Need(is_cheap, f"{fixed.what}, and few windows that an edge cuts")
     return replace(empty, options=(fills, Option(True, maker.any_window()))).needing(need)
 
 
-def _strided(run: AnyRun, walk: RowWalk, windows: Term) -> StridedRun:
+def _loaded(run: Run, walk: RowWalk) -> StridedRun:
     stride = walk.shape.width.stride
     assert isinstance(stride, int)
     adds_pairs = stride == 2 and walk.task.sums.adds_pairs
-    lanes, outputs = walk.lanes.count, windows * walk.shape.channels
-    filled = outputs if isinstance(outputs, int) and outputs < lanes else None
-    return StridedRun(**vars(run), lanes=lanes, stride=stride, adds_pairs=adds_pairs, filled=filled)
+    return StridedRun(**vars(run), lanes=walk.lanes.count, stride=stride, adds_pairs=adds_pairs)
