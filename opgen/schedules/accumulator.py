@@ -9,6 +9,7 @@ from opgen.schema.catalog import builtin_catalog
 from opgen.schema.reductions import Finish, Law, Reduction
 from opgen.schema.targets import Capability
 from opgen.schema.types import DType
+from opgen.symbolic.private import own
 from opgen.symbolic.terms import Term, Variable
 
 
@@ -29,13 +30,36 @@ class Accumulator:
         return "best" if self.reduction.is_primitive else "total"
 
     @property
-    def family(self) -> str:
+    def stem(self) -> str:
         """The prefix of its C type and primitives, as in `vec_t` and `vec_max`."""
         if self.lanes.is_vector:
             return "vec"
         in_registers = self.task.target_has(Capability.REGISTER_SCALARS)
         is_tuned = has_tuned_primitives(self.task) or self.reduction.is_quantized
         return "reg" if in_registers and is_tuned else "element"
+
+    @property
+    def combiner(self) -> str:
+        """The C function of two results."""
+        if self.reduction.is_primitive or self.lanes.summed:
+            return f"{self.stem}_{self.reduction.combine}"
+        if self.reduction.is_quantized:
+            return "sum_join" if self.is_packed else "add_tap"
+        return own("combine_tap")
+
+    @property
+    def leader(self) -> str | None:
+        """The C function that a window's first tap goes through, where later ones need that."""
+        keyed = self.lanes.indexed and (self.stem == "reg" or self.lanes.apart)
+        return f"{self.stem}_leading" if keyed else None
+
+    def fence(self, shows: bool) -> str:
+        """An element of the vector that hides the lanes outside a window."""
+        return f"element_{'highest' if shows != (self.reduction.combine == 'min') else 'lowest'}()"
+
+    def access(self, primitive: str) -> str:
+        """A load or a store. Where each lane has a plane of its own, the layer defines these."""
+        return own(primitive) if self.lanes.apart else primitive
 
     @property
     def is_packed(self) -> bool:
@@ -69,6 +93,12 @@ class Accumulator:
         if self.reduction.named_finish is Finish.AVERAGE:
             return [Variable(f"{axis.letter}_count") for axis in self.task.shape.axes]
         return [Variable("tap_count")]
+
+    @property
+    def finish_parameters(self) -> list[str]:
+        *outer, last = self.finish_counts
+        last_type = "vec_t" if self.counts_by_lane else "size_t"
+        return [*(f"size_t {count}" for count in outer), f"{last_type} {last}"]
 
     def counts_at(self, place: Place) -> tuple[Term, ...]:
         """The arguments for `finish_counts`, for the window at `place`."""

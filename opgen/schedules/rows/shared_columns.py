@@ -1,7 +1,8 @@
 """The run of a whole row of overlapping windows, which reads each column once.
 
-Each step takes in the `stride` columns that complete one window. Later windows that have
-begun are open: they keep their results so far in registers.
+Each step reads the `stride` columns that complete one window, and stores that window's result.
+Those columns also belong to later windows. A window that has some of its columns is *open*, and
+keeps its result so far in a register.
 """
 
 import math
@@ -21,8 +22,8 @@ _MOST_OPEN_WINDOWS = 12
 
 
 @dataclass(frozen=True)
-class Step:
-    """`count` like steps, from output `first`, whose new `columns` lie in the input.
+class Intake:
+    """`count` like steps from output `first`. Each reads the new `columns` of its window.
 
     Steps before output 0 only fill the open windows.
     """
@@ -55,8 +56,8 @@ class ColumnRun(WholeRowRun):
         return _open_windows(self.width)
 
     @property
-    def steps(self) -> list[Step]:
-        result: list[Step] = []
+    def steps(self) -> list[Intake]:
+        result: list[Intake] = []
         output = -self.open_windows
         while output < self.width.pooled:
             start = self._first_column(output)
@@ -69,15 +70,15 @@ class ColumnRun(WholeRowRun):
                 )
             # Once a window is open, even a step beyond the row's end must move it up.
             if output >= 0 or columns or result:
-                result.append(Step(output, count, columns))
+                result.append(Intake(output, count, columns))
             output += count
         return result
 
-    def place(self, step: Step) -> Place:
+    def place(self, step: Intake) -> Place:
         rows = math.prod(axis.taps for axis in self.column.axes[:-1])
         return Place(Variable("out"), taps=rows * self._columns(step.first))
 
-    def start(self, step: Step) -> Term:
+    def start(self, step: Intake) -> Term:
         """Where the step's first column would lie in the input."""
         return self.vectors.index + self._first_column(step.first) * self.column.channels
 
@@ -85,11 +86,11 @@ class ColumnRun(WholeRowRun):
     def step_size(self) -> Term:
         return self.width.stride * self.column.channels
 
-    def older(self, step: Step) -> Read | None:
+    def older(self, step: Intake) -> Read | None:
         """The columns that only open windows have."""
         return self._read(step, step.columns.start, min(self._first_fresh, step.columns.stop))
 
-    def fresh(self, step: Step) -> Read | None:
+    def fresh(self, step: Intake) -> Read | None:
         """The step's columns that also belong to the window which it opens."""
         return self._read(step, max(self._first_fresh, step.columns.start), step.columns.stop)
 
@@ -118,7 +119,7 @@ class ColumnRun(WholeRowRun):
     def _first_column(self, output: int) -> int:
         return (output - 1) * self.width.stride + self.width.kernel - self.width.before
 
-    def _read(self, step: Step, begin: int, end: int) -> Read | None:
+    def _read(self, step: Intake, begin: int, end: int) -> Read | None:
         if begin >= end:
             return None
         *outer, width = self.column.axes

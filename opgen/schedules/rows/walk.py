@@ -16,9 +16,9 @@ from opgen.symbolic.conditions import Condition, IsTrue, all_of, at_most
 from opgen.symbolic.loops import Loop, needed
 from opgen.symbolic.terms import Address, Call, Local, Node, Term, let
 
-# What a run's loops and call add to its code, in taps.
+# A layer's code size is estimated in written-out taps. A run's loops and call count as so many.
 _RUN_WEIGHT = 6
-# The same of a sum's division, and of a call that is not inlined.
+# So do each division of a sum, and each call that is not inlined.
 _FINISH_WEIGHT, _CALL_WEIGHT = 7, 2
 
 AnyRun = Run | WholeRowRun
@@ -37,7 +37,7 @@ class RunCall:
     when: Condition = True
 
     def address(self, tensor: Tensor) -> Address:
-        """A gradient is routed by its position, which counts from the start of the image."""
+        """A backward gets its whole image of `grad_input`, as positions count from its start."""
         full = self.source if tensor.is_output else self.at
         return Address(tensor.c_name, {"full": full, "pooled": self.out}.get(tensor.plane, 0))
 
@@ -79,7 +79,7 @@ class RowWalk(Schedule, ABC):
 
     @property
     def entry(self) -> str:
-        """A layer that is one call needs no walk, if its run takes nothing but the tensors."""
+        """The run itself, if the whole layer is one call of it with only the tensors."""
         shape, task = self.shape, self.task
         one_call = shape.images == 1 and not self.loops_in_image and len(self.calls) == 1
         if not one_call or task.has_parts or task.routes:
@@ -97,7 +97,7 @@ class RowWalk(Schedule, ABC):
         return weight
 
     def keeps_apart(self, run: AnyRun) -> bool:
-        """Whether `run` stays out of its caller. A copy for each call would take flash."""
+        """Whether `run` must not be inlined: it needs every register, or copies cost flash."""
         is_shared = sum(call.run.name == run.name for call in self.calls) > 1
         is_large = self.task.reduction.is_quantized and self.task.target_has(Capability.SMALL_STACK)
         return run.keeps_frame or (is_shared and is_large)
@@ -111,7 +111,7 @@ class RowWalk(Schedule, ABC):
 
     @cached_property
     def share(self) -> Share:
-        # Neighbouring rows route into the same elements, so then parts take whole images.
+        # In a backward, neighbouring rows add to the same elements, so threads take whole images.
         return self.task.share(1 if self.task.routes else self.shape.axes[0].pooled)
 
     @property
@@ -149,7 +149,7 @@ class RowWalk(Schedule, ABC):
 
     @property
     def unit_outputs(self) -> Term:
-        """The elements that one unit of the share writes."""
+        """The elements in the least work that a thread takes: a row, or in a backward an image."""
         pixels = self.shape.pooled_plane if self.task.routes else self.shape.axes[0].pooled_pitch
         return pixels * self.shape.channels
 
@@ -161,7 +161,7 @@ class RowWalk(Schedule, ABC):
 
     @property
     def keeps_frame(self) -> bool:
-        """Whether to stay out of its caller, whose checks would add to the largest frame."""
+        """Whether it must not be inlined: its stack and its caller's would pass the limit."""
         deep = self.shape.depth is not None and self.task.variant.index is not None
         return self.maker.spares_stack and deep and self.shape.kind == "window"
 

@@ -129,7 +129,7 @@ def strided_sums(task: Task, lanes: Lanes) -> Iterator[RowWalk]:
             Need(not width.is_adaptive and suits, what),
         ]
         if axes and stride == 2 and task.sums.adds_pairs:
-            # These gain too little on scalar code to work out many windows twice.
+            # Such lanes are little faster than scalar code, so the overlap must be small.
             is_thrifty = at_most(4 * round_up(whole, lanes.count), 5 * whole)
             wanted.append(Need(is_thrifty, "rows whose last vector repeats few windows"))
         shape, variety = task.shape.fixing(stride=(stride,)), f"stride{stride}"

@@ -9,7 +9,7 @@ from opgen.schema.targets import Products
 # pairs:  two taps of one channel at a time, packed in a general register.
 # lanes:  a vector of channels, each with its own input.
 # spread: a vector of the output channels that share one input.
-Kind = Literal["words", "pairs", "lanes", "spread"]
+Packing = Literal["words", "pairs", "lanes", "spread"]
 
 LANES = 8
 _VECTOR_REGISTERS = 8
@@ -27,7 +27,7 @@ class Arithmetic:
     The costs are estimates in instructions, which only rank one tiling against another.
     """
 
-    kind: Kind
+    kind: Packing
     registers: int
     reach: range
     load_cost: int

@@ -7,7 +7,7 @@ from typing import ClassVar
 from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue
 from opgen.schedules.share import Share
-from opgen.schedules.weighted.steps import ZERO_POINT, Step
+from opgen.schedules.weighted.listing import ZERO_POINT, Statement
 from opgen.schedules.weighted.table import Table, layer_table
 from opgen.schedules.weighted.tiling import Span, Tile, Tiling
 from opgen.symbolic.loops import Loop
@@ -22,7 +22,7 @@ class TileFunction:
     # Which of the layer's outputs it computes, in words.
     serves: str
     tile: Tile
-    steps: tuple[Step, ...]
+    statements: tuple[Statement, ...]
     moved: int
     scalars: tuple[str, ...]
     bias: int | None
@@ -30,7 +30,7 @@ class TileFunction:
     @property
     def reads(self) -> bool:
         """Whether any of its inputs is outside the padding."""
-        return any(step.kind == "load" for step in self.steps)
+        return any(each.kind == "load" for each in self.statements)
 
 
 @dataclass(frozen=True)
@@ -140,14 +140,14 @@ class TiledCode:
 
     def _function(self, tile: Tile) -> TileFunction:
         tiling = self.tiling
-        steps = tiling.steps(tile)
-        is_padded = any(ZERO_POINT in s.operands or s.kind == "padding" for s in steps.steps)
+        listing = tiling.listing(tile)
+        is_padded = any(ZERO_POINT in s.operands or s.kind == "padding" for s in listing.statements)
         scalars = [ZERO_POINT] * is_padded
         scalars += ["output_zero_point"] * tiling.style.arithmetic.is_vector
         bias = None if tiling.style.looped else tiling.row_kinds.index(tile.rows)
         name = f"tile{tiling.tiles.index(tile)}"
         return TileFunction(
-            name, self._serves(tile), tile, steps.steps, steps.moved, tuple(scalars), bias
+            name, self._serves(tile), tile, listing.statements, listing.moved, tuple(scalars), bias
         )
 
     def _serves(self, tile: Tile) -> str:

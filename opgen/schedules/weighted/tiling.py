@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from itertools import islice, product
 
 from opgen.schedules.weighted.arithmetic import Arithmetic
+from opgen.schedules.weighted.listing import Listing, Order, Slot, Style, tile_listing
 from opgen.schedules.weighted.problem import Problem
-from opgen.schedules.weighted.steps import Order, Slot, Steps, Style, tile_steps
 
 _MOST_SUMS = 8
 # The instructions that a layer's tiles may spell out: for a window of 3x3, and at most.
@@ -47,7 +47,7 @@ class Tile:
     rows: range
 
 
-# Counts the instructions of a tile's steps.
+# Counts the instructions of a tile's statements.
 Counter = Callable[[Tile], float]
 
 
@@ -73,8 +73,8 @@ class Tiling:
         every = (self.tile(span, rows) for rows in self.row_kinds for span in self.spans)
         return list(dict.fromkeys(every))
 
-    def steps(self, tile: Tile) -> Steps:
-        return _steps(self.problem, self.style, tile)
+    def listing(self, tile: Tile) -> Listing:
+        return _listing(self.problem, self.style, tile)
 
     @property
     def unit(self) -> int:
@@ -108,7 +108,7 @@ class Tiling:
     @property
     def fits(self) -> bool:
         registers = self.style.arithmetic.registers
-        return all(self.steps(tile).registers <= registers for tile in self.tiles)
+        return all(self.listing(tile).registers <= registers for tile in self.tiles)
 
     def written(self, count: Counter) -> float:
         """About how many instructions its code has."""
@@ -126,7 +126,7 @@ class Tiling:
         return total * self.problem.images
 
     def counted(self, tile: Tile) -> float:
-        return self.steps(tile).instructions
+        return self.listing(tile).instructions
 
     def sampled(self, tile: Tile) -> float:
         """Quicker than `counted`: it writes out two rows with no padding, once for each width."""
@@ -160,13 +160,13 @@ def best_tiling(problem: Problem, choices: tuple[Arithmetic, ...]) -> Tiling | N
     likely.sort(key=lambda tiling: cost(tiling, tiling.sampled))
     sound = (tiling for tiling in likely if is_short(tiling, tiling.counted) and tiling.fits)
     best = min(islice(sound, _FINALISTS), key=lambda t: cost(t, t.counted), default=None)
-    _steps.cache_clear()
+    _listing.cache_clear()
     return best
 
 
 @cache
-def _steps(problem: Problem, style: Style, tile: Tile) -> Steps:
-    return tile_steps(problem, style, tile.width, tile.rows, tile.inside)
+def _listing(problem: Problem, style: Style, tile: Tile) -> Listing:
+    return tile_listing(problem, style, tile.width, tile.rows, tile.inside)
 
 
 def _sample(problem: Problem, style: Style, width: int) -> Tile:
@@ -186,7 +186,7 @@ def _candidates(problem: Problem, arithmetic: Arithmetic) -> Iterator[Tiling]:
         spans = {width: _spans(turned, width) for width in range(1, widest + 1)}
         for style in _styles(turned, arithmetic):
             for width in range(1, min(_MOST_SUMS // style.groups, widest) + 1):
-                sample = _steps(turned, style, _sample(turned, style, width))
+                sample = _listing(turned, style, _sample(turned, style, width))
                 if sample.registers > style.arithmetic.registers:
                     break
                 yield Tiling(turned, style, spans[width], lines)

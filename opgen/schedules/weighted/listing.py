@@ -9,9 +9,9 @@ from opgen.schedules.weighted.arithmetic import VECTOR_REACH, Arithmetic
 from opgen.schedules.weighted.problem import Problem
 
 # A row and a column, of a window or of a tile's inputs.
-Place = tuple[int, int]
+Cell = tuple[int, int]
 # The one or two taps whose weights are loaded as one value.
-Slot = tuple[Place, ...]
+Slot = tuple[Cell, ...]
 # Which value stays in its register while the other kind streams past. By phase, a strided
 # tile first takes the inputs that meet the same weights.
 Order = Literal["by_input", "by_phase", "by_weight"]
@@ -22,7 +22,7 @@ ZERO_POINT = "input_zero_point"
 
 
 @dataclass(frozen=True)
-class Step:
+class Statement:
     """One statement. It defines or updates `target` from `operands`.
 
     `number` is the offset of a load or a move, in elements.
@@ -40,10 +40,10 @@ class Product(NamedTuple):
     slot: int
     group: int
     output: int
-    inputs: tuple[Place | None, ...]
+    inputs: tuple[Cell | None, ...]
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[Cell]:
         return [place for place in self.inputs if place]
 
 
@@ -51,7 +51,7 @@ class Product(NamedTuple):
 class Style:
     """What all the tiles of a layer have in common. A tile has `groups` sums for each output.
 
-    With `looped`, the steps are those of one row of the window. With `two_weights`, neighbouring
+    With `looped`, a listing is that of one row of the window. With `two_weights`, neighbouring
     pairs of weights are loaded together, which is one instruction.
     """
 
@@ -72,16 +72,16 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Steps:
+class Listing:
     """After them, the input pointer has `moved` this far."""
 
-    steps: tuple[Step, ...]
+    statements: tuple[Statement, ...]
     moved: int
     registers: int
     instructions: float
 
 
-def tile_steps(problem: Problem, style: Style, width: int, rows: range, inside: range) -> Steps:
+def tile_listing(problem: Problem, style: Style, width: int, rows: range, inside: range) -> Listing:
     """For `width` outputs, the window's `rows`, and the input columns that are `inside`.
 
     Offsets count from the first of those rows and columns.
@@ -89,19 +89,19 @@ def tile_steps(problem: Problem, style: Style, width: int, rows: range, inside: 
     writer = _Writer(problem, style, (rows.start, inside.start), inside)
     products = sorted(_products(problem, style, width, rows), key=writer.turn)
     writer.write(products)
-    steps, moved = _within_reach(writer.steps, "load", "move", style.arithmetic.reach)
+    statements, moved = _within_reach(writer.statements, "load", "move", style.arithmetic.reach)
     if style.arithmetic.is_vector:
-        steps, _ = _within_reach(steps, "weight", "move_weights", VECTOR_REACH)
+        statements, _ = _within_reach(statements, "weight", "move_weights", VECTOR_REACH)
     sums = width * style.groups * style.arithmetic.sum_registers
-    registers = sums + _most_live(steps, style.arithmetic)
-    instructions = sum(_cost(step, style.arithmetic) for step in steps)
+    registers = sums + _most_live(statements, style.arithmetic)
+    instructions = sum(_cost(each, style.arithmetic) for each in statements)
     if style.arithmetic.kind == "lanes" and problem.channels < style.arithmetic.lanes:
         # A partial load needs a predicate.
-        instructions += sum(step.kind == "load" for step in steps)
+        instructions += sum(each.kind == "load" for each in statements)
     if style.arithmetic.is_narrow:
         far = (each.slot * style.groups + each.group >= _NARROW_WEIGHTS for each in products)
         instructions += 2 * sum(far)
-    return Steps(tuple(steps), moved, registers, instructions)
+    return Listing(tuple(statements), moved, registers, instructions)
 
 
 def _products(problem: Problem, style: Style, width: int, rows: range) -> Iterator[Product]:
@@ -122,9 +122,9 @@ class _Writer:
 
     problem: Problem
     style: Style
-    origin: Place
+    origin: Cell
     inside: range
-    steps: list[Step] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     defined: set[str] = field(default_factory=set)
 
     def turn(self, product: Product) -> tuple[int, ...]:
@@ -142,32 +142,34 @@ class _Writer:
             total = self.style.sum_name(product.group, product.output)
             operands = self._input(product.places), self._weight(product, needed)
             if not self.style.arithmetic.adds_two:
-                self.steps.append(Step(_addition(product, self.style.looped), total, operands))
+                self.statements.append(
+                    Statement(_addition(product, self.style.looped), total, operands)
+                )
             elif total in waiting:
-                self.steps.append(Step("add_two", total, (*operands, waiting.pop(total))))
+                self.statements.append(Statement("add_two", total, (*operands, waiting.pop(total))))
             elif product == last[product.group, product.output]:
-                self.steps.append(Step("add", total, operands))
+                self.statements.append(Statement("add", total, operands))
             else:
                 # Two products fit 16 bits, so this one waits for the next.
                 waiting[total] = f"product{product.output}_{product.slot}"
-                self.steps.append(Step("multiply", waiting[total], operands))
+                self.statements.append(Statement("multiply", waiting[total], operands))
 
-    def _input(self, places: Sequence[Place]) -> str:
+    def _input(self, places: Sequence[Cell]) -> str:
         names = tuple(map(self._load, places))
         if len(names) == 1:
             return names[0]
-        return self._define(Step("pair", "_".join(names).replace(ZERO_POINT, "pad"), names))
+        return self._define(Statement("pair", "_".join(names).replace(ZERO_POINT, "pad"), names))
 
-    def _load(self, place: Place) -> str:
+    def _load(self, place: Cell) -> str:
         row, column = place
         if column not in self.inside:
             if self.style.arithmetic.kind != "lanes":
                 return ZERO_POINT
-            return self._define(Step("padding", f"r{row}c{column}"))
+            return self._define(Statement("padding", f"r{row}c{column}"))
         rows, columns = self.problem.rows, self.problem.columns
         offset = (row - self.origin[0]) * rows.dilation * rows.input_step
         offset += (column - self.origin[1]) * columns.input_step
-        return self._define(Step("load", f"r{row}c{column}", number=offset))
+        return self._define(Statement("load", f"r{row}c{column}", number=offset))
 
     def _weight(self, product: Product, needed: set[tuple[int, int]]) -> str:
         groups, is_pair = self.style.groups, len(product.inputs) == 2
@@ -177,21 +179,21 @@ class _Writer:
             return f"weights[{index}]"
         if not is_pair:
             offset = index * self.style.arithmetic.lanes
-            return self._define(Step("weight", f"w{index}", number=offset))
+            return self._define(Statement("weight", f"w{index}", number=offset))
         for number in range(index, index + 1 + self.style.two_weights):
             is_used = number < len(alike) * groups
             if is_used and (alike[number // groups], number % groups) in needed:
                 if f"ww{number}" in self.defined:
                     break
                 kind = "weights" if number == index else "next_weights"
-                self._define(Step(kind, f"ww{number}", number=number))
+                self._define(Statement(kind, f"ww{number}", number=number))
         return f"ww{index}"
 
-    def _define(self, step: Step) -> str:
-        if step.target not in self.defined:
-            self.defined.add(step.target)
-            self.steps.append(step)
-        return step.target
+    def _define(self, statement: Statement) -> str:
+        if statement.target not in self.defined:
+            self.defined.add(statement.target)
+            self.statements.append(statement)
+        return statement.target
 
 
 def _addition(product: Product, looped: bool) -> str:
@@ -204,53 +206,57 @@ def _addition(product: Product, looped: bool) -> str:
 
 
 def _within_reach(
-    steps: Sequence[Step], load: str, move: str, reach: range
-) -> tuple[list[Step], int]:
+    statements: Sequence[Statement], load: str, move: str, reach: range
+) -> tuple[list[Statement], int]:
     """Moves a pointer whenever a load is too far from it, to where the most loads reach."""
-    ahead = [step.number for step in reversed(steps) if step.kind == load]
+    ahead = [each.number for each in reversed(statements) if each.kind == load]
     placed, moved = [], 0
-    for step in steps:
-        if step.kind != load:
-            placed.append(step)
+    for each in statements:
+        if each.kind != load:
+            placed.append(each)
             continue
-        if step.number - moved not in reach:
-            low = high = step.number
+        if each.number - moved not in reach:
+            low = high = each.number
             for offset in reversed(ahead):
                 if max(high, offset) - min(low, offset) >= len(reach):
                     break
                 low, high = min(low, offset), max(high, offset)
             to = max(low, high - reach[-1])
-            placed.append(Step(move, number=to - moved))
+            placed.append(Statement(move, number=to - moved))
             moved = to
-        placed.append(Step(load, step.target, number=ahead.pop() - moved))
+        placed.append(Statement(load, each.target, number=ahead.pop() - moved))
     return placed, moved
 
 
-def _most_live(steps: Sequence[Step], arithmetic: Arithmetic) -> int:
+def _most_live(statements: Sequence[Statement], arithmetic: Arithmetic) -> int:
     """The most inputs, weights and waiting products that are in registers at once."""
     if arithmetic.is_narrow:
         # Its products may as well come in the order of their inputs.
         return 1
     live: set[str] = set()
     most = 0
-    for step in reversed(steps):
+    for each in reversed(statements):
         # A product needs a register of its own unless the core adds as it multiplies.
-        is_apart = step.kind.startswith("add") and arithmetic.product_cost > 1
+        is_apart = each.kind.startswith("add") and arithmetic.product_cost > 1
         most = max(most, len(live) + (is_apart and arithmetic.kind != "spread"))
-        live.discard(step.target)
+        live.discard(each.target)
         # Spread over the lanes, the inputs stay in general registers.
-        live.update(step.operands[arithmetic.kind == "spread" :])
+        live.update(each.operands[arithmetic.kind == "spread" :])
         # The zero point is loaded again where it has no register.
         live.discard(ZERO_POINT)
         most = max(most, len(live))
     return most * (2 if arithmetic.kind == "spread" else 1)
 
 
-def _cost(step: Step, arithmetic: Arithmetic) -> float:
-    if step.kind == "load" or step.kind == "move":
+def _cost(statement: Statement, arithmetic: Arithmetic) -> float:
+    if statement.kind == "load" or statement.kind == "move":
         return arithmetic.load_cost
-    if step.kind == "weight":
+    if statement.kind == "weight":
         return 2 if arithmetic.kind == "spread" else arithmetic.load_cost
     if arithmetic.kind == "lanes":
-        return {"add": 4, "add_two": 5}.get(step.kind, 1)
-    return arithmetic.product_cost if step.kind.startswith("add") else step.kind != "next_weights"
+        return {"add": 4, "add_two": 5}.get(statement.kind, 1)
+    return (
+        arithmetic.product_cost
+        if statement.kind.startswith("add")
+        else statement.kind != "next_weights"
+    )
