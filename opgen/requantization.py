@@ -127,7 +127,7 @@ class Requantization:
         right, left = self.right[:, None], self.left[:, None]
         # The least product that the right shift rounds to it, in units of 2^(31 - left).
         product = (above << right) - (1 << right >> 1)
-        half = 0
+        half = np.zeros_like(left)
         if self.rounding == "double":
             product, half = product + ((above <= 0) & (right > 0)), 1 << 30 >> left
         product = (product.clip(-BEYOND_SUMS, BEYOND_SUMS) << 31 - left) - half

@@ -8,6 +8,8 @@ _INDENT = "    "
 _NOT_CODE = re.compile(r"""/\*.*?\*/|//.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""")
 _BREAK = re.compile(r",(?= )| (?:&&|\|\||[=?:+|-])(?= )")
 _LAST_RESORT = re.compile(r" \*(?= )")
+# A line of assembly in a string, which keeps a line of its own.
+_ASSEMBLY = re.compile(r'"[^"]*\\n"')
 _FLAT_BLOCK = re.compile(r'(extern "C"|namespace\b.*) \{$')
 
 
@@ -26,7 +28,7 @@ def lay_out(text: str) -> str:
             continue
         closing = min(len(code) - len(code.lstrip("}")), len(blocks))
         del blocks[len(blocks) - closing :]
-        indent = _INDENT * sum(blocks)
+        indent = _INDENT * (sum(blocks) + (line[0] in '":'))
         if line.startswith("/*") and line.endswith("*/") and not code.strip("_"):
             if indent and not lines[-1].endswith("{"):
                 lines.append("")
@@ -46,6 +48,8 @@ def _logical_lines(text: str) -> list[str]:
     lines: list[str] = []
     unfinished, code = False, ""
     for line in map(str.strip, text.splitlines()):
+        if _ASSEMBLY.fullmatch(line):
+            unfinished = False
         if unfinished and ("/*" in code or not line.startswith("#")):
             tight = not line or lines[-1].endswith("(") or line[0] in "),"
             line = lines.pop() + ("" if tight else " ") + line

@@ -99,7 +99,7 @@ class Function:
         return None
 
     def shared_code(self, layers: Sequence[Self]) -> Any:
-        """What `shared_template` gets as the `code` that serves all of these."""
+        """What `shared_template` gets as the `code` that serves all of these, if any does."""
         return self.code_key
 
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:

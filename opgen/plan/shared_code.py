@@ -25,4 +25,5 @@ def plan_shared_code(functions: Iterable[Function]) -> list[SharedCode]:
         if (key := function.code_key) is not None:
             alike[function.operator.family, key].append(function)
     shared = (layers for layers in alike.values() if len(layers) > 1)
-    return [SharedCode(layers[0].shared_code(layers), tuple(layers)) for layers in shared]
+    codes = [SharedCode(layers[0].shared_code(layers), tuple(layers)) for layers in shared]
+    return [each for each in codes if each.code is not None]

@@ -1,23 +1,82 @@
 """The functions of convolutions and linear layers."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from opgen.convolution import WeightedSums
 from opgen.plan.function import Function
+from opgen.schedules.lanes import Lanes, widest_lanes
+from opgen.schedules.product.choose import ProductTiles, ProductWindows, product_schedules
+from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.problem import Problem, any_problem, layer_problem
+from opgen.schedules.schedule import Candidate, until_served
 
 
 class ConvolutionFunction(Function):
+    shared_template = "nests/product_tiles.j2"
+
     @property
     def includes(self) -> tuple[str, ...]:
         return ("products",)
 
     @property
+    def vector_lanes(self) -> list[Lanes]:
+        target = self.project.target
+        has_vectors = target.products and target.products.instructions != "plain"
+        return [widest_lanes(target, self.dtype, indexed=False)] if has_vectors else []
+
+    @cached_property
+    def problem(self) -> Problem:
+        return layer_problem(self._layer.geometry)
+
+    @cached_property
+    def sums(self) -> WeightedSums:
+        layer = self._layer
+        constants = {**layer.constants, "weight": np.moveaxis(layer.constants["weight"], 0, -1)}
+        return WeightedSums.of(constants, layer.scalars, self.project.rounding)
+
+    @cached_property
+    def candidates(self) -> tuple[Candidate, ...]:
+        return (ProductWindows(),) if self.takes_scalars else self._tiles([self])
+
+    def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
+        problem = self.problem if self.project.optimize == "speed" else any_problem()
+        sums = [layer.sums for layer in layers]
+        return until_served(product_schedules(problem, self.project.target.products, sums))
+
+    @property
+    def code(self) -> ProductCode:
+        (schedule,) = self.schedules
+        assert isinstance(schedule, ProductTiles)
+        assert schedule.code
+        return schedule.code
+
+    @property
+    def code_key(self) -> Hashable | None:
+        """Such layers have the same kind of tile, and so need the same scratch."""
+        return None if self.takes_scalars else (self.code.problem, self.code.tile.name)
+
+    def shared_code(self, layers: Sequence[Self]) -> ProductCode | None:
+        """None if no tile of their kind serves them all."""
+        best = self._tiles(layers)[-1]
+        return best.code if best.variety == self.code.tile.name else None
+
+    def arrays(self, code: ProductCode) -> dict[str, NDArray[Any]]:
+        return code.arrays(self.sums, self._layer.geometry.groups)
+
+    @property
     def scratch_bytes(self) -> int | None:
-        return None if self.takes_scalars else 0
+        if self.takes_scalars:
+            return None
+        return 0 if self.is_empty else self.code.scratch_bytes(self.problem)
 
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:
         """Random inputs then give outputs across the int8 range."""
-        assert self.layer
-        taps = math.prod(self.layer.extents.shape("filter")[1:])
+        taps = math.prod(self._layer.extents.shape("filter")[1:])
         shift = -8 - taps.bit_length() // 2
         return {"bias": (0, 12), "multiplier": (2**30, 30), "shift": (shift & ~1, 1)}

@@ -1,0 +1,1 @@
+"""The one matrix product behind convolutions across channels and linear layers."""

@@ -1,0 +1,62 @@
+"""The schedules of a convolution or a linear layer, best first."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from opgen.convolution import WeightedSums
+from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.dsp import DspTile
+from opgen.schedules.product.plain import PlainTile
+from opgen.schedules.product.problem import Problem
+from opgen.schedules.product.tile import Tile, split
+from opgen.schedules.schedule import Candidate, Need
+from opgen.schema.targets import Products
+from opgen.symbolic.loops import Loop, countdown
+
+# Best first. The last serves every layer.
+TILES: tuple[type[Tile], ...] = (DspTile, PlainTile)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProductTiles(Candidate):
+    nest = "product_tiles"
+    summary = "multiplies the patches of a few pixels by the weights of a few channels at a time"
+
+    needs: tuple[Need, ...]
+    variety: str
+    code: ProductCode | None
+
+    @property
+    def at_a_time(self) -> int:
+        return self.code.tile.pixels * self.code.tile.channels if self.code else 1
+
+    @property
+    def advice(self) -> list[str]:
+        if self.code and self.code.tile.epilogue.narrow_range:
+            return ["an activation range of [-128, 127] would save a pass over the output"]
+        return []
+
+
+class ProductWindows(Candidate):
+    nest = "product_windows"
+    summary = "reads the caller's weights where they lie, one window at a time"
+    at_a_time = 4
+
+    def pieces(self, problem: Problem) -> list[tuple[int, Loop]]:
+        """A group's channels: how many are done together, and a loop over such pieces."""
+        pieces = split(problem.outputs, self.at_a_time)
+        return [(width, countdown("left", count)) for width, count in pieces]
+
+
+def product_schedules(
+    problem: Problem, core: Products | None, layers: Sequence[WeightedSums]
+) -> Iterator[ProductTiles]:
+    """For layers that hold their constants, and are to have one copy of their code."""
+    epilogue = reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
+    for kind in (each for each in TILES if each.suits(core)):
+        tile = kind.fit(problem, core, epilogue, layers)
+        wanted = (Need(tile is not None, kind.need),) if kind.need else ()
+        code = ProductCode(tile) if tile else None
+        yield ProductTiles(needs=wanted, variety=kind.name, code=code)

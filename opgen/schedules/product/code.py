@@ -1,0 +1,162 @@
+"""How a product walks over its pixels, and gathers the inputs of its tiles."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opgen.convolution import WeightedSums
+from opgen.schedules.product.patches import Patches, Stretch, Unit
+from opgen.schedules.product.problem import Problem, X, Y, known
+from opgen.schedules.product.tile import Tile, split
+from opgen.symbolic.conditions import Condition, all_of, below
+from opgen.symbolic.terms import Term, least, quotient, round_up
+
+# How many inputs of a tile are written out, where most tiles are packed and where few are.
+_OFTEN, _SELDOM = 144, 48
+_ALIGNMENT = 16
+
+
+@dataclass(frozen=True)
+class Packing:
+    """A function that packs the patches of some tiles."""
+
+    name: str
+    pixels: int
+    step: Term
+    stretches: list[Stretch]
+
+    def across(self, unit: Unit) -> list[Unit]:
+        """That of each pixel."""
+        return [unit.moved(pixel * self.step) for pixel in range(self.pixels)]
+
+
+@dataclass(frozen=True)
+class Rank:
+    """`tiles` of `pixels` each, of which one call of `multiply` does up to `block`.
+
+    A tile of whole windows in one row is packed from the input. Any other is `staged` first:
+    its patches are copied to scratch, with the padding filled in.
+    """
+
+    pixels: int
+    tiles: Term
+    block: int
+    is_main: bool
+    is_staged: bool
+    from_input: Packing | None
+    from_stage: Packing | None
+
+    @property
+    def packings(self) -> list[Packing]:
+        return [each for each in (self.from_input, self.from_stage) if each]
+
+
+@dataclass(frozen=True)
+class ProductCode:
+    """It holds no constants, so layers can share it."""
+
+    tile: Tile
+
+    @property
+    def problem(self) -> Problem:
+        return self.tile.problem
+
+    @cached_property
+    def _in_input(self) -> Patches | None:
+        """If tiles can take whole windows from where they lie."""
+        tile, problem = self.tile, self.problem
+        if not problem.is_fixed or 0 in (problem.rows.whole, problem.columns.whole):
+            return None
+        patches = Patches.in_input(problem)
+        if tile.packs:
+            return patches if patches.has_few_leftovers(tile.unit) else None
+        return patches if problem.is_line and patches.length == tile.depth else None
+
+    @property
+    def step(self) -> Term:
+        """From one patch to the next, for a tile that does not pack them."""
+        return self._in_input.step if self._in_input else self.tile.depth
+
+    @cached_property
+    def ranks(self) -> list[Rank]:
+        """The whole tiles, and then the pixels that they leave."""
+        pieces = split(self.problem.pixels, self.tile.pixels)
+        return [self._rank(*piece, is_main=not number) for number, piece in enumerate(pieces)]
+
+    def _rank(self, pixels: int, tiles: Term, is_main: bool) -> Rank:
+        tile, direct, is_line = self.tile, self._in_input, self.problem.is_line
+        is_staged = not (direct and is_line)
+        block = min(tiles, tile.block) if isinstance(tiles, int) else 1
+        if not tile.packs:
+            whole = tiles if isinstance(tiles, int) and not is_staged else block
+            return Rank(pixels, tiles, whole, is_main, is_staged, None, None)
+
+        def packing(name: str, patches: Patches, is_usual: bool) -> Packing:
+            most = max((_OFTEN if is_usual else _SELDOM) // (pixels * tile.unit), 1)
+            stretches = patches.stretches(tile.unit, most)
+            return Packing(f"{name}{pixels}", pixels, patches.step, stretches)
+
+        from_input = from_stage = None
+        if direct and (is_line or (is_main and known(self.problem.columns.whole) >= pixels)):
+            from_input = packing("pack", direct, is_main)
+        if is_staged:
+            from_stage = packing("repack", self._in_stage, is_main and not from_input)
+        return Rank(pixels, tiles, block, is_main, is_staged, from_input, from_stage)
+
+    def starts_whole_tile(self, rank: Rank) -> Condition:
+        """Whether the tile from pixel `y`, `x` on can be packed from the input."""
+        rows, columns = self.problem.rows, self.problem.columns
+        fits = below(X - columns.first_whole, columns.whole - (rank.pixels - 1))
+        return all_of(rank.from_input is not None, rows.is_whole(Y), fits)
+
+    def whole_tiles(self, rank: Rank) -> Term:
+        """How many such tiles then follow each other."""
+        columns = self.problem.columns
+        return quotient(columns.first_whole + columns.whole - X, rank.pixels)
+
+    @property
+    def _in_stage(self) -> Patches:
+        direct, depth = self._in_input, self.tile.depth
+        has_leftovers = direct and direct.length % self.tile.unit != 0
+        return direct.copied(depth) if direct and has_leftovers else Patches(depth, depth)
+
+    @property
+    def is_staged(self) -> bool:
+        return any(rank.is_staged for rank in self.ranks)
+
+    @property
+    def written_loads(self) -> int:
+        """How many loads its packings write out, as a measure of their code."""
+        packings = (each for rank in self.ranks for each in rank.packings)
+        return sum(
+            each.pixels * (1 if unit.is_whole else len(unit.offsets))
+            for each in packings
+            for stretch in each.stretches
+            for unit in stretch.units
+        )
+
+    def stage_bytes(self, layer: Problem) -> Term:
+        """Where the tiles are packed, the stage comes before them in scratch."""
+        if not (self.tile.packs and self.is_staged):
+            return 0
+        pixels = least(layer.pixels, self.tile.pixels)
+        return round_up(pixels * round_up(layer.depth, self.tile.unit), _ALIGNMENT)
+
+    def scratch_bytes(self, layer: Problem) -> int:
+        """For one of the layers that it serves, whose problem is fixed."""
+        if not (self.tile.packs or self.is_staged):
+            return 0
+        depth, pixels = known(round_up(layer.depth, self.tile.unit)), known(layer.pixels)
+        used = (each for each in self.ranks if each.pixels <= pixels)
+        tiles = max(each.block * self.tile.scratch_for(each.pixels, depth) for each in used)
+        return known(self.stage_bytes(layer)) + tiles
+
+    def arrays(self, sums: WeightedSums, groups: int) -> dict[str, NDArray[Any]]:
+        weight = sums.taps.T
+        if self.tile.packs and (direct := self._in_input):
+            weight = weight[:, direct.copied(0).order(self.tile.unit)]
+        padded = np.pad(weight, ((0, 0), (0, -weight.shape[1] % self.tile.unit)))
+        return self.tile.arrays(padded.reshape(groups, -1, padded.shape[1]), sums)

@@ -1,0 +1,91 @@
+"""Requantizing as one multiplication and one shift, with constants that a search proves exact."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from opgen.convolution import WeightedSums
+from opgen.requantization import Integers
+
+# An output, shifted so far, leaves room in 32 bits for a product's high word.
+_MOST_SHIFT = 22
+# The search moves a channel's `start` by up to this.
+_NUDGES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """For each channel, its outputs but for the clamp:
+
+        total = start + scale * sum((input - zero point) * weight)
+        output = (high_word(total * multiplier) + offset) >> shift
+
+    With a kink, `offset` is less by scale / 2 where `total` is negative. That is how double
+    rounding takes a negative half away from zero.
+    """
+
+    start: Integers
+    multiplier: Integers
+    offset: Integers
+    shift: Integers
+
+
+def largest_shifts(sums: WeightedSums, scale: int) -> Integers:
+    """Those with which each channel's multiplier keeps all its bits, or as many as it can."""
+    scales, (least, greatest) = sums.requantization, sums.bounds
+    spare_bits = 31 - np.frexp(scales.multiplier)[1]
+    exact = scale.bit_length() - 2 - scales.shift
+    return np.where(least == greatest, _MOST_SHIFT, np.minimum(exact + spare_bits, _MOST_SHIFT))
+
+
+def find_lines(sums: WeightedSums, scale: int, kink: bool, shift: int | None) -> Lines | None:
+    """With one `shift` for all channels, or else each with its own. `scale` is a power of 2.
+
+    Lines are exact if each output that a channel can give begins at the right sum.
+    """
+    scales, (least, greatest) = sums.requantization, sums.bounds
+    room = (2**31 - _NUDGES) // scale
+    # Where a bias is too large for `total`, `offset` takes its place.
+    centre = np.where(np.maximum(-least, greatest) < room, 0, (least + greatest) // 2)
+    shifts = largest_shifts(sums, scale) if shift is None else np.full_like(least, shift)
+    if (greatest - centre >= room).any() or (shifts < 1).any():
+        return None
+    exponents = shifts - (scale.bit_length() - 2 - scales.shift)
+    nearest = np.rint(scales.multiplier * 2.0**exponents * (least < greatest)).astype(np.int64)
+
+    steps, ends = scales.steps, np.stack([least, greatest], axis=1)
+    levels = np.arange(scales.low + 1, scales.high + 1) << shifts[:, None]
+    reached, passed = steps <= ends[:, 1:], steps > ends[:, :1]
+    at, before = (each.clip(ends[:, :1], ends[:, 1:]) for each in (steps, steps - 1))
+
+    def high_words(of: Integers, rows: Integers, multiplier: Integers, nudge: int) -> Integers:
+        totals = (of[rows] - centre[rows, None]) * scale + nudge
+        return np.asarray((totals * multiplier[:, None] >> 32) - kink * scale // 2 * (totals < 0))
+
+    found = np.zeros((3, len(least)), np.int64)
+    unsolved = np.ones(len(least), bool)
+    for change, nudge in itertools.product((0, 1, -1), range(_NUDGES)):
+        if nudge == 0:
+            hopeful = unsolved.copy()
+        if not len(rows := np.flatnonzero(hopeful & unsolved)):
+            continue
+        multiplier = (nearest[rows] + change).clip(0, 2**31 - 1)
+        limits = high_words(ends, rows, multiplier, nudge)
+        # The offsets that put every step in its place, and overflow nothing.
+        lowest = (levels[rows] - high_words(at, rows, multiplier, nudge)).max(
+            axis=1, where=reached[rows], initial=-(2**30)
+        )
+        highest = (levels[rows] - 1 - high_words(before, rows, multiplier, nudge)).min(
+            axis=1, where=passed[rows], initial=2**31 - 1
+        )
+        lowest = np.maximum(lowest, scale - 2**31 - limits[:, 0])
+        highest = np.minimum(highest, 2**31 - 1 - limits[:, 1])
+        solved = lowest <= highest
+        found[:, rows] = np.full_like(rows, nudge), multiplier, lowest
+        unsolved[rows[solved]] = False
+        # A nudge changes either bound by 1 at most, against the other.
+        hopeful[rows[lowest > highest + 2]] = False
+    if unsolved.any():
+        return None
+    return Lines((sums.bias - centre) * scale + found[0], found[1], found[2], shifts)

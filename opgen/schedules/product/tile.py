@@ -1,0 +1,105 @@
+"""What an instruction set adds to the matrix product: a class here, and one template.
+
+The template has these macros. `rank` is a `Rank`, and says how many pixels its tiles have.
+
+    helpers(code)              Whatever the two below call.
+    multiply(code, rank)       The body of a function of `patches`, `layer`, `output`, `tiles` and,
+                               with several groups, `group`. It does all channels of those tiles.
+    put(code, rank, units)     Only if the tile `packs`. It moves the pointer `to` over what it
+                               makes of `units`: one `Unit` of inputs in `from` for each pixel.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from numpy.typing import NDArray
+
+from opgen.convolution import WeightedSums
+from opgen.requantization import Epilogue, Integers
+from opgen.schedules.product.problem import Problem
+from opgen.schema.targets import Products
+from opgen.symbolic.terms import Term, quotient, round_up
+
+# A call of `multiply` should do so many multiply-adds, if their inputs fit so much scratch.
+_WORTH_A_CALL, _BLOCK_BYTES = 16384, 2048
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tile(ABC):
+    """The outputs of `pixels` by `channels`, whose sums stay in registers.
+
+    It holds no constants, so layers can share its code.
+    """
+
+    name: ClassVar[str]
+    template: ClassVar[str]
+    # Why `fit` may find none. It follows "it needs".
+    need: ClassVar[str] = ""
+    # The bytes that `put` makes of each input. With 0 the tile reads plain int8 patches, which
+    # are `code.step` bytes apart and have no alignment: in the input itself, or copied to scratch.
+    packs: ClassVar[float] = 0
+    # The C type of what `put` writes. Scratch is aligned to 16 bytes.
+    packed_type: ClassVar[str] = "int8_t"
+
+    problem: Problem
+    epilogue: Epilogue
+    pixels: int
+    channels: int
+    # The inputs of a patch that one step takes. Weights of 0 fill up the last step.
+    unit: int = 1
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, core: Products | None) -> bool:
+        """Whether the core has its instructions."""
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls,
+        problem: Problem,
+        core: Products | None,
+        epilogue: Epilogue,
+        layers: Sequence[WeightedSums],
+    ) -> Self | None:
+        """The fastest that the constants of all these layers prove exact, if there is one."""
+
+    @abstractmethod
+    def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
+        """A layer's constants, each with the type that it has as a member of the C's `layer`.
+
+        `weight` is [groups, their output channels, `depth`], in the order of the inputs. The
+        inputs are not less their zero point, and padding is filled with it.
+        """
+
+    @property
+    def depth(self) -> Term:
+        return round_up(self.problem.depth, self.unit)
+
+    def scratch_for(self, pixels: int, depth: int) -> int:
+        """The bytes of one tile's inputs."""
+        return int(pixels * depth * (self.packs or 1))
+
+    @property
+    def block(self) -> int:
+        """How many tiles' inputs are gathered for one call of `multiply`."""
+        depth, outputs = self.depth, self.problem.outputs
+        if not isinstance(depth, int) or not isinstance(outputs, int):
+            return 1
+        enough = _WORTH_A_CALL // (self.pixels * depth * outputs)
+        return max(min(enough, _BLOCK_BYTES // self.scratch_for(self.pixels, depth)), 1)
+
+    @property
+    def widths(self) -> list[tuple[int, Term]]:
+        """The channels of each kind of tile, and how many such tiles a group has."""
+        return split(self.problem.outputs, self.channels)
+
+
+def split(total: Term, size: int) -> list[tuple[int, Term]]:
+    """Pixels or channels as pieces: their size and their count, and then those of the rest."""
+    if isinstance(total, int):
+        return [each for each in ((size, total // size), (total % size, 1)) if all(each)]
+    whole = quotient(total, size)
+    return [(size, whole), (1, total - whole * size)] if size > 1 else [(1, total)]

@@ -1,0 +1,101 @@
+"""The matrix product behind convolutions and linear layers, on this machine."""
+
+import json
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen.emit.render import render_library
+from opgen.harness.runners.choose import choose_runner
+from opgen.reference.requantize import requantize
+from opgen.schedules.product.lines import find_lines, largest_shifts
+
+from support.constants import constants_file
+from support.product_layers import awkward_layers, product_layer, product_layers
+from support.projects import assert_matches_reference, library_of, run_cli, write_project
+from support.strict import strict_compiler
+
+
+def assert_exact_inside_its_arrays(library):
+    with strict_compiler():
+        runner = choose_runner(library, sanitize=True)
+    assert_matches_reference(library, cases=2, runner=runner)
+
+
+@pytest.mark.parametrize(
+    ("target", "optimize", "rounding", "count"),
+    [
+        ("portable", "speed", "double", 8),
+        ("portable", "size", "single", 5),
+        ("cortex-m4", "speed", "single", 7),
+        ("cortex-m4", "size", "double", 5),
+    ],
+)
+def test_any_geometry(tmp_path, target, optimize, rounding, count):
+    layers = product_layers(f"{target} {optimize}", count, open_layers=2 * (target == "portable"))
+    keys = {"target": target, "optimize": optimize, "rounding": rounding}
+    assert_exact_inside_its_arrays(library_of(tmp_path, layers=layers, **keys))
+
+
+def test_each_shortcut_of_the_dsp_tile_allows_for_its_constants(tmp_path):
+    library = library_of(tmp_path, target="cortex-m4", layers=awkward_layers())
+    forms = {f.layer.name: getattr(f.code.tile, "form", "plain") for f in library.functions}
+    assert {name: form for name, form in forms.items() if form != "paired"} == {
+        "long_sums": "split",
+        "long_line": "split",
+        "lowest_weight": "apart",
+        "scaled_up": "plain",
+    }
+    assert_exact_inside_its_arrays(library)
+
+
+def test_padding_adds_nothing(tmp_path):
+    scale = {"multiplier": np.array([2**30], np.int32), "shift": np.array([1], np.int32)}
+    constants = constants_file({"weight": np.ones((1, 3, 3, 2), np.int8), **scale})
+    layer = {"name": "ones", "op": "quantized_conv2d", "dtype": "int8", "shape": [1, 2, 5, 4]}
+    layer |= {"stride": 2, "padding": "same", "input_zero_point": -7, "constants": constants}
+    y = opgen.load(write_project(tmp_path, layers=[layer])).ones(np.full((1, 2, 5, 4), -6, np.int8))
+    assert y.ravel().tolist() == [12, 8, 18, 12, 12, 8]
+
+
+@pytest.mark.parametrize("rounding", ["double", "single"])
+@pytest.mark.parametrize("zero_point", [-128, 9])
+def test_lines_give_the_output_of_every_sum(tmp_path, rounding, zero_point):
+    huge_bias = {"bias": 2**25, "shift": -18}
+    layer = product_layer("a", [1, 12], 6, change=huge_bias, output_zero_point=zero_point)
+    (function,) = library_of(tmp_path, rounding=rounding, layers=[layer]).functions
+    sums = function.sums
+    scales, kink = sums.requantization, sums.requantization.epilogue.rounds_away
+    shifts = [None] if kink else [None, int(largest_shifts(sums, 256).min())]
+    for lines in (find_lines(sums, 256, kink, shift) for shift in shifts):
+        for n, (least, greatest) in enumerate(zip(*sums.bounds, strict=True)):
+            every = np.arange(least, greatest + 1)
+            totals = lines.start[n] + 256 * (every - sums.bias[n])
+            offsets = lines.offset[n] - 128 * kink * (totals < 0)
+            got = ((totals * lines.multiplier[n] >> 32) + offsets) >> lines.shift[n]
+            right = requantize(every, scales.multiplier[n], scales.shift[n], rounding) + zero_point
+            assert np.array_equal(got.clip(-128, 127), right.clip(-128, 127))
+
+
+@pytest.mark.parametrize(("optimize", "sharing"), [("speed", 3), ("size", 4)])
+def test_layers_share_code_that_serves_each(tmp_path, optimize, sharing):
+    shape, window = [1, 4, 3, 4], [2, 3]
+    layers = [
+        product_layer("relu", shape, 5, window),
+        product_layer("other", [2, 9], 3),
+        product_layer("signed", shape, 5, window, output_zero_point=9, activation=[-20, 90]),
+        product_layer("lowest", shape, 5, window, change={"weight": -128}, input_zero_point=7),
+    ]
+    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
+    assert [len(shared.layers) for shared in library.shared_code] == [sharing]
+    assert sum("smlad r" in text for text in render_library(library).values()) == 5 - sharing
+    assert_exact_inside_its_arrays(library)
+
+
+def test_explain_says_why_a_layer_has_the_plain_tile(tmp_path):
+    layers = [layer for layer in awkward_layers() if layer["name"] == "scaled_up"]
+    project = write_project(tmp_path, target="cortex-m4", layers=layers)
+    (function,) = json.loads(run_cli("explain", project, "--json").stdout)["functions"]
+    assert [each["schedule"] for each in function["chosen"]] == ["product_tiles_plain"]
+    assert "scales below 1/2" in " ".join(run_cli("explain", project).stdout.split())

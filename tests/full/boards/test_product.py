@@ -1,0 +1,88 @@
+"""The matrix product on the boards with DSP instructions: exact, and within its limits."""
+
+import pytest
+
+from opgen.bench.board import measure_calls
+from opgen.boards.toolchain import find_toolchain
+from opgen.harness.runners.board import board_runner
+
+from support.boards import strict_toolchain, with_flags
+from support.product_layers import awkward_layers, product_layer, product_layers
+from support.projects import assert_matches_reference, library_of
+
+
+def assert_exact(library, compiler):
+    runner = board_runner(library, strict_toolchain(library.project.target, compiler))
+    assert_matches_reference(library, cases=2, runner=runner)
+
+
+@pytest.mark.parametrize(
+    ("target", "compiler", "keys", "count"),
+    [
+        ("cortex-m4", "gcc", {}, 10),
+        ("cortex-m4", "gcc", {"optimize": "size"}, 6),
+        ("cortex-m7", "clang", {"rounding": "single"}, 6),
+        ("cortex-m33", "clang", {"optimize": "size", "rounding": "single"}, 4),
+    ],
+)
+def test_any_geometry(tmp_path, target, compiler, keys, count):
+    layers = product_layers(f"{target} {compiler} {count}", count, open_layers=1)
+    assert_exact(library_of(tmp_path, target=target, layers=layers, **keys), compiler)
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O2 -ffixed-r9"])
+def test_awkward_constants(tmp_path, flags):
+    library = library_of(tmp_path, target="cortex-m4", layers=awkward_layers())
+    assert_exact(with_flags(library, *flags.split()), "gcc")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    ("optimize", "flags"),
+    [
+        ("speed", "-O0 -ffixed-r9"),
+        ("size", "-O0"),
+        ("speed", "-O1 -fno-omit-frame-pointer"),
+        ("speed", "-Os -mno-unaligned-access"),
+        ("speed", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
+    ],
+)
+def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):
+    layers = [
+        product_layer("window", [1, 3, 4, 8], 3, [3, 3], padding="same"),
+        product_layer("linear", [1, 24], 6, output_zero_point=3),
+        product_layer("shallow", [5, 8], 3),
+    ]
+    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
+    assert_exact(with_flags(library, *flags.split()), compiler)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_r9_is_taken_unless_it_is_reserved(tmp_path, compiler):
+    library = library_of(tmp_path, target="cortex-m4", layers=[product_layer("a", [3, 64], 4)])
+
+    def uses_r9(flags):
+        built = with_flags(library, *flags.split())
+        firmware = board_runner(built, find_toolchain(built.project.target, compiler)).firmware
+        return "r9" in firmware.disassembly("-M", "reg-names-raw", "--disassemble=multiply3_of_a")
+
+    assert uses_r9("-O2") and not uses_r9("-O2 -ffixed-r9")
+
+
+@pytest.mark.parametrize(("optimize", "most_code"), [("speed", 4096), ("size", 1700)])
+def test_code_constants_and_stack_have_limits(tmp_path, optimize, most_code):
+    layers = [
+        product_layer("odd", [1, 19, 4, 8], 7, [3, 3], padding="same", output_zero_point=3),
+        product_layer("colour", [1, 3, 7, 8], 9, [5, 5], padding="same"),
+        product_layer("linear", [1, 700], 13),
+    ]
+    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
+    calls = [(function, function) for function in library.functions]
+    costs = measure_calls(library, find_toolchain(library.project.target), calls)
+    for function, cost in zip(library.functions, costs, strict=True):
+        weight = function.layer.constants["weight"]
+        code = library.shared_code[0].code if library.shared_code else function.code
+        constants = sum(array.nbytes for array in function.arrays(code).values())
+        assert constants <= weight.size + 17 * len(weight)
+        assert cost.flash - constants <= most_code
+        assert cost.stack <= 256
