@@ -26,7 +26,12 @@ class ProductTiles(Candidate):
 
     needs: tuple[Need, ...]
     variety: str
+    lanes: int
     code: ProductCode | None
+
+    @property
+    def width(self) -> int:
+        return self.lanes
 
     @property
     def at_a_time(self) -> int:
@@ -59,4 +64,4 @@ def product_schedules(
         tile = kind.fit(problem, core, epilogue, layers)
         wanted = (Need(tile is not None, kind.need),) if kind.need else ()
         code = ProductCode(tile) if tile else None
-        yield ProductTiles(needs=wanted, variety=kind.name, code=code)
+        yield ProductTiles(needs=wanted, variety=kind.name, lanes=kind.lanes, code=code)

@@ -43,6 +43,7 @@ class DspTile(Tile):
     name = "dsp"
     template = "primitives/dsp/tile.j2"
     need = "scales below 1/2, and sums that leave room in 32 bits"
+    lanes = 2
     packs = 2
     packed_type = "uint32_t"
 
@@ -77,7 +78,8 @@ class DspTile(Tile):
         tiles = [apart]
         if all(sums.weight.min() > -128 for sums in layers):
             paired = replace(apart, form="paired")
-            tiles = [paired, *[replace(apart, form="split")] * problem.is_fixed, apart]
+            may_split = problem.is_fixed and (pixels == problem.pixels or apart.block == 1)
+            tiles = [paired, *[replace(apart, form="split")] * may_split, apart]
         for tile in tiles:
             if all(tile.lines(sums) for sums in layers):
                 shift = min(int(largest_shifts(sums, tile.scale).min()) for sums in layers)
@@ -119,7 +121,7 @@ class DspTile(Tile):
 
     @property
     def block(self) -> int:
-        return 1 if self.is_far or self.form == "split" else super().block
+        return 1 if self.is_far else super().block
 
     def assembly(self, code: ProductCode, rank: Rank) -> Assembly:
         """The tile that does most of the work gets the flash that the rest leave."""

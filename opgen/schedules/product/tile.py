@@ -30,11 +30,14 @@ _WORTH_A_CALL, _BLOCK_BYTES = 16384, 2048
 class Tile(ABC):
     """The outputs of `pixels` by `channels`, whose sums stay in registers.
 
-    It holds no constants, so layers can share its code.
+    It holds no constants, so layers can share its code. Its shape, `unit` and `block` give a layer
+    its scratch, and so must not depend on which `layers` it was fitted to.
     """
 
     name: ClassVar[str]
     template: ClassVar[str]
+    # The products of one multiplication.
+    lanes: ClassVar[int] = 1
     # Why `fit` may find none. It follows "it needs".
     need: ClassVar[str] = ""
     # The bytes that `put` makes of each input. With 0 the tile reads plain int8 patches, which
