@@ -126,6 +126,9 @@ kernel_arguments:
   extra_padding: extra_padding(node, axis)
   depth_multiplier: "(node->channels > 0) ? (node->output_channels / node->channels) : 0"
 
+# What templates/runtimes/probe.j2 calls, to learn how CMSIS-NN rounds.
+probed_function: arm_depthwise_conv_s8
+
 # A firmware that links one of these has TFLite Micro's kernels for CMSIS-NN. They are small.
 signs_of_cmsis_nn:
   - arm_convolve_wrapper_s8_get_buffer_size

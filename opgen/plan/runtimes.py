@@ -7,7 +7,7 @@ from functools import cached_property
 from opgen.plan.function import Function
 from opgen.plan.nodes import LayerNode, kernel_ops, layer_ops, possible_ops
 from opgen.schema.project import Layer, Project
-from opgen.schema.runtimes import NODE_OPS, NodeOp, Reading, Runtime
+from opgen.schema.runtimes import NODE_FACTS, NODE_OPS, NodeOp, Reading, Runtime
 from opgen.schema.types import DType
 
 _TAKES: dict[Runtime, str] = {
@@ -97,7 +97,7 @@ class Serving:
         options = [f"--undefined={prefix}_served_calls", f"--wrap={prefix}_needs_its_link_options"]
         for each in self.replacements:
             options += [f"--wrap={each.symbol}", *[f"--undefined={each.symbol}"] * each.keeps_stock]
-        return options
+        return options + [f"--undefined={NODE_FACTS.probed_function}"] * self.requantizes
 
     @property
     def idle_runtimes(self) -> list[Runtime]:

@@ -62,6 +62,7 @@ class NodeOp(Model):
 class NodesFile(FileModel):
     nodes: tuple[NodeOp, ...]
     kernel_arguments: dict[str, str]
+    probed_function: str
     signs_of_cmsis_nn: tuple[str, ...]
     esp32_targets: tuple[str, ...]
 

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from support.firmware import run
-from support.nodes import MAX_POOL, generate_for
+from support.nodes import DEPTHWISE, MAX_POOL, generate_for
 from support.projects import ROOT
-from support.replaced import ARCHIVES, write_stand_ins
+from support.replaced import ARCHIVES, PROBED, write_stand_ins
 
 
 def make(folder, link, status=0, flags=""):
@@ -71,7 +71,7 @@ def test_the_guard_holds_under_a_script_that_keeps_no_constructor(folder, compil
     wrap = "-Wl,--wrap=opgen_needs_its_link_options"
     if "-flto" in compiler:
         assert "opgen_needs_its_link_options" in run(*command, wrap, cwd=folder, status=1)
-    elif "GNUC" in compiler:
+    else:
         run(*command, wrap, cwd=folder)
 
 
@@ -88,8 +88,11 @@ def test_link_time_optimization_fails_until_it_leaves_out_both_sides(tmp_path):
 
 
 def test_strict_links_no_stock_function_and_traps(tmp_path):
-    generate_for(tmp_path, [MAX_POOL], cmsis_nn=True, strict=True)
+    generate_for(tmp_path, [MAX_POOL, DEPTHWISE], cmsis_nn=True, strict=True)
     write_stand_ins(tmp_path)
-    make(tmp_path, "$(LDFLAGS) libruntime.a libstock.a libopgen.a")
+    (tmp_path / "probed.c").write_text(PROBED)
+    run("cc", "-c", "probed.c", cwd=tmp_path)
+    run("ar", "rcs", "libprobed.a", "probed.o", cwd=tmp_path)
+    make(tmp_path, "$(LDFLAGS) libruntime.a libstock.a libprobed.a libopgen.a")
     assert " arm_max_pool_s8" not in run("nm", tmp_path / "program")
     assert run(tmp_path / "program", status=-signal.SIGILL) == "own: opgen, "
