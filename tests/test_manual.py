@@ -9,7 +9,7 @@ from support.projects import ROOT
 
 @pytest.mark.parametrize(
     "page",
-    ["project-file", "operators", "averages", "depthwise", "c-api", "python-api", "packs"],
+    ["project-file", "operators", "averages", "convolutions", "c-api", "python-api", "packs"],
 )
 def test_the_examples_run(tmp_path, page):
     run_page(f"docs/{page}.md", tmp_path)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -17,8 +17,6 @@ from opgen.schema.operators import Arrays, Variant
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
 
-_PER_CHANNEL = ("bias", "multiplier", "shift")
-
 
 class ConvolutionFile(WindowFile):
     ranks: tuple[Literal[0, 1, 2], ...] = Field(min_length=1)  # type: ignore[assignment]
@@ -30,6 +28,8 @@ class ConvolutionOperator(WindowOperator):
     file_model = ConvolutionFile
     is_open_to_packs = False
     constants_are_optional = True
+    # Whether the caller's bias is added in 64 bits, and so may have any value.
+    adds_bias_last: ClassVar[bool] = True
 
     @property
     def has_kernel(self) -> bool:
@@ -96,8 +96,9 @@ class ConvolutionOperator(WindowOperator):
         if compiled_in:
             check_compiled_in({**tensors, "weight": weight}, scalars)
         else:
-            vectors = (tensors[name] for name in _PER_CHANNEL)
-            check_convolution(int(scalars["input_zero_point"]), weight, *vectors)
+            bias = None if self.adds_bias_last else tensors["bias"]
+            scales = tensors["multiplier"], tensors["shift"]
+            check_convolution(int(scalars["input_zero_point"]), weight, bias, *scales)
 
     def channels_last(self, weight: Any) -> Any:
         """The weight, with its output channels as the last axis."""

@@ -14,6 +14,7 @@ from opgen.schema.operators import Variant
 @dataclass(frozen=True, eq=False)
 class DepthwiseOperator(ConvolutionOperator):
     constants_are_optional = False
+    adds_bias_last = False
 
     @property
     def has_kernel(self) -> bool:
