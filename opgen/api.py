@@ -40,7 +40,7 @@ def generate(
     files = render_library(library) | render_runtime_glue(serving)
     if library.project.self_test:
         files |= render_self_test(library)
-    files |= render_build_files(library.project, files, serving.link_options)
+    files |= render_build_files(library, files, serving.link_options)
     if library.project.executorch:
         files |= render_glue(library)
     if check:

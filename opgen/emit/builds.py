@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from opgen.emit.render import Files, render
-from opgen.schema.project import Project
+from opgen.plan.library import Library
 from opgen.schema.project_file import BuildSystem
 
 # Each file's path, and its template in builds/.
@@ -17,12 +17,14 @@ _ON_REQUEST: dict[BuildSystem, dict[str, str]] = {
 
 
 def render_build_files(
-    project: Project, c_files: Collection[str], link_options: Sequence[str] = ()
+    library: Library, c_files: Collection[str], link_options: Sequence[str] = ()
 ) -> Files:
+    project = library.project
     context = {
         "sources": sorted(path for path in c_files if path.endswith(".c")),
         "headers": sorted(path for path in c_files if path.endswith(".h")),
         "link_options": link_options,
+        "uses_math_library": library.uses_math_library,
     }
     wanted = [_ALWAYS, *(_ON_REQUEST[name] for name in sorted(project.build_systems))]
     built = {

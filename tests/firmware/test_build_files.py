@@ -3,7 +3,7 @@
 import pytest
 
 from support.firmware import LAYERS, SELF_TEST_MAIN, generate_library, read_files, run
-from support.projects import run_cli, write_project
+from support.projects import PACKS, run_cli, write_project
 
 
 def test_two_make_fragments_build_one_program(tmp_path):
@@ -64,3 +64,16 @@ def test_an_unknown_build_system_is_refused(tmp_path):
     assert result.exit_code == 2
     assert "opgen.yaml:3:" in result.output
     assert "'platformio'" in result.output
+
+
+def test_make_links_the_math_library_for_a_packs_expression(tmp_path):
+    assert run_cli("generate", PACKS["elementwise"] / "opgen.yaml", "-o", tmp_path / "lib").stdout
+    (tmp_path / "main.c").write_text(
+        '#include "opgen.h"\nstatic char room[OPGEN_SELF_TEST_BYTES];\n'
+        "int main(void) { return opgen_self_test(room, sizeof room) != NULL; }\n"
+    )
+    (tmp_path / "Makefile").write_text(
+        "include lib/opgen.mk\nCFLAGS = $(OPGEN_INCLUDES)\nmain: main.c $(OPGEN_SOURCES)\n"
+    )
+    run("make", cwd=tmp_path)
+    run(tmp_path / "main")
