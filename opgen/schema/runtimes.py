@@ -20,7 +20,7 @@ class Reading(Model):
     # Other nodes are the stock kernel's own: they are not counted, and `strict` allows them.
     only_if: str | None = None
     needs: tuple[str, ...] = ()
-    fields: dict[str, str | tuple[str, str]] = Field({})
+    fields: dict[str, str | tuple[str, str]] = Field(default={})
     # tflite_micro: the types of the inputs after the first. cmsis_nn: the node's constants.
     constants: tuple[str, ...] = ()
     # tflite_micro: the type of `options`, and how far scales may differ that must be the same.
@@ -40,7 +40,7 @@ class MicroOp(Model):
 
 
 class CmsisOp(Model):
-    functions: dict[str, str] = Field({})  # by the element type
+    functions: dict[str, str] = Field(default={})  # by the element type
     reading: Reading = Reading()
 
 
@@ -51,7 +51,7 @@ class NodeOp(Model):
     dilates: bool = False
     scaling: Literal["kept", "by_tensor", "by_channel"] = "kept"
     # A layer's constants in the fingerprint, each with the node's axis of output channels.
-    constants: dict[str, int] = Field({})
+    constants: dict[str, int] = Field(default={})
     # A layer with other input channels is offered only if its `node_op` says so.
     usual_channels: int | None = None
     takes_kernels: bool = True
