@@ -17,7 +17,6 @@ OPGEN_SOURCES := \
 OPGEN_HEADERS := \
     $(OPGEN_DIR)/include/opgen.h \
     $(OPGEN_DIR)/src/opgen_begin.h \
-    $(OPGEN_DIR)/src/opgen_end.h \
     $(OPGEN_DIR)/src/opgen_f32.h \
     $(OPGEN_DIR)/src/opgen_ieee.h \
     $(OPGEN_DIR)/src/opgen_names.h \

@@ -63,4 +63,4 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nchw(const opgen_pool2d_
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

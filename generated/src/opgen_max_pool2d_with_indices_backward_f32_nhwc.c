@@ -66,4 +66,4 @@ opgen_status opgen_max_pool2d_with_indices_backward_f32_nhwc(const opgen_pool2d_
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

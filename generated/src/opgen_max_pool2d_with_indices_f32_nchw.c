@@ -200,4 +200,4 @@ opgen_status opgen_max_pool2d_with_indices_f32_nchw(const opgen_pool2d_params *p
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

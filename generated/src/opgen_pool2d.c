@@ -102,4 +102,4 @@ opgen_status opgen_pool2d_output_size(const opgen_pool2d_params *params, int32_t
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

@@ -100,7 +100,6 @@ def _shared_sources(library: Library) -> dict[str, Source]:
         f"src/{prefix}_status.c": Source(project, "library/status.c.j2"),
         f"src/{prefix}_shape.h": Source(project, "library/shape.h.j2", {"library": library}),
         f"src/{prefix}_begin.h": Source(project, "library/begin.h.j2"),
-        f"src/{prefix}_end.h": Source(project, "library/end.h.j2"),
     }
     for params in (params for params in library.structs if params.checks):
         owner = params.stem.removeprefix(f"{prefix}_")

@@ -109,4 +109,4 @@ opgen_status opgen_pool(const float *input, float *output, int64_t *indices)
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

@@ -116,4 +116,4 @@ opgen_status opgen_pool(const float *input, float *output)
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

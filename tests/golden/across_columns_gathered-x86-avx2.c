@@ -68,4 +68,4 @@ opgen_status opgen_pool(const float *input, float *output)
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

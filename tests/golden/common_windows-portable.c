@@ -155,4 +155,4 @@ opgen_status opgen_max_pool1d_i8_ncw(const opgen_pool1d_params *params, const in
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

@@ -148,4 +148,4 @@ opgen_status opgen_max_pool2d_i8_nhwc(const opgen_pool2d_params *params, const i
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

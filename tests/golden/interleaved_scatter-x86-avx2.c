@@ -119,4 +119,4 @@ opgen_status opgen_pool(const float *grad_output, const int64_t *indices, float 
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

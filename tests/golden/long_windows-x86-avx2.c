@@ -57,4 +57,4 @@ opgen_status opgen_pool(const uint8_t *input, uint8_t *output)
     return opgen_pool_part(input, output, 0, 1);
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

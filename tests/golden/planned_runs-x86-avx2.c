@@ -143,4 +143,4 @@ opgen_status opgen_pool(const float *grad_output, const float *input, float *gra
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

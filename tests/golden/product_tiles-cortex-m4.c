@@ -465,4 +465,4 @@ opgen_status opgen_conv(const int8_t *input, int8_t *output, void *scratch)
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

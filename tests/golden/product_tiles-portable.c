@@ -247,4 +247,4 @@ opgen_status opgen_dense(const int8_t *input, int8_t *output, void *scratch)
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

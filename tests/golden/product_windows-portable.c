@@ -126,4 +126,4 @@ opgen_status opgen_conv(const int8_t *input, const int8_t *weight, const int32_t
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

@@ -56,4 +56,4 @@ opgen_status opgen_pool(const float *input, const uint8_t *indices, float *outpu
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

@@ -64,4 +64,4 @@ opgen_status opgen_pool(const int8_t *input, int8_t *output)
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END

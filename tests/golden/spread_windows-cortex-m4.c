@@ -49,4 +49,4 @@ opgen_status opgen_pool(const float *grad_output, float *grad_input)
 
 EXACT_FLOATS_END
 
-#include "opgen_end.h"
+WORKAROUNDS_END

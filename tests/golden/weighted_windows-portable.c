@@ -272,4 +272,4 @@ opgen_status opgen_quantized_depthwise_conv1d_i8_nwc(const opgen_depthwise1d_par
     return OPGEN_OK;
 }
 
-#include "opgen_end.h"
+WORKAROUNDS_END
