@@ -9,10 +9,11 @@ from opgen.emit.builds import render_build_files
 from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_library
 from opgen.emit.runtimes import render_runtime_glue
+from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
 from opgen.plan.runtimes import Serving
 from opgen.schema.catalog import NATIVE, builtin_catalog
-from opgen.schema.project import Project, read_project
+from opgen.schema.project import Project
 from opgen.schema.project_path import ProjectPath
 from opgen.self_test import render_self_test
 
@@ -34,7 +35,7 @@ def generate(
     `check` it writes nothing, and the result's `stale` tells whether the folder is out of date.
     Only with `force` does it replace an edited file, or another project's library.
     """
-    library = plan_library(read_project(project, target))
+    library = plan_library(load_project(project, target))
     serving = Serving(library.project, library.functions)
     serving.check()
     files = render_library(library) | render_runtime_glue(serving)
@@ -51,8 +52,8 @@ def generate(
 def load(project: ProjectPath = None, *, target: str | None = None) -> "Kernels":
     """Every operator as a function on NumPy arrays, compiled on first use and then cached.
 
-    A `project` adds its layers and its packs' operators. `target` is the project's by default,
-    and "native" without one.
+    A `project` adds its layers, its models and its packs' operators. `target` is the project's
+    by default, and "native" without one.
     """
     # Generation needs neither cffi nor a compiler.
     from opgen.runtime.binding import Kernels
@@ -62,6 +63,6 @@ def load(project: ProjectPath = None, *, target: str | None = None) -> "Kernels"
         catalog = builtin_catalog()
         loaded = Project(catalog, catalog.target(target or NATIVE))
     else:
-        loaded = read_project(project, target, may_be_empty=True)
+        loaded = load_project(project, target, may_be_empty=True)
     require_runnable(loaded.target)
     return Kernels(loaded)

@@ -1,4 +1,4 @@
-"""The largest layer whose result the reference is asked for."""
+"""The largest model, and the largest layer whose result the reference is asked for."""
 
 from opgen.schema.project import Layer, Project
 
@@ -6,6 +6,10 @@ from opgen.schema.project import Layer, Project
 MOST_ELEMENTS = 2**26
 # The reference takes about a minute for so many, and a layer has several cases.
 MOST_READS = 2**32
+
+# Of a model that is compiled: its file, and apart from that all its nodes' constants.
+MOST_MODEL_BYTES = 32 * 2**20
+MOST_NODES = 2000
 
 
 def require_checkable(project: Project, layer: Layer, purpose: str = "to test") -> None:

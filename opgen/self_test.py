@@ -12,23 +12,26 @@ from opgen.emit.render import Files, render
 from opgen.geometry import geometry_of
 from opgen.limits import require_checkable
 from opgen.memory import bits_of, in_logical_order, in_memory_order, memory_axes
+from opgen.model_oracle import model_runs
 from opgen.oracle import reference_outputs
 from opgen.plan.library import Library
-from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, Slot
+from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, ModelCheck, Pattern, SelfTest, Slot
 from opgen.reference.windows import Array
+from opgen.schema.types import DType
 
 _MULTIPLIERS = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
 
 
 def render_self_test(library: Library) -> Files:
     plan = library.self_test
-    for layer in library.project.layers:
+    for layer in (function.layer for function in library.all_functions if function.layer):
         require_checkable(library.project, layer, "for self_test")
     text = render(
         library.project,
         "self_test/self_test.c.j2",
         plan=plan,
         checksums=[_checksum(check) for check in plan.checks],
+        model_checksums=[_model_checksum(plan, check) for check in plan.models],
         rounds=ROUNDS,
         alignment=ALIGNMENT,
         multipliers=_MULTIPLIERS,
@@ -48,18 +51,35 @@ def _checksum(check: LayerCheck) -> int:
             function.variant, extents, function.layer.scalars, inputs, function.project.rounding
         )
         for slot in check.outputs:
-            bits = _canonical_bits(check, slot, outputs[slot.tensor.name])
+            bits = _canonical_bits(outputs[slot.tensor.name], slot.dtype, check.ignores_zero_signs)
             ordered = in_memory_order(bits, function.variant.layout, extents.rank)
             checksum = zlib.crc32(ordered.astype(f"<u{slot.dtype.bytes}").tobytes(), checksum)
     return checksum
 
 
-def _canonical_bits(check: LayerCheck, slot: Slot, array: Array) -> Array:
+def _model_checksum(plan: SelfTest, check: ModelCheck) -> int:
+    calls: list[list[Array]] = [[] for _ in range(ROUNDS)]
+    for end in check.inputs:
+        for turn, pattern in enumerate(plan.patterns[end.dtype.suffix].values()):
+            bits = _random_bits(
+                np.arange(end.tensor.count, dtype=np.uint32) * ROUNDS + turn, pattern
+            )
+            array = bits.astype(f"u{end.dtype.bytes}").view(end.dtype.numpy)
+            calls[turn].append(array.reshape(end.tensor.shape))
+    checksum = 0
+    for values in model_runs(check.model.model, calls, check.model.project.rounding):
+        for end in check.outputs:
+            bits = _canonical_bits(values[end.tensor].ravel(), end.dtype, False)
+            checksum = zlib.crc32(bits.astype(f"<u{end.dtype.bytes}").tobytes(), checksum)
+    return checksum
+
+
+def _canonical_bits(array: Array, dtype: DType, ignores_zero_signs: bool) -> Array:
     """One NaN for all, and one zero where either may stand."""
-    bits, dtype = bits_of(array).copy(), slot.dtype
+    bits = bits_of(array).copy()
     if dtype.is_float:
         bits[(bits & (dtype.sign_mask - 1)) > dtype.infinity_bits] = dtype.sign_mask - 1
-        if check.ignores_zero_signs:
+        if ignores_zero_signs:
             bits[bits == dtype.sign_mask] = 0
     return bits
 
@@ -72,9 +92,7 @@ def _input(check: LayerCheck, slot: Slot, turn: int) -> Array:
     numbers = in_logical_order(numbers, layout, rank)
     filling = check.filling(slot)
     if filling == "values":
-        pattern = list(check.patterns(slot)[1].values())[turn]
-        high, low = (_random_word(n).astype(np.uint64) for n in (~numbers, numbers))
-        bits = (high << 32 | low) & pattern.varying | pattern.fixed
+        bits = _random_bits(numbers, list(check.patterns(slot)[1].values())[turn])
     elif filling == "plane":
         bits = _random_word(numbers * 3) % math.prod(geometry_of(check.extents).sizes("full"))
     else:
@@ -96,6 +114,11 @@ def _window_indices(check: LayerCheck, words: Array) -> Array:
         coordinate = output * axis.stride + tap * axis.dilation - axis.before
         inside &= (coordinate >= 0) & (coordinate < axis.size)
     return np.where(inside, indices, index.empty)
+
+
+def _random_bits(numbers: Array, pattern: Pattern) -> Array:
+    high, low = (_random_word(n).astype(np.uint64) for n in (~numbers, numbers))
+    return (high << 32 | low) & pattern.varying | pattern.fixed
 
 
 def _random_word(numbers: Array) -> Array:

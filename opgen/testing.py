@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,10 @@ from opgen.geometry import as_int
 from opgen.harness.cases.suite import DEFAULT_CASES
 from opgen.harness.foreign.implementation import Choice, library_under_test
 from opgen.harness.reports.report import Report
-from opgen.harness.run import run, save_findings, select, suites
+from opgen.harness.run import run, save_findings, select, suites, with_models
 from opgen.harness.runners.choose import choose_runner
+from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
-from opgen.schema.project import read_project
 from opgen.schema.project_path import ProjectPath
 
 __all__ = ["Report", "assert_conforms", "check", "function_names"]
@@ -46,14 +48,20 @@ def check(
     if timeout is not None and not timeout > 0:
         raise ArgumentError(f"timeout must be above 0, not {timeout}", "timeout")
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources or ())
-    loaded = read_project(project, target)
+    loaded = load_project(project, target)
     if sources not in ((), None) and not (paths or python or executorch or loaded.implementation):
         # A pattern that matched no file must not pass on opgen's own kernels.
         raise ArgumentError("sources is empty, so it names no implementation to test", "sources")
     choice = Choice(paths, python, executorch, supports=supports or {})
     library = select(library_under_test(loaded, choice), only)
-    runner = choose_runner(library, sanitize, guard_pages=guard_pages, timeout_seconds=timeout)
-    report = run(library, runner, suites(library, seed, cases), seed)
+    runner_for = partial(
+        choose_runner, sanitize=sanitize, guard_pages=guard_pages, timeout_seconds=timeout
+    )
+    report = Report(loaded.target.name, seed, (), [])
+    if library.functions:
+        runner = runner_for(replace(library, models=()))
+        report = run(library, runner, suites(library, seed, cases), seed)
+    report = with_models(report, library, runner_for, cases)
     return report if failures is None else save_findings(report, library, Path(failures))
 
 
@@ -68,4 +76,5 @@ def assert_conforms(project: ProjectPath = None, **options: Any) -> Report:
 
 def function_names(project: ProjectPath = None) -> list[str]:
     """The values that `only` can take, to parametrize a test with."""
-    return [function.symbol for function in plan_library(read_project(project)).functions]
+    library = plan_library(load_project(project))
+    return [f.symbol for f in library.functions] + [model.symbol for model in library.models]

@@ -1,8 +1,10 @@
 """Counts the instructions, flash and stack of functions on an emulated board."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from opgen.bench.cycles.estimate import Cycles, Estimator
@@ -12,7 +14,7 @@ from opgen.bench.stream import stream_tensor
 from opgen.boards.toolchain import Toolchain
 from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.verdict import judge
-from opgen.harness.runners.board import board_runner
+from opgen.harness.runners.board import BoardRunner, board_runner
 from opgen.harness.runners.runner import Trial
 from opgen.plan.function import Function
 from opgen.plan.library import Library
@@ -53,20 +55,15 @@ def measure_calls(
     runner = board_runner(library, toolchain, files, progress, measured=True)
     cases = [replace(layer_case(layer, stream_tensor), function=f) for f, layer in calls]
     trials = [Trial(case, make_buffers(case)) for case in cases]
-    with scratch_folder() as folder:
-        records = Path(folder) / "measurements.bin"
-        records.touch()
-        options = ["-icount", f"shift={_shift(toolchain.board)},align=off,sleep=off"]
-        options += ["-semihosting-config", f"arg={str(records).replace(',', ',,')}"]
-        outcomes = replace(runner, options=options).run(trials)
-        counts = struct.iter_unpack("<4I", records.read_bytes())
+    with counting(runner) as (counted, records):
+        outcomes = counted.run(trials)
+    counts = iter(records)
     measurements: list[Measurement] = []
     for (case, buffers), outcome in zip(trials, outcomes, strict=True):
         if outcome.abandoned:
             measurements.append("it never ran, as others before it hung")
             continue
-        *ticks, stack = (0, 0, 0, 0) if outcome.fault else next(counts)
-        instructions = _instructions(toolchain.board, *ticks)
+        instructions, stack = (0, 0) if outcome.fault else next(counts)
         flash = runner.firmware.flash_bytes(case.function.symbol)
         problem = judge(case, buffers, outcome)
         measurements.append(problem.text if problem else Cost(instructions, flash, stack))
@@ -76,9 +73,25 @@ def measure_calls(
             if progress:
                 progress(number, len(trials))
             if isinstance(cost, Cost):
-                cycles = estimator.cycles(trial, cost.instructions)
+                function, call = trial.case.function, partial(BoardRunner.run, trials=[trial])
+                at = library.functions.index(function)
+                cycles = estimator.cycles(function.symbol, at, call, cost.instructions)
                 measurements[number] = replace(cost, estimated_cycles=cycles)
     return measurements
+
+
+@contextmanager
+def counting(runner: BoardRunner) -> Iterator[tuple[BoardRunner, list[tuple[int, int]]]]:
+    """A runner, and after the block the instructions and stack of each call that it finished."""
+    board, counts = runner.firmware.toolchain.board, list[tuple[int, int]]()
+    with scratch_folder() as folder:
+        records = Path(folder) / "measurements.bin"
+        records.touch()
+        options = ["-icount", f"shift={_shift(board)},align=off,sleep=off"]
+        options += ["-semihosting-config", f"arg={str(records).replace(',', ',,')}"]
+        yield replace(runner, options=options), counts
+        for *ticks, stack in struct.iter_unpack("<4I", records.read_bytes()):
+            counts.append((_instructions(board, *ticks), stack))
 
 
 def _shift(board: Board) -> int:

@@ -33,9 +33,11 @@ class Firmware:
             *("-semihosting", "-kernel", str(self._image()), *options),
         ]
 
-    def flash_bytes(self, symbol: str) -> int:
-        """What linking a function adds to an image, with the library code that it needs."""
-        image = self._link({}, [f"-Wl,--entry={symbol},--undefined={symbol}"])
+    def flash_bytes(self, *symbols: str) -> int:
+        """What linking functions adds to an image, with the library code that they need."""
+        image = self._link(
+            {}, [f"-Wl,--entry={symbols[0]},--undefined={',--undefined='.join(symbols)}"]
+        )
         text, data = self._output_of("size", str(image)).splitlines()[1].split()[:2]
         return int(text) + int(data)
 

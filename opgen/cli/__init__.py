@@ -66,6 +66,10 @@ def main() -> None:
     """Generate exact, fast, small C kernels for pooling, means and depthwise convolution.
 
     \b
+    To compile a model to one C function:
+      opgen generate model.tflite --target cortex-m4
+
+    \b
     To speed up a model in TFLite Micro:
       opgen import model.tflite --target cortex-m4 --runtime tflite_micro
       opgen generate

@@ -12,9 +12,10 @@ from opgen.cli.bench_board import bench_board
 from opgen.cli.bench_host import bench_host
 from opgen.cli.case_options import compiler_option
 from opgen.cli.common import json_option, project_argument, target_option
+from opgen.cli.model_tables import bench_models
 from opgen.cli.process import CHECK_FAILED
 from opgen.limits import require_checkable
-from opgen.schema.project import read_project
+from opgen.models.compiling import load_project
 from opgen.schema.project_file import Optimize
 
 
@@ -55,18 +56,21 @@ def bench_command(
     """Check each layer's result, then measure it beside its peers.
 
     A host gives times. A microcontroller's emulated board gives instructions, flash and stack, and
-    for some cores estimated cycles. PROJECT is ./opgen.yaml by default. If it has no layers, the
-    standard ones are measured.
+    for some cores estimated cycles. PROJECT is ./opgen.yaml by default. If it has no layers, its
+    models are measured, or else the standard layers. `--work models` asks for its models.
     """
-    loaded = read_project(project, target)
+    loaded = load_project(project, target)
     loaded = replace(loaded, optimize=optimize or loaded.optimize)
     for layer in loaded.layers:
         if fnmatchcase(layer.name, only or "*"):
             require_checkable(loaded, layer, "to check and measure")
-    if loaded.target.board:
-        ok = bench_board(loaded, work, only, compiler, as_json, cycles)
-    else:
+    if not loaded.target.board:
         refuse_compiler(loaded.target, compiler)
-        ok = bench_host(loaded, work, only, rounds, as_json)
+    if loaded.models and (work == "models" or not (work or loaded.layers)):
+        ok = bench_models(loaded, only, compiler, as_json, cycles, rounds)
+    elif loaded.target.board:
+        ok = bench_board(replace(loaded, models=()), work, only, compiler, as_json, cycles)
+    else:
+        ok = bench_host(replace(loaded, models=()), work, only, rounds, as_json)
     if not ok:
         raise SystemExit(CHECK_FAILED)

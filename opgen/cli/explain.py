@@ -11,11 +11,12 @@ from pathlib import Path
 import click
 
 from opgen.cli.common import PATH, json_option, print_json, target_option
+from opgen.cli.model_tables import explain_model, print_model
 from opgen.errors import InputError, unknown
+from opgen.models.compiling import load_project
 from opgen.plan.explanation import Explanation, explain
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
-from opgen.schema.project import read_project
 
 
 @click.command("explain")
@@ -28,23 +29,31 @@ def explain_command(
 ) -> None:
     """Say which schedule a function got, and what would speed it up.
 
-    NAME is a layer, a C function or an operator, and may hold * and ?. PROJECT may be left out
-    before it: it is ./opgen.yaml or ./opgen.yml by default, or else the built-in project.
+    NAME is a layer, a model, a C function or an operator, and may hold * and ?. PROJECT may be a
+    model. By default it is ./opgen.yaml or ./opgen.yml, or else the built-in project.
     """
     if project and name is None and not _is_a_path(project):
         project, name = None, str(project)
-    library = plan_library(read_project(project, target))
+    library = plan_library(load_project(project, target))
     functions = [
         f for f in library.functions if any(fnmatchcase(each, name or "*") for each in _names(f))
     ]
-    if not functions:
-        raise InputError(unknown("function", name, [_names(f)[0] for f in library.functions]))
+    named = {model.model.file.name: model for model in library.models}
+    models = [explain_model(model) for key, model in named.items() if fnmatchcase(key, name or "*")]
+    # A node is explained at length only on request.
+    nodes = (function for model in library.models for function in model.functions)
+    functions += [f for f in nodes if name and any(fnmatchcase(each, name) for each in _names(f))]
+    if not (functions or models):
+        known = [*named, *(_names(function)[0] for function in library.all_functions)]
+        raise InputError(unknown("function", name, known))
     explanations = [explain(function) for function in functions]
     settings = {"target": library.project.target.name, "optimize": library.project.optimize}
     if as_json:
-        print_json(settings | {"functions": list(map(asdict, explanations))})
+        print_json(settings | {"functions": list(map(asdict, explanations)), "models": models})
         return
     click.echo(", ".join(f"{key}: {value}" for key, value in settings.items()))
+    for model in models:
+        print_model(model)
     for each in explanations:
         click.echo(f"\n{each.name}: {each.operator}, {each.dtype}, {each.layout}")
         for depth, line in _lines(each):

@@ -39,8 +39,9 @@ def generate_command(
 ) -> None:
     """Write a project's C library.
 
-    PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. Files that
-    opgen did not write are never overwritten or removed, and edited ones only with --force.
+    PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. It may also be
+    a .tflite model. Files that opgen did not write are never overwritten or removed, and edited
+    ones only with --force.
     """
     try:
         changes = generate(project, output, target=target, check=check, force=force)

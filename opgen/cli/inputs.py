@@ -11,6 +11,7 @@ def project_inputs(project: Project) -> Iterator[Path]:
     yield project.path
     if project.document and (record := project.document.data.get("imported")):
         yield from (project.path.parent / name for name in record.get("files", ()))
+    yield from (file.path for file in project.model_files)
     yield from (layer.constants_file for layer in project.layers if layer.constants_file)
     for operator in project.catalog.operators.values():
         yield operator.pack / operator.reference.rpartition(":")[0]

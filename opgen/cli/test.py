@@ -22,10 +22,12 @@ from opgen.errors import FileError, InputError
 from opgen.files import check_writable, real_path, refuse_input, write_whole
 from opgen.harness.foreign.implementation import Choice, ForeignLibrary, library_under_test
 from opgen.harness.reports.case_file import read_case
-from opgen.harness.run import Work, run, save_findings, select, suites
+from opgen.harness.reports.report import Report
+from opgen.harness.run import Work, run, save_findings, select, suites, with_models
 from opgen.harness.runners.choose import choose_runner
+from opgen.harness.runners.runner import Runner
+from opgen.models.compiling import load_project
 from opgen.plan.library import Library
-from opgen.schema.project import read_project
 
 # Which headers, modules and data a kernel reads is known only as it is built or run.
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".inc", ".py", ".npz", ".yaml", ".yml")
@@ -99,18 +101,22 @@ def test_command(
 ) -> None:
     """Compare a project's compiled C with the reference.
 
-    PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. The functions
-    are opgen's own, unless an option or the project's `implementation` names others. A failure is
-    shrunk, drawn and saved.
+    PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. It may also be
+    a model. The functions are opgen's own, unless an option or the project's `implementation` names
+    others. A failure is shrunk, drawn and saved; of a model, the first node that differs is named.
     """
     if replay and number is not None:
         raise InputError("--replay and --case each choose the case; give only one")
-    loaded = read_project(project, target)
+    loaded = load_project(project, target)
     # The registered kernels are opgen's own, which never get a tolerance.
     exact = {"float_tolerance": 0, "integer_tolerance": 0}
     supports = exact if register and loaded.implementation else {}
     choice = Choice(sources, python, executorch, generated, supports)
     library = select(library_under_test(loaded, choice), only)
+    if replay or number is not None:
+        if not library.functions:
+            raise InputError("--replay and --case are for kernels and layers, not for a model")
+        library = replace(library, models=())
     if junit:
         _check_report_path(junit, library, replay)
     work: Work
@@ -124,13 +130,20 @@ def test_command(
         if not (isinstance(library, ForeignLibrary) and library.implementation.executorch):
             raise InputError("--register goes with --executorch")
         opgen.executorch.register(library.project.path, target=library.project.target.name)
-    with progress("compiling") as advance:
-        runner = choose_runner(library, sanitize, advance, compiler, not no_guard_pages, timeout)
+
+    def runner_for(part: Library) -> Runner:
+        with progress("compiling") as advance:
+            return choose_runner(part, sanitize, advance, compiler, not no_guard_pages, timeout)
+
     command = ["opgen", "test", *([str(project)] if project else [])]
     command += ["--target", library.project.target.name] if target else []
     command += _repeated_options(click.get_current_context())
-    with progress("checking") as advance:
-        report = run(library, runner, work, seed, command, not replay, advance)
+    report = Report(library.project.target.name, seed, command, [])
+    if library.functions:
+        runner = runner_for(replace(library, models=()))
+        with progress("checking") as advance:
+            report = run(library, runner, work, seed, command, not replay, advance)
+    report = with_models(report, library, runner_for, cases)
     if replay:
         report = replace(report, replayed=replay)
     else:

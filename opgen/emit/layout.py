@@ -79,7 +79,7 @@ def _wrap_code(line: str, code: str, indent: str) -> list[str]:
     margin = indent
     while len(margin) + len(line) > WIDTH:
         room = WIDTH - len(margin)
-        ends = [match.end() for match in _BREAK.finditer(code) if match.end() <= room]
+        ends = [match.end() for match in _BREAK.finditer(code[: room + 1])]
         ends = ends or [match.end() for match in _LAST_RESORT.finditer(code[: room + 1])]
         if not ends:
             break

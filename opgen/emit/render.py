@@ -6,6 +6,7 @@ from typing import Any
 
 from opgen.emit.environment import render_template
 from opgen.emit.layout import lay_out
+from opgen.emit.model import gather_nodes
 from opgen.plan.library import Library
 from opgen.plan.names import c_names, owner_names, private_headers
 from opgen.schedules.lanes import Lanes
@@ -44,7 +45,10 @@ def render(project: Project, template: str, **context: Any) -> str:
 
 
 def render_library(library: Library) -> Files:
-    return {path: source.render() for path, source in sorted(library_sources(library).items())}
+    files = {path: source.render() for path, source in library_sources(library).items()}
+    for model in library.models:
+        gather_nodes(model, files)
+    return dict(sorted(files.items()))
 
 
 def render_shared(library: Library) -> Files:
@@ -58,9 +62,9 @@ def render_declarations(library: Library) -> str:
 
 
 def library_sources(library: Library) -> dict[str, Source]:
-    project, owners = library.project, owner_names(library.functions)
+    project, owners = library.project, owner_names(library.all_functions)
     headers = primitive_headers(project, library.dtypes, library.vector_lanes)
-    for name in private_headers(library.functions):
+    for name in private_headers(library.all_functions):
         headers[name] = Source(project, _HEADERS.get(name, f"library/{name}.h.j2"))
     sources = {f"src/{project.prefix}_{name}.h": source for name, source in headers.items()}
     sharing = {layer: shared for shared in library.shared_code for layer in shared.layers}
@@ -71,10 +75,15 @@ def library_sources(library: Library) -> dict[str, Source]:
         for end in ("h", "c"):
             source = Source(project, f"library/shared_code.{end}.j2", {"shared": shared}, owner)
             sources[f"src/{shared.symbol}.{end}"] = source
-    for f in library.functions:
+    for f in library.all_functions:
         template = "library/empty_layer.c.j2" if f.is_empty else f.operator.template
         context = {"f": f, "shared": sharing.get(f)}
         sources[f"src/{f.symbol}.c"] = Source(project, template, context, owners[f])
+    for model in library.models:
+        facts, name = {"model": model}, model.model.file.name
+        template = "model/entries.c.j2" if library.entries else "model/model.c.j2"
+        sources[f"src/{model.symbol}.c"] = Source(project, template, facts, name)
+        sources[f"src/{model.symbol}_nodes.h"] = Source(project, "model/nodes.h.j2", facts)
     return _shared_sources(library) | sources
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ Array = NDArray[Any]
 
 # The `op` of a node whose output is a stretch of its input. It has no code.
 VIEW = "view"
+# The `op` of a node that copies its input whole.
+COPY = "copy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +45,16 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Origin:
-    """An operator in the model's file: its number, and its kind as that format spells it."""
+    """An operator in the model's file: its number, and its kind as that format spells it.
 
-    index: int
+    A node that opgen adds has no number.
+    """
+
+    index: int | None
     kind: str
 
     def __str__(self) -> str:
-        return f"node {self.index} ({self.kind})"
+        return self.kind if self.index is None else f"node {self.index} ({self.kind})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,15 @@ class Node:
     @property
     def is_view(self) -> bool:
         return self.op == VIEW
+
+    @property
+    def is_layer(self) -> bool:
+        return self.op not in (VIEW, COPY)
+
+    @property
+    def in_place(self) -> bool:
+        """Whether it writes its output over its first input."""
+        return bool(self.keys.get("in_place"))
 
     @property
     def start(self) -> int:
@@ -93,3 +108,27 @@ class Graph:
     nodes: tuple[Node, ...]
     outputs: tuple[Tensor, ...]
     states: tuple[State, ...] = ()
+
+    @cached_property
+    def _viewed(self) -> dict[Tensor, Tensor]:
+        viewed: dict[Tensor, Tensor] = {}
+        for node in self.nodes:
+            if node.is_view:
+                viewed[node.output] = viewed.get(node.inputs[0], node.inputs[0])
+        return viewed
+
+    def base(self, tensor: Tensor) -> Tensor:
+        """The tensor that it is a view of, or else itself."""
+        return self._viewed.get(tensor, tensor)
+
+    @cached_property
+    def last_reads(self) -> dict[Tensor, int]:
+        """The position of the last node that reads each base. The caller comes after them all."""
+        reads = {self.base(t): at for at, node in enumerate(self.nodes) for t in node.inputs}
+        kept = (*self.outputs, *(state.after for state in self.states))
+        return reads | {self.base(tensor): len(self.nodes) for tensor in kept}
+
+    @property
+    def keeps_ends_apart(self) -> bool:
+        """Whether no output may lie over an input. With several inputs, some may be fed back."""
+        return len(self.inputs) > 1

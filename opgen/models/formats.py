@@ -2,6 +2,8 @@
 
 import importlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from opgen.errors import FileError
@@ -15,20 +17,37 @@ _FORMATS = (*_MARKS, "onnx")
 
 def survey_model(path: Path, batch: int | None = None, as_stored: bool = False) -> Survey:
     """With `as_stored`, no axis of a .tflite varies: a microcontroller runs the stored sizes."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise FileError(path, None, f"cannot be read: {error.strerror}") from None
-    name = _format(path, content)
+    name, content = read_model_file(path)
     # Only now, as each reader needs its own optional package.
     reader = importlib.import_module(f"opgen.models.{name}_model")
     options = {"as_stored": as_stored} if name == "tflite" else {}
-    try:
+    with noticing_damage(path, name, reader.ERRORS):
         survey: Survey = reader.read(content, path, batch, **options)
-    except reader.ERRORS as error:
+    return survey
+
+
+def read_model_file(path: Path, most_bytes: int | None = None) -> tuple[str, bytes]:
+    """Its format, and its content."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes and most_bytes + 1)
+    except (OSError, ValueError) as error:
+        cause = f"cannot be read: {getattr(error, 'strerror', error)}"
+        raise FileError(path, None, cause) from None
+    if most_bytes and len(content) > most_bytes:
+        raise FileError(path, None, f"is larger than the limit of {most_bytes:,} bytes")
+    return _format(path, content), content
+
+
+@contextmanager
+def noticing_damage(path: Path, name: str, errors: tuple[type[Exception], ...]) -> Iterator[None]:
+    try:
+        yield
+    except FileError:
+        raise
+    except errors as error:
         cause = f"is truncated or damaged, or is not a .{name} model: {quote(str(error))}"
         raise FileError(path, None, cause) from None
-    return survey
 
 
 def _format(path: Path, content: bytes) -> str:

@@ -17,21 +17,34 @@ def filters_each_channel(node: Node) -> bool:
 
 
 def convolution_constants(node: Node) -> dict[str, Array]:
+    """Of a convolution that filters each channel, with the weight as a depthwise layer has it."""
+    # The filters are [1, H, W, output channels], or [output channels, H, W, 1] in a CONV_2D.
+    axis, single = (0, 3) if node.kind == "CONV_2D" else (3, 0)
+    constants = stored_constants(node, 4, axis)
+    if (stored := constants["weight"]).shape[single] != 1:
+        raise InputError(f"its weights have the shape {list(stored.shape)}")
+    return constants | {"weight": stored.swapaxes(axis, 3)[0]}
+
+
+def stored_constants(node: Node, axes: int, channel_axis: int = 0) -> dict[str, Array]:
+    """The weight is as stored, with that many `axes`."""
     source, filters, bias = (*node.inputs, ModelTensor())[:3]
     for name, tensor in (("input", source), ("weights", filters)):
         if tensor.dtype != "int8":
-            raise NoOperatorError(f"it has {tensor.dtype} {name}, and opgen convolves only int8")
-    stored = filters.values("weights")
-    # The filters are [1, H, W, output channels], or [output channels, H, W, 1] in a CONV_2D.
-    axis, single = (0, 3) if node.kind == "CONV_2D" else (3, 0)
-    if stored.ndim != 4 or stored.shape[single] != 1:
-        raise InputError(f"its weights have the shape {list(stored.shape)}")
-    weight = stored.swapaxes(axis, 3)[0]
+            verb = "multiplies" if node.kind == "FULLY_CONNECTED" else "convolves"
+            raise NoOperatorError(f"it has {tensor.dtype} {name}, and opgen {verb} only int8")
+    weight = filters.values("weights")
+    if weight.ndim != axes or not weight.size:
+        raise InputError(f"its weights have the shape {list(weight.shape)}")
     input_scale, _ = source.encoding("input")
     output_scale, _ = node.output.encoding("output")
-    scales = _weight_scales(filters, axis, weight.shape[-1])
-    # In double precision and in this order, as TFLite has it.
-    pairs = [quantize_scale(input_scale * scale / output_scale) for scale in scales]
+    # In double precision and in this order, as TFLite has it, but for one case in float32.
+    products = input_scale * np.array(
+        _weight_scales(filters, channel_axis, weight.shape[channel_axis])
+    )
+    if node.kind == "FULLY_CONNECTED" and len(filters.quantization.scales) == 1:
+        products = products.clip(max=np.finfo(np.float32).max).astype(np.float32)
+    pairs = [quantize_scale(product / output_scale) for product in products.tolist()]
     multiplier, shift = np.array(pairs, np.int32).reshape(-1, 2).T
     constants = {"weight": weight, "multiplier": multiplier, "shift": shift}
     return constants if bias.dtype is None else constants | {"bias": bias.values("bias").ravel()}

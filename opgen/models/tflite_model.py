@@ -4,14 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from opgen.extras import needs_extra
+import tflite
+
 from opgen.models.flatbuffer import DAMAGE, StrictBytes, visit_all
 from opgen.models.kinds import Kind, kind_of, sounds_importable
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
-
-with needs_extra("tflite", "Reading a .tflite model"):
-    import tflite
-
 from opgen.models.tflite_convolution import filters_each_channel
 from opgen.models.tflite_node import Model, Node, items
 from opgen.models.tflite_readers import READERS

@@ -2,7 +2,10 @@
 
 from opgen.errors import InputError
 from opgen.graph.graph import Node
+from opgen.models import tflite_readers
 from opgen.models.tflite_operation import Operation, Reader
+
+_IMPORTED = tflite_readers.READERS | {"FULLY_CONNECTED": tflite_readers.fully_connected}
 
 
 def _reshape(operation: Operation) -> list[Node]:
@@ -13,6 +16,17 @@ def _reshape(operation: Operation) -> list[Node]:
     return [operation.view(source, output)]
 
 
+def _as_imported(operation: Operation) -> list[Node]:
+    """As `opgen import` reads it."""
+    if (dtype := operation.sources[0].dtype) not in ("int8", "int16"):
+        raise InputError(f"it is {dtype}; quantize the model to int8")
+    if (found := _IMPORTED[operation.kind](operation)) is None:
+        raise InputError("opgen reduces only axes that lie next to each other")
+    keys = {"layout": found.layout.value, "shape": found.shape, **found.keys}
+    return [operation.call(found.op, constants=found.constants, **keys)]
+
+
 READERS: dict[str, Reader] = {
+    **dict.fromkeys(_IMPORTED, _as_imported),
     **dict.fromkeys(("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), _reshape),
 }

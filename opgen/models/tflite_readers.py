@@ -16,9 +16,13 @@ from opgen.models.reductions import (
     reduction_layout,
     without_window,
 )
-from opgen.models.survey import Candidate
+from opgen.models.survey import Candidate, NoOperatorError
 from opgen.models.tensors import ModelTensor
-from opgen.models.tflite_convolution import convolution_constants
+from opgen.models.tflite_convolution import (
+    convolution_constants,
+    filters_each_channel,
+    stored_constants,
+)
 from opgen.models.tflite_node import Node, enum_name
 from opgen.reference.requantize import quantize_scale
 from opgen.schema.catalog import builtin_catalog
@@ -68,10 +72,11 @@ def _mean(node: Node) -> Candidate | None:
 
 
 def _convolution(node: Node) -> Candidate:
-    constants = convolution_constants(node)
+    is_depthwise = node.kind != "CONV_2D" or filters_each_channel(node)
+    constants = convolution_constants(node) if is_depthwise else stored_constants(node, 4)
     options = node.options("Conv2DOptions" if node.kind == "CONV_2D" else "DepthwiseConv2DOptions")
     dilation = [options.DilationHFactor(), options.DilationWFactor()]
-    found = _windowed(node, "quantized_depthwise_conv2d", options)
+    found = _windowed(node, f"quantized_{'depthwise_' * is_depthwise}conv2d", options)
     found = replace(found, constants=constants).with_keys(dilation=dilation, **_zero_points(node))
     channels = node.stored_shape[-1], len(constants["shift"])
     if node.kind != "CONV_2D" and options.DepthMultiplier() * channels[0] != channels[1]:
@@ -80,6 +85,27 @@ def _convolution(node: Node) -> Candidate:
             f"its depth_multiplier of {options.DepthMultiplier()} does not fit its weights"
         )
     return _with_fused(found, options)
+
+
+def fully_connected(node: Node) -> Candidate:
+    """The input is rows as long as the weights', whatever its own shape."""
+    constants, options = stored_constants(node, 2), node.options("FullyConnectedOptions")
+    if options.WeightsFormat() != tflite.FullyConnectedOptionsWeightsFormat.DEFAULT:
+        raise NoOperatorError("its weights are shuffled")
+
+    def in_rows(tensor: ModelTensor, length: int) -> ModelTensor:
+        count = math.prod(size or 1 for size in tensor.recorded or ())
+        if count % length:
+            raise InputError(f"a tensor of {count} elements has no rows of {length}")
+        rows = None if None in (tensor.sizes or ()) else count // length
+        return replace(tensor, sizes=(rows, length), recorded=(count // length, length))
+
+    outputs, channels = constants["weight"].shape
+    tensors = {"self": in_rows(node.inputs[0], channels), "output": in_rows(node.output, outputs)}
+    found = Candidate(
+        node.place, "quantized_linear", Layout.CHANNELS_LAST, tensors, _zero_points(node)
+    )
+    return _with_fused(replace(found, constants=constants), options)
 
 
 # A reader gives None for a reduction over other axes than a pool's.

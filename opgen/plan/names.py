@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from opgen.plan.function import Function
+from opgen.plan.model import ModelPlan
 from opgen.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.document import Document, FileModel
 from opgen.schema.project import Project
@@ -54,7 +55,9 @@ def c_names() -> CNames:
     return Document.read(YAML_DIR / "c_names.yaml").parse(CNames)
 
 
-def check_names(project: Project, functions: Sequence[Function]) -> None:
+def check_names(
+    project: Project, functions: Sequence[Function], models: Sequence[ModelPlan] = ()
+) -> None:
     """Case is ignored, as macros are upper case and some file systems ignore it."""
     prefix = project.prefix
     prefix_line = project.key_line("prefix")
@@ -68,11 +71,8 @@ def check_names(project: Project, functions: Sequence[Function]) -> None:
     if clash := next((name for name in owners if name in private), None):
         cause = f"prefix {prefix!r} gives {clash}, which collides with a generated name"
         raise project.error(prefix_line, cause)
-    for function in functions:
-        layer = function.layer
-        owner = f"layer {layer.name!r}" if layer else f"kernel {function.symbol}"
-        line = layer.line if layer else None
-        for name in own_names(function):
+    for owner, line, names in _claims(functions, models):
+        for name in names:
             key = name.lower()
             if name in private or _SYSTEM_NAMES.fullmatch(key):
                 cause = f"{owner} gives {name}, which collides with a name that the C uses"
@@ -82,6 +82,18 @@ def check_names(project: Project, functions: Sequence[Function]) -> None:
                 kind = "is a repeated name: it collides" if repeated else "collides"
                 raise project.error(line, f"{owner} {kind} with {owners[key]} ({name})")
             owners[key] = f"{owner} on line {line}" if line else owner
+
+
+def _claims(
+    functions: Sequence[Function], models: Sequence[ModelPlan]
+) -> Iterator[tuple[str, int | None, Iterable[str]]]:
+    """What a message calls each owner of names, its line, and those names."""
+    for model in models:
+        yield f"model {model.model.file.name!r}", model.model.file.line, model.names()
+    for function in functions:
+        layer = function.layer
+        owner = f"layer {layer.name!r}" if layer else f"kernel {function.symbol}"
+        yield owner, layer.line if layer else None, own_names(function)
 
 
 def private_headers(functions: Iterable[Function]) -> set[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from opgen.extents import Extents
 from opgen.plan.function import Function
+from opgen.plan.model import End, ModelPlan
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType
 
@@ -71,12 +72,40 @@ class LayerCheck:
 
 
 @dataclass(frozen=True)
+class ModelCheck:
+    """The workspace is the model's arena."""
+
+    model: ModelPlan
+
+    @property
+    def inputs(self) -> list[End]:
+        return [end for end in self.model.ends if end.is_input]
+
+    @property
+    def outputs(self) -> list[End]:
+        return [end for end in self.model.ends if not end.is_input]
+
+
+@dataclass(frozen=True)
 class SelfTest:
     checks: tuple[LayerCheck, ...]
+    models: tuple[ModelCheck, ...] = ()
+
+    @property
+    def timed(self) -> list[str]:
+        runs = (f"{check.model.symbol}_run" for check in self.models)
+        return [*(check.function.symbol for check in self.checks), *runs]
+
+    @property
+    def widths(self) -> list[int]:
+        """Of the elements, in bits."""
+        slots = {slot.dtype.bits for check in self.checks for slot in check.slots}
+        return sorted(slots | {end.dtype.bits for c in self.models for end in c.model.ends})
 
     @property
     def workspace_bytes(self) -> int:
-        ends = (slot.end for check in self.checks for slot in check.slots)
+        ends = [slot.end for check in self.checks for slot in check.slots]
+        ends += [check.model.arena.bytes for check in self.models]
         return max(ends, default=0) + ALIGNMENT - 1
 
     @property
@@ -87,11 +116,13 @@ class SelfTest:
     def patterns(self) -> dict[str, dict[str, Pattern]]:
         """By their names in C."""
         values = ((c, s) for c in self.checks for s in c.inputs if c.filling(s) == "values")
-        return dict(check.patterns(slot) for check, slot in values)
+        of_models = {e.dtype.suffix: _patterns(e.dtype) for c in self.models for e in c.inputs}
+        return dict(check.patterns(slot) for check, slot in values) | of_models
 
 
-def plan_self_test(functions: Iterable[Function]) -> SelfTest:
-    return SelfTest(tuple(_check(function) for function in functions if function.layer))
+def plan_self_test(functions: Iterable[Function], models: Iterable[ModelPlan] = ()) -> SelfTest:
+    checks = tuple(_check(function) for function in functions if function.layer)
+    return SelfTest(checks, tuple(map(ModelCheck, models)))
 
 
 def _patterns(dtype: DType) -> dict[str, Pattern]:

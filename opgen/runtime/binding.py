@@ -13,6 +13,7 @@ from opgen.memory import Array
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.runtime.calls import Call, PreparedCall, require_array, resolve_call
+from opgen.runtime.model_binding import ModelBinding
 from opgen.runtime.shared_library import SharedLibrary, load_shared
 from opgen.schema.arguments import check_tensor, python_signature, resolve_scalars
 from opgen.schema.operators import Operator, Variant
@@ -23,7 +24,7 @@ _REMEMBERED_CALLS = 512
 
 
 class Kernels:
-    """Every operator, and a project's layers, as attributes. Each compiles on its first call."""
+    """Every operator, layer and model as an attribute. Each compiles on its first call."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -33,7 +34,8 @@ class Kernels:
             for name, operator in project.catalog.operators.items()
         }
         self.layers = {layer.name: _LayerBinding(self, layer) for layer in project.layers}
-        self._functions = {**self.layers, **self._functions}
+        self.models = {model.file.name: ModelBinding(project, model) for model in project.models}
+        self._functions = {**self.layers, **self.models, **self._functions}
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         functions = vars(self).get("_functions", {})
@@ -49,7 +51,7 @@ class Kernels:
         """One kernel or layer, in a library of its own."""
         if wanted not in self._compiled:
             kernels, layers = ((), (wanted,)) if isinstance(wanted, Layer) else ((wanted,), ())
-            library = plan_library(replace(self.project, kernels=kernels, layers=layers))
+            library = plan_library(replace(self.project, kernels=kernels, layers=layers, models=()))
             self._compiled[wanted] = load_shared(library), library.functions[0]
         return self._compiled[wanted]
 

@@ -59,8 +59,7 @@ def load_shared(library: Library, progress: Progress | None = None) -> SharedLib
     require_runnable(library.project.target)
     files = render_library(library)
     with blaming_packs(library):
-        symbols = [name for f in library.functions for name in (f.symbol, f.part_symbol) if name]
-        path = build_shared(library.project, files, progress, symbols)
+        path = build_shared(library.project, files, progress, library.exports)
     return open_shared(path, render_declarations(library))
 
 

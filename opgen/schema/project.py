@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from opgen.errors import ArgumentError, FileError, InputError, unknown
 from opgen.extents import Extents
 from opgen.geometry import Geometry, geometry_of
+from opgen.graph.graph import Graph, Node
 from opgen.rounding import Rounding
 from opgen.schema.activation import with_activation
 from opgen.schema.arguments import choose_dtype, choose_index, resolve_extents, resolve_scalars
@@ -22,6 +23,7 @@ from opgen.schema.constants import (
 )
 from opgen.schema.document import Document, Location
 from opgen.schema.implementation import ImplementationEntry
+from opgen.schema.model_file import ModelFile, default_name, document_for, is_model
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project_file import (
     SCALAR_KEYS,
@@ -64,7 +66,18 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
+class Model:
+    """A graph that is ready to plan, with a layer for each node that computes."""
+
+    file: ModelFile
+    graph: Graph
+    layers: Mapping[Node, Layer]
+
+
+@dataclass(frozen=True, eq=False)
 class Project:
+    """opgen.models.compiling reads `model_files`, and gives `models` or further layers."""
+
     catalog: Catalog
     target: Target
     kernels: tuple[Variant, ...] = ()
@@ -81,6 +94,8 @@ class Project:
     tflite_micro: bool = False
     cmsis_nn: bool = False
     strict: bool = False
+    model_files: tuple[ModelFile, ...] = ()
+    models: tuple[Model, ...] = ()
 
     @property
     def runtimes(self) -> list[Runtime]:
@@ -108,13 +123,14 @@ def read_project(
     path: ProjectPath = None, target: str | None = None, *, may_be_empty: bool = False
 ) -> Project:
     """Reads `path`, or ./opgen.yaml, or the built-in project. `target` overrides the file's."""
-    document = Document.read(find_project(path))
+    path = find_project(path)
+    document = document_for(path) if is_model(path) else Document.read(path)
     file = document.parse(ProjectFile)
     if file.imported:
         file.imported.check_model(document)
-    if not (file.kernels or file.layers or may_be_empty):
+    if not (file.kernels or file.layers or file.models or may_be_empty):
         raise document.error((), "the project is empty: it has no kernels and no layers")
-    if file.self_test and not file.layers:
+    if file.self_test and not (file.layers or file.models):
         raise document.error(("self_test",), "self_test checks layers, and the project has none")
     if file.strict and not (file.tflite_micro or file.cmsis_nn):
         raise document.error(("strict",), "strict needs tflite_micro or cmsis_nn")
@@ -141,6 +157,11 @@ def project_of(document: Document, file: ProjectFile, target: str | None = None)
         with _blame(document, ("layers", number)):
             line = document.line(("layers", number, "name"))
             layers.append(resolve_layer(catalog, chosen, entry, line, document.path.parent))
+    model_files = []
+    for number, model in enumerate(file.models):
+        path = document.path.parent / model.file
+        where = None if is_model(document.path) else document.line(("models", number))
+        model_files.append(ModelFile(model.name or default_name(path), path, where))
     return Project(
         catalog=catalog,
         target=chosen,
@@ -158,6 +179,7 @@ def project_of(document: Document, file: ProjectFile, target: str | None = None)
         strict=file.strict,
         implementation=file.implementation,
         document=document,
+        model_files=tuple(model_files),
     )
 
 

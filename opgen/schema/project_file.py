@@ -3,7 +3,15 @@
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StrictInt,
+    WithJsonSchema,
+    model_validator,
+)
 
 from opgen.rounding import Rounding
 from opgen.schema.document import FileModel, Model
@@ -129,6 +137,13 @@ class LayerEntry(Model):
     arguments: dict[str, Any] = Field({}, description="Any scalars of the operator, by name.")
 
 
+class ModelEntry(Model):
+    name: Identifier | None = Field(
+        None, description="Its functions start with <prefix>_<name>. Default: the file's stem."
+    )
+    file: str = Field(min_length=1, description="A quantized .tflite, relative to this file.")
+
+
 class ProjectFile(FileModel):
     prefix: Identifier = Field("opgen", description="Of every symbol, macro and file name.")
     target: Word = Field("portable", description="`opgen list` shows the targets.")
@@ -140,6 +155,9 @@ class ProjectFile(FileModel):
     ] = Field("double", description="single is for firmware built with TFLITE_SINGLE_ROUNDING.")
     parts: StrictBool | None = Field(
         None, description="Whether to add the _part entry points for threads."
+    )
+    runtime: Literal["tflite_micro", "cmsis_nn", "executorch"] | None = Field(
+        None, description="The same as setting that key. A model then gives layers and glue."
     )
     executorch: StrictBool = Field(False, description="Whether to add the glue for ExecuTorch.")
     tflite_micro: StrictBool = Field(
@@ -166,3 +184,13 @@ class ProjectFile(FileModel):
     imported: ImportRecord | None = Field(None, description="`opgen import` keeps this record.")
     kernels: Annotated[tuple[KernelEntry, ...], BeforeValidator(_none_as_empty)] = ()
     layers: Annotated[tuple[LayerEntry, ...], BeforeValidator(_none_as_empty)] = ()
+    models: Annotated[tuple[ModelEntry, ...], BeforeValidator(_none_as_empty)] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_runtime(cls, data: Any) -> Any:
+        if (runtime := data.get("runtime")) not in ("tflite_micro", "cmsis_nn", "executorch"):
+            return data
+        if data.get(runtime) is False:
+            raise ValueError(f"it has both `runtime: {runtime}` and `{runtime}: false`")
+        return {runtime: True} | data

@@ -1,5 +1,6 @@
 """Runs a call again with QEMU's logs on, and adds up its cycles."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile, islice
@@ -11,12 +12,14 @@ from opgen.bench.cycles.timings import Timings
 from opgen.boards.toolchain import emulator_version
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.board import BoardRunner
-from opgen.harness.runners.runner import Trial
 from opgen.runtime.cache import scratch_folder
 
 # The logs take up to 100 bytes an instruction.
 MOST_INSTRUCTIONS = 10**7
 _TIMEOUT_SECONDS = 600
+
+# Makes one call with the runner that it is given.
+Call = Callable[[BoardRunner], Sequence[Outcome]]
 
 
 @dataclass(frozen=True)
@@ -34,31 +37,34 @@ class Estimator:
     runner: BoardRunner
     timings: Timings
 
-    def cycles(self, trial: Trial, instructions: int) -> Cycles | None:
-        """None unless the trace has just the `instructions` that the board has counted."""
+    def cycles(self, symbol: str, number: int, call: Call, instructions: int) -> Cycles | None:
+        """None unless the trace has just the `instructions` that the board has counted.
+
+        `number` is the function's position in the driver.
+        """
         if instructions > MOST_INSTRUCTIONS:
             return None
-        function, program = trial.case.function, self._program
-        entry = program.functions[function.symbol]
+        program = self._program
+        entry = program.functions[symbol]
         # Painting the stack would fill the log.
-        caller = program.extent(f"timed{self.runner.library.functions.index(function) + 1}")
-        log = self._log(trial, logs.block_options(without=caller))
+        caller = program.extent(f"timed{number + 1}")
+        log = self._log(call, logs.block_options(without=caller))
         steps = logs.read_steps(log, program, entry, instructions)
         if steps.total() != instructions:
             return None
         aligned = sum(self.timings.cycles(*step) * times for step, times in steps.items())
-        unaligned = self._unaligned(trial, steps, program.instructions[entry])
+        unaligned = self._unaligned(call, steps, program.instructions[entry])
         return None if unaligned is None else Cycles(aligned + unaligned, unaligned)
 
-    def _unaligned(self, trial: Trial, steps: logs.Steps, first: Instruction) -> int | None:
+    def _unaligned(self, call: Call, steps: logs.Steps, first: Instruction) -> int | None:
         """Logging registers is slow, so a run that traps on such an access shows the need."""
-        if not self.timings.unaligned or not _run(self._trapping, trial, []).fault:
+        if not self.timings.unaligned or not _run(self._trapping, call, []).fault:
             return 0
         may_be_unaligned = self.timings.may_be_unaligned
         counts = [(i, times) for (_, i), times in steps.items() if may_be_unaligned(i)]
         accesses = {instruction.address: instruction for instruction, _ in counts}
         version = emulator_version(self.runner.firmware.toolchain.emulator)
-        log = self._log(trial, logs.register_options({first.address, *accesses}, version))
+        log = self._log(call, logs.register_options({first.address, *accesses}, version))
         # The driver shares the C library's functions with the call.
         in_call = dropwhile(lambda values: values[-1] != first.address, logs.read_registers(log))
         found = ((accesses[values[-1]], values) for values in in_call if values[-1] in accesses)
@@ -69,11 +75,11 @@ class Estimator:
         ]
         return sum(penalties) if len(penalties) == expected else None
 
-    def _log(self, trial: Trial, options: list[str]) -> bytes:
+    def _log(self, call: Call, options: list[str]) -> bytes:
         with scratch_folder() as folder:
             path = Path(folder) / "qemu.log"
             path.touch()
-            _run(self.runner, trial, [*options, "-D", str(path)])
+            _run(self.runner, call, [*options, "-D", str(path)])
             return path.read_bytes()
 
     @cached_property
@@ -88,7 +94,7 @@ class Estimator:
         return replace(self.runner, firmware=replace(firmware, toolchain=toolchain))
 
 
-def _run(runner: BoardRunner, trial: Trial, options: list[str]) -> Outcome:
+def _run(runner: BoardRunner, call: Call, options: list[str]) -> Outcome:
     # The driver writes its readings to this file, in a folder that is then removed.
     options = [*options, "-semihosting-config", "arg=unread.bin"]
-    return replace(runner, options=options, timeout_seconds=_TIMEOUT_SECONDS).run([trial])[0]
+    return call(replace(runner, options=options, timeout_seconds=_TIMEOUT_SECONDS))[0]

@@ -76,6 +76,8 @@ def library_under_test(project: Project, choice: Choice) -> Library:
     implementation = _choose(project, choice)
     if implementation is None:
         return plan_library(project)
+    if project.models and not (project.kernels or project.layers):
+        raise InputError("a model is tested with opgen's own code, not another implementation")
     if not implementation.sources:  # Only C takes one pointer for two tensors.
         layers = tuple(replace(layer, in_place=False) for layer in project.layers)
         project = replace(project, layers=layers)

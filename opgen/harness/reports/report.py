@@ -16,6 +16,7 @@ from opgen.harness.cases.case import Case
 from opgen.harness.cases.tolerance import describe_error
 from opgen.harness.check import Result
 from opgen.harness.failures.findings import Finding, find_causes
+from opgen.harness.model_check import ModelResult
 from opgen.harness.reports.coverage import describe_coverage
 from opgen.harness.reports.grid import describe_call, draw
 from opgen.runtime.shell import join_command
@@ -45,14 +46,16 @@ class Report:
     implementation: str | None = None
     findings: Sequence[Sequence[Finding]] = ()
     replayed: Path | None = None
+    models: Sequence[ModelResult] = ()
 
     @property
     def passed(self) -> int:
-        return sum(result.passed for result in self.results)
+        return sum(result.passed for result in self.results) + sum(m.passed for m in self.models)
 
     @property
     def failed(self) -> int:
-        return sum(len(result.failures) for result in self.results)
+        of_models = sum(model.failed for model in self.models)
+        return sum(len(result.failures) for result in self.results) + of_models
 
     @property
     def unsupported(self) -> int:
@@ -91,8 +94,12 @@ class Report:
                 line += f", largest error {error} (tolerance {result.tolerance})"
             lines += [line, *(f"      {text}" for text in describe_coverage(result.coverage))]
             lines += (f"\n{textwrap.indent(self._explain(f), ' ' * 6)}\n" for f in findings)
+        for model in self.models:
+            verdict = "FAIL" if model.failed else "ok"
+            lines.append(f"{verdict:4}  {model.name}  {model.passed}/{model.passed + model.failed}")
+            lines += [textwrap.indent(model.explanation, " " * 6)] if model.failed else []
         # For opgen's own kernels, the table says nothing new while every case passes.
-        if self.implementation or not self.ok:
+        if self.results and (self.implementation or not self.ok):
             width = max(map(len, ["rule", *self.rules]))
             lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
             for rule, (passed, failed, unsupported) in self.rules.items():
@@ -124,6 +131,7 @@ class Report:
                 }
                 for result, findings in self._functions
             ],
+            "models": list(map(asdict, self.models)),
         }
 
     def junit(self) -> bytes:
@@ -140,6 +148,12 @@ class Report:
                     failure.text = _printable("\n\n".join(map(self._explain, found)))
                 elif not tally.passed:
                     ElementTree.SubElement(test, "skipped", message="unsupported")
+        for model in self.models:
+            suite = ElementTree.SubElement(root, "testsuite", name=model.name)
+            test = ElementTree.SubElement(suite, "testcase", classname=model.name, name="model")
+            if model.failed:
+                text = _printable(model.explanation)
+                ElementTree.SubElement(test, "failure", message=text.splitlines()[0]).text = text
         if not self.checked:
             suite = ElementTree.SubElement(root, "testsuite", name="opgen")
             test = ElementTree.SubElement(suite, "testcase", classname="opgen", name="the run")

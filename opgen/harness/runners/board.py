@@ -12,7 +12,6 @@ from opgen.harness.cases.verdict import Outcome
 from opgen.harness.foreign.sources import library_code, naming_missing_functions
 from opgen.harness.runners.driver import DriverRunner
 from opgen.harness.runners.runner import Trial
-from opgen.plan.function import Function
 from opgen.plan.library import Library
 from opgen.runtime.compiler import Progress
 
@@ -30,10 +29,14 @@ class BoardRunner:
     def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
         for case, buffers in trials:
             needed = sum(len(buffer.image) + ALIGNMENT for buffer in buffers)
-            _require_room(self.firmware.toolchain, case.function, needed)
+            _require_room(self.firmware.toolchain, case.function.symbol, needed)
+        return self.driver.run(trials, past_faults)
+
+    @property
+    def driver(self) -> DriverRunner:
         with naming_missing_functions(self.library):
             command = self.firmware.command(*self.options)
-        return DriverRunner(self.library, command, self.timeout_seconds).run(trials, past_faults)
+        return DriverRunner(self.library, command, self.timeout_seconds)
 
 
 def board_runner(
@@ -46,7 +49,9 @@ def board_runner(
     """`files` define the library's functions, in place of the generated ones."""
     for function in library.functions:
         if function.layer:
-            _require_room(toolchain, function, function.tensor_bytes)
+            _require_room(toolchain, function.symbol, function.tensor_bytes)
+    for model in library.models:
+        _require_room(toolchain, model.symbol, model.arena.bytes)
     driver = render(
         library.project,
         "driver/semihosted.c.j2",
@@ -63,12 +68,12 @@ def board_runner(
     return BoardRunner(library, replace(firmware, linked=linked))
 
 
-def _require_room(toolchain: Toolchain, function: Function, needed: int) -> None:
+def _require_room(toolchain: Toolchain, symbol: str, needed: int) -> None:
     board = toolchain.board
     room = board.ram.bytes - board.stack_bytes - _RESERVED_BYTES
     if needed > room:
         raise InputError(
-            f"{function.symbol} is too large for the emulated board {toolchain.target.board}: it "
+            f"{symbol} is too large for the emulated board {toolchain.target.board}: it "
             f"needs {needed:,} bytes of RAM for its tensors, and there are {room:,}. "
             "Leave it out with --only, or run it with --target portable."
         )

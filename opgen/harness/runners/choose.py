@@ -62,7 +62,7 @@ def choose_runner(
     require_runnable(target)
     if sanitize:
         return _sanitized_runner(library, progress, timeout_seconds)
-    if not host.LINUX:  # Windows has no fork, and on macOS it is not safe.
+    if library.entries or not host.LINUX:  # Windows has no fork, and on macOS it is not safe.
         program = build_driver(library, find_compiler(), (), progress, guard_pages)
         return DriverRunner(library, [str(program)], timeout_seconds)
     if isinstance(library, ForeignLibrary):

@@ -74,15 +74,19 @@ class DriverRunner:
     def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
         return run_past_faults(trials, self._run_until_fault, _MOST_HANGS, past_faults)
 
-    def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
+    def exchange(self, requests: bytes, reads: int) -> tuple[io.BytesIO, str]:
+        """The responses, and how the program ended. No request reads more elements than `reads`."""
         with scratch_folder() as name:
             folder = Path(name)
-            (folder / "requests.bin").write_bytes(b"".join(map(self._encode, trials)))
+            (folder / "requests.bin").write_bytes(requests)
             (folder / "responses.bin").touch()
-            reads = max(trial.case.reads for trial in trials)
             seconds = self.timeout_seconds or _TIMEOUT_SECONDS
             fault = self._execute(folder, seconds + reads * _SECONDS_PER_READ)
-            responses = io.BytesIO((folder / "responses.bin").read_bytes())
+            return io.BytesIO((folder / "responses.bin").read_bytes()), fault
+
+    def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
+        reads = max(trial.case.reads for trial in trials)
+        responses, fault = self.exchange(b"".join(map(self._encode, trials)), reads)
         outcomes: list[Outcome] = []
         for trial in trials:
             status = responses.read(4)

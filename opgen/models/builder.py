@@ -1,0 +1,173 @@
+"""Checks and joins the nodes that a format's reader finds, and folds those of constants."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from opgen.errors import ArgumentError, FileError, InputError
+from opgen.graph import passes
+from opgen.graph.graph import Graph, Node, Origin, State, Tensor
+from opgen.limits import MOST_ELEMENTS, MOST_MODEL_BYTES
+from opgen.model_oracle import node_output
+from opgen.schema.model_file import ModelFile
+from opgen.schema.project import Layer, Model, Project, resolve_layer
+from opgen.schema.project_file import LayerEntry
+
+_END_TYPES = ("int8", "uint8", "int16", "int32", "float32")
+_WITH_A_RUNTIME = (
+    "A runtime can run this model, and opgen can still speed up its other nodes there: see "
+    "`opgen import --runtime`."
+)
+
+
+@dataclass
+class Builder:
+    project: Project
+    file: ModelFile
+    _nodes: list[Node] = field(default_factory=list)
+    _layers: dict[Node, Layer] = field(default_factory=dict)
+    _folded: dict[Tensor, Tensor] = field(default_factory=dict)
+    _refusals: dict[Origin, str] = field(default_factory=dict)
+    # Results of constants that opgen cannot work out. That matters only if something reads them.
+    _unknown: dict[Tensor, tuple[Origin, str]] = field(default_factory=dict)
+    _constant_bytes: int = 0
+
+    def known(self, tensor: Tensor) -> Tensor:
+        """With its values, if they follow from constants."""
+        return self._folded.get(tensor, tensor)
+
+    def fold(self, tensor: Tensor, constant: Tensor) -> None:
+        self._folded[tensor] = constant
+        self._count_constants(constant.bytes)
+
+    def add(
+        self,
+        origin: Origin,
+        sources: Sequence[Tensor],
+        results: Sequence[Tensor],
+        read: Callable[[], Iterable[Node]],
+    ) -> None:
+        """One operator of the file. A refusal is kept for `finish`, which names them all."""
+        try:
+            for node in read():
+                self._add(replace(node, inputs=(*map(self.known, node.inputs),)))
+        except FileError:
+            raise
+        except InputError as error:
+            is_fixed = all(t.values is not None or t in self._unknown for t in sources)
+            if is_fixed and sources and results:
+                cause = next((self._unknown[t] for t in sources if t in self._unknown), None)
+                self._unknown |= dict.fromkeys(results, cause or (origin, str(error)))
+            else:
+                self._need(sources)
+                self._refusals[origin] = str(error)
+
+    def finish(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], states: Sequence[State]
+    ) -> Model:
+        states = [replace(state, after=self.known(state.after)) for state in states]
+        whole = Graph((*inputs,), (*self._nodes,), (*map(self.known, outputs),), (*states,))
+        graph = passes.without_unread(whole)
+        self._need(graph.last_reads)
+        self._check(graph)
+        graph = passes.with_stored_states(passes.with_own_outputs(graph))
+        graph = passes.in_place(graph, self._allows)
+        return Model(self.file, graph, self._named_layers(graph))
+
+    def _add(self, node: Node) -> None:
+        for tensor in (*node.inputs, node.output):
+            check_tensor(tensor)
+        self._count_constants(sum(array.nbytes for array in node.constants.values()))
+        if node.is_layer:
+            self._layers[node] = self._layer(node)
+        elif not 0 <= node.start <= node.inputs[0].count - node.output.count:
+            raise InputError(f"its output, {node.output}, is no part of its input")
+        elif node.inputs[0].dtype != node.output.dtype:
+            raise InputError(f"its input is {node.inputs[0]}, and its output {node.output}")
+        constants = [tensor.values for tensor in node.inputs if tensor.values is not None]
+        if len(constants) == len(node.inputs):
+            values = node_output(node, self._layers.get(node), constants, self.project.rounding)
+            self.fold(node.output, replace(node.output, values=values))
+        else:
+            self._nodes.append(node)
+
+    def _layer(self, node: Node) -> Layer:
+        """By the rules of a project file, and held to the model's own tensors."""
+        try:
+            entry = LayerEntry.model_validate({"name": "node", "op": node.op, **node.keys})
+        except ValidationError as error:
+            raise InputError(f"its {error.errors()[0]['loc'][0]} is not valid") from None
+        catalog, target = self.project.catalog, self.project.target
+        layer = resolve_layer(catalog, target, entry, self.file.line, constants=node.constants)
+        operator = layer.variant.operator
+        if not operator.is_built_in:
+            raise InputError(f"a pack has its own {node.op}, which may compute something else")
+        tensors = (*operator.data_inputs, *operator.outputs)
+        for ours, theirs in zip(tensors, (*node.inputs, node.output), strict=True):
+            dtype, count = layer.variant.dtype_of(ours).name, layer.extents.count(ours.plane)
+            if (dtype, count) != (theirs.dtype, theirs.count):
+                cause = f"its {ours.c_name} is {theirs}, where {count} of {dtype} would fit"
+                raise InputError(cause)
+        return layer
+
+    def _allows(self, node: Node) -> bool:
+        try:
+            self._layers[node] = self._layer(node)
+        except ArgumentError:
+            return False
+        return True
+
+    def _named_layers(self, graph: Graph) -> dict[Node, Layer]:
+        """Nodes that compute the very same have one layer."""
+        alike: dict[object, Layer] = {}
+        layers, names = {}, set[str]()
+        for node in (node for node in graph.nodes if node.is_layer):
+            constants = sorted(node.constants.items())
+            digests = [(k, a.shape, hashlib.sha256(a.tobytes()).digest()) for k, a in constants]
+            if (key := repr((node.op, sorted(node.keys.items()), digests))) not in alike:
+                name = f"{self.file.name}_node{node.origin.index}"
+                names.add(name := f"{name}_{len(names)}" if name in names else name)
+                alike[key] = replace(self._layers[node], name=name)
+            layers[node] = alike[key]
+        return layers
+
+    def _need(self, tensors: Iterable[Tensor]) -> None:
+        self._refusals.update(self._unknown[t] for t in tensors if t in self._unknown)
+
+    def _count_constants(self, size: int) -> None:
+        """Many nodes may name one array of the file, or make a large one from a small one."""
+        self._constant_bytes += size
+        if self._constant_bytes > MOST_MODEL_BYTES:
+            cause = f"its nodes' constants pass the limit of {MOST_MODEL_BYTES:,} bytes"
+            raise FileError(self.file.path, None, cause)
+
+    def _check(self, graph: Graph) -> None:
+        refusals = sorted(self._refusals.items(), key=lambda item: item[0].index or 0)
+        lines = [f"{origin}: {cause}" for origin, cause in refusals]
+        for side, tensors in (("input", graph.inputs), ("output", graph.outputs)):
+            for number, tensor in enumerate(tensors):
+                try:
+                    if tensor.dtype not in _END_TYPES:
+                        raise InputError(f"it is {tensor.dtype}, not {' or '.join(_END_TYPES)}")
+                    check_tensor(tensor)
+                except InputError as error:
+                    lines.append(f"{side} {number}: {error}")
+        if not (graph.inputs and graph.outputs):
+            lines.append("it needs an input and an output")
+        if lines:
+            raise refusal(self.file.path, lines)
+
+
+def refusal(path: Path, causes: Sequence[str]) -> FileError:
+    listed = "".join(f"  {cause}\n" for cause in causes)
+    return FileError(path, None, f"cannot be compiled:\n{listed}{_WITH_A_RUNTIME}")
+
+
+def check_tensor(tensor: Tensor) -> None:
+    if min(tensor.shape, default=1) < 1 or tensor.count > MOST_ELEMENTS:
+        raise InputError(f"a tensor is {tensor}, and may have 1 to {MOST_ELEMENTS:,} elements")
+    if tensor.dtype not in (*_END_TYPES, "int64"):
+        raise InputError(f"a tensor is {tensor.dtype}, which opgen does not compute with")

@@ -1,0 +1,52 @@
+"""Reads a project together with the models that it names."""
+
+import importlib
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from opgen.limits import MOST_MODEL_BYTES
+from opgen.models.builder import Builder
+from opgen.models.checks import layer_of
+from opgen.models.formats import noticing_damage, read_model_file
+from opgen.models.importer import import_model
+from opgen.models.settings import Settings
+from opgen.models.yaml_editor import YamlEditor
+from opgen.schema.model_file import ModelFile
+from opgen.schema.project import Layer, Model, Project, read_project
+from opgen.schema.project_path import ProjectPath
+
+
+def load_project(
+    path: ProjectPath = None, target: str | None = None, *, may_be_empty: bool = False
+) -> Project:
+    """In a runtime a model gives layers, and otherwise a function of its own."""
+    project = read_project(path, target, may_be_empty=may_be_empty)
+    if project.runtimes or project.executorch:
+        layers = (layer for file in project.model_files for layer in _served_layers(project, file))
+        return replace(project, layers=(*project.layers, *layers))
+    return replace(project, models=(*(_compile(project, file) for file in project.model_files),))
+
+
+def _compile(project: Project, file: ModelFile) -> Model:
+    name, content = read_model_file(file.path, MOST_MODEL_BYTES)
+    if name != "tflite":
+        raise file.error(
+            f"opgen compiles only a .tflite; `opgen import` takes layers from a .{name}"
+        )
+    reader = importlib.import_module(f"opgen.models.{name}_graph")
+    with noticing_damage(file.path, name, reader.ERRORS):
+        model: Model = reader.read(content, Builder(project, file))
+    return model
+
+
+def _served_layers(project: Project, file: ModelFile) -> Iterator[Layer]:
+    """Those that `opgen import` would write."""
+    imported = import_model(file.path, Settings({}, project, YamlEditor(b"", file.path)))
+    for warning in imported.warnings:
+        logging.getLogger("opgen").warning("%s: %s", file.path, warning)
+    if imported.kernels:
+        raise file.error("has sizes that vary; `opgen import` gives kernels for those")
+    for name, node in imported.layers.items():
+        layer = layer_of(project, node)
+        yield replace(layer, name=f"{file.name}_{name}", line=file.line, node=node.place.index)

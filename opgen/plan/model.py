@@ -1,0 +1,179 @@
+"""A model's one function: a list of steps, each with its operands' places."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from opgen.graph.arena import ALIGNMENT, Arena, plan_arena
+from opgen.graph.graph import Array, Graph, Node, Tensor
+from opgen.plan.c_types import literal
+from opgen.plan.function import Function, Parameter, plan_function
+from opgen.plan.shared_code import SharedCode, plan_shared_code
+from opgen.schema.project import Model, Project
+from opgen.schema.types import DType
+
+MOST_ARENA_BYTES = 2**28
+# Positions among the entries of a model.
+RESET, RUN, FIRST_STEP = range(3)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """`offset` bytes into the arena, or else the array called `constant`. Scratch has no type."""
+
+    dtype: DType | None
+    offset: int = 0
+    constant: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call of `function`, or without one a copy from the first operand to the second."""
+
+    node: Node
+    function: Function | None
+    operands: tuple[Operand, ...]
+
+
+@dataclass(frozen=True)
+class Constant:
+    name: str
+    dtype: DType
+    values: Array
+
+    @property
+    def literals(self) -> list[str]:
+        end = {"float": "f", "unsigned": "u"}.get(self.dtype.kind, "")
+        texts = map(literal, self.values.tolist())
+        return [text if text.endswith(")") else text + end for text in texts]
+
+
+@dataclass(frozen=True)
+class End:
+    """An input or an output. `name` is as in "input0"."""
+
+    name: str
+    tensor: Tensor
+    dtype: DType
+    offset: int
+    is_input: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A function that takes only a model's arena, and returns a status."""
+
+    symbol: str
+    parameters = (Parameter("void *", "arena"),)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelPlan:
+    alignment = ALIGNMENT
+
+    project: Project
+    model: Model
+
+    @property
+    def graph(self) -> Graph:
+        return self.model.graph
+
+    @property
+    def symbol(self) -> str:
+        """The start of its functions' names, and the name of its file."""
+        return f"{self.project.prefix}_{self.model.file.name}"
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        project = replace(self.project, parts=False)
+        layers = dict.fromkeys(self.model.layers.values())
+        return tuple(plan_function(project, layer.variant, layer) for layer in layers)
+
+    @cached_property
+    def shared_code(self) -> list[SharedCode]:
+        return plan_shared_code(self.functions)
+
+    @cached_property
+    def arena(self) -> Arena:
+        scratch = {node: f.scratch_bytes or 0 for node, f in self._function_of.items()}
+        arena = plan_arena(self.graph, scratch)
+        if arena.bytes > MOST_ARENA_BYTES:
+            cause = f"needs {arena.bytes:,} bytes of RAM, and the limit is {MOST_ARENA_BYTES:,}"
+            raise self.model.file.error(cause)
+        return arena
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [self._step(node) for node in self.graph.nodes if not node.is_view]
+
+    @cached_property
+    def ends(self) -> list[End]:
+        return [
+            End(f"{side}{n}", t, self._dtype(t), self.arena.tensors[t], side == "input")
+            for side, tensors in (("input", self.graph.inputs), ("output", self.graph.outputs))
+            for n, t in enumerate(tensors)
+        ]
+
+    @cached_property
+    def constants(self) -> dict[Tensor, Constant]:
+        """Those that steps read. A layer's own are inside its function."""
+        read = (tensor for node in self.graph.nodes for tensor in node.inputs)
+        values = {tensor: tensor.values for tensor in read if tensor.values is not None}
+        return {
+            tensor: Constant(f"constant{number}", self._dtype(tensor), array.ravel())
+            for number, (tensor, array) in enumerate(values.items())
+        }
+
+    @cached_property
+    def resets(self) -> list[tuple[int, int, int | Constant]]:
+        """Each state's offset and size, and its first value: one repeated byte, or an array."""
+        resets: list[tuple[int, int, int | Constant]] = []
+        for number, state in enumerate(self.graph.states):
+            first, *others = set(state.initial.tobytes())
+            array = Constant(f"initial{number}", self._dtype(state.before), state.initial.ravel())
+            offset = self.arena.tensors[state.before]
+            resets.append((offset, state.before.bytes, array if others else first))
+        return resets
+
+    @property
+    def arrays(self) -> list[Constant]:
+        initial = (value for *_, value in self.resets if isinstance(value, Constant))
+        return [*self.constants.values(), *initial]
+
+    @property
+    def exports(self) -> list[str]:
+        return [f"{self.symbol}_{name}" for name in ("reset", "run", *(e.name for e in self.ends))]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """For tests and benchmarks: a reset, a run, and then each step by itself."""
+        steps = (f"step{number}" for number in range(len(self.steps)))
+        return [Entry(f"{self.symbol}_{name}") for name in ("restart", "run", *steps)]
+
+    def names(self) -> Iterator[str]:
+        """All that it declares, but for its nodes' functions."""
+        ends = ("count", "scale", "zero_point", "shape")
+        macros = ("arena_bytes", "nodes_h", *(f"{e.name}_{end}" for e in self.ends for end in ends))
+        yield from (self.symbol, f"{self.symbol}_nodes", *self.exports)
+        yield from (f"{self.symbol}_{macro}".upper() for macro in macros)
+        yield from (entry.symbol for entry in self.entries if entry.symbol not in self.exports)
+
+    @cached_property
+    def _function_of(self) -> dict[Node, Function]:
+        functions = {function.layer: function for function in self.functions}
+        return {node: functions[layer] for node, layer in self.model.layers.items()}
+
+    def _step(self, node: Node) -> Step:
+        operands = [
+            Operand(self._dtype(tensor), constant=self.constants[tensor].name)
+            if tensor in self.constants
+            else Operand(self._dtype(tensor), self.arena.tensors[tensor])
+            for tensor in (*node.inputs, node.output)
+        ]
+        function = self._function_of.get(node)
+        if function and function.scratch:
+            operands.append(Operand(None, self.arena.scratch.get(node, 0)))
+        return Step(node, function, (*operands,))
+
+    def _dtype(self, tensor: Tensor) -> DType:
+        return self.project.catalog.dtypes[tensor.dtype]
