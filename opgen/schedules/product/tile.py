@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from opgen.convolution import WeightedSums
@@ -22,8 +23,7 @@ from opgen.schedules.product.problem import Problem
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import Term, quotient, round_up
 
-# A call of `multiply` should do so many multiply-adds, if their inputs fit so much scratch.
-_WORTH_A_CALL, _BLOCK_BYTES = 16384, 2048
+_BLOCK_BYTES = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,8 @@ class Tile(ABC):
     packs: ClassVar[float] = 0
     # The C type of what `put` writes. Scratch is aligned to 16 bytes.
     packed_type: ClassVar[str] = "int8_t"
+    # A call of `multiply` should do so many multiply-adds, if their inputs fit _BLOCK_BYTES.
+    worth_a_call: ClassVar[int] = 16384
 
     problem: Problem
     epilogue: Epilogue
@@ -91,13 +93,19 @@ class Tile(ABC):
         depth, outputs = self.depth, self.problem.outputs
         if not isinstance(depth, int) or not isinstance(outputs, int):
             return 1
-        enough = _WORTH_A_CALL // (self.pixels * depth * outputs)
+        enough = self.worth_a_call // (self.pixels * depth * outputs)
         return max(min(enough, _BLOCK_BYTES // self.scratch_for(self.pixels, depth)), 1)
 
     @property
     def widths(self) -> list[tuple[int, Term]]:
         """The channels of each kind of tile, and how many such tiles a group has."""
         return split(self.problem.outputs, self.channels)
+
+    def channel_tiles(self, groups: int, outputs: int) -> list[Integers]:
+        """The channels of each tile in turn."""
+        rows = np.arange(groups * outputs).reshape(groups, -1)
+        cuts = range(self.channels, outputs, self.channels)
+        return [tile for row in rows for tile in np.split(row, cuts)]
 
 
 def split(total: Term, size: int) -> list[tuple[int, Term]]:
@@ -106,3 +114,16 @@ def split(total: Term, size: int) -> list[tuple[int, Term]]:
         return [each for each in ((size, total // size), (total % size, 1)) if all(each)]
     whole = quotient(total, size)
     return [(size, whole), (1, total - whole * size)] if size > 1 else [(1, total)]
+
+
+def turns(steps: int, most: int) -> tuple[int, int, int]:
+    """The steps before a loop, those in each turn, and its turns. At most `most` are written."""
+    if steps <= most:
+        return steps, 0, 0
+    turn = max(n for n in range(1, most + 1) if n + steps % n <= most)
+    return steps % turn, turn, steps // turn
+
+
+def in_words(values: Integers) -> Integers:
+    """As bytes, four to a word."""
+    return np.pad(values, (0, -len(values) % 4)).astype(np.uint8).view("<u4").astype(np.int64)
