@@ -1,4 +1,4 @@
-"""Parses <immintrin.h> once for each compiler, as that takes five times as long as a layer does."""
+"""Parses a header of intrinsics once for each compiler, as it takes longer than a layer does."""
 
 import os
 import re
@@ -9,32 +9,34 @@ from opgen.errors import BuildError
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import Compiler
 
-_HEADER = "immintrin.h"
+_INTRINSICS = re.compile(rb"<(immintrin\.h|arm_neon\.h)>")
 _run = Compiler.run
 
 
 def share_parsed_intrinsics():
-    """From now on, `Compiler.compile_each` uses a precompiled header. The objects are the same."""
+    """From now on, `Compiler.compile_each` uses precompiled headers. The objects are the same."""
     Compiler.run = _run_with_precompiled_header
 
 
 def _run_with_precompiled_header(compiler, arguments, folder):
     match arguments:
-        case [*flags, "-c", source, "-o", _] if _has_intrinsics(folder / source):
-            arguments = [*_precompiled(compiler, *flags), *arguments]
+        case [*flags, "-c", source, "-o", _] if header := _intrinsics_of(folder / source):
+            arguments = [*_precompiled(header, compiler, *flags), *arguments]
     _run(compiler, arguments, folder)
 
 
-def _has_intrinsics(source):
-    names = re.findall(r'^#include "(.+)"', source.read_text(errors="replace"), re.MULTILINE)
-    headers = (source.parent / name for name in names)
-    return any(path.is_file() and f"<{_HEADER}>".encode() in path.read_bytes() for path in headers)
+def _intrinsics_of(source):
+    for name in re.findall(r'^#include "(.+)"', source.read_text(errors="replace"), re.MULTILINE):
+        path = source.parent / name
+        if path.is_file() and (found := _INTRINSICS.search(path.read_bytes())):
+            return found[1].decode()
+    return None
 
 
 @cache
-def _precompiled(compiler, *flags):
+def _precompiled(header, compiler, *flags):
     """gcc and clang both look for the included name with .gch added."""
-    arguments = [*flags, "-w", "-include", _HEADER, "-xc-header", os.devnull, "-o", "header.gch"]
+    arguments = [*flags, "-w", "-include", header, "-xc-header", os.devnull, "-o", "header.gch"]
     recipe = [compiler.identity, arguments]
     with suppress(BuildError):
         path = cached_build("header.gch", {}, recipe, lambda at: _run(compiler, arguments, at))

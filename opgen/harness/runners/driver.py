@@ -24,7 +24,8 @@ from opgen.runtime.blame import blaming_packs
 from opgen.runtime.cache import cached_build, scratch_folder
 from opgen.runtime.compiler import Compiler, Progress, library_flags
 
-SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1")
+# At -O1 it builds sooner, and fewer stray reads are optimised away.
+SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g1")
 
 _NAME = "driver.exe" if host.WINDOWS else "driver"
 _TIMEOUT_SECONDS = 15
