@@ -25,7 +25,7 @@ private:
   average: [byte_quotient, factor_above, factor_below, halfword_quotient, halved_up, reciprocal_of,
     rounded_quotient]
   mean: [is_short_mean, mean_of, mean_scale, short_mean, short_mean_of]
-  requantize: [shift_half_up]
+  requantize: [scaled_term, shift_half_up]
   products: [clamp_outputs, half_add_product, half_add_tap, half_load, half_load_bytes,
     half_load_some, half_requantized, half_saturated, half_scaled, half_scaled_any,
     half_scaled_either_way, half_scaled_signed, half_shifted_left, half_store, half_store_some,

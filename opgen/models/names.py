@@ -26,7 +26,8 @@ class LayerNames:
     def claim(self, place: Place, layer: Layer) -> str:
         stem = _stem(place.name, "conv" if place.kind is Kind.DEPTHWISE else "pool")
         # A kernel's name starts with its operator's, and `opgen.load` has both as attributes.
-        if any(f"{stem}_".startswith(f"{name}_") for name in self._project.catalog.operators):
+        kernels = (op.name for op in self._project.catalog.operators.values() if op.has_kernel)
+        if any(f"{stem}_".startswith(f"{name}_") for name in kernels):
             stem = f"layer_{stem}"
         while True:
             self._tries[stem] += 1

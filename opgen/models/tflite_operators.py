@@ -2,7 +2,7 @@
 
 from opgen.errors import InputError
 from opgen.graph.graph import Node
-from opgen.models import tflite_readers
+from opgen.models import tflite_copies, tflite_elementwise, tflite_readers
 from opgen.models.tflite_operation import Operation, Reader
 
 _IMPORTED = tflite_readers.READERS | {"FULLY_CONNECTED": tflite_readers.fully_connected}
@@ -27,6 +27,8 @@ def _as_imported(operation: Operation) -> list[Node]:
 
 
 READERS: dict[str, Reader] = {
+    **tflite_copies.READERS,
+    **tflite_elementwise.READERS,
     **dict.fromkeys(_IMPORTED, _as_imported),
     **dict.fromkeys(("RESHAPE", "SQUEEZE", "EXPAND_DIMS"), _reshape),
 }

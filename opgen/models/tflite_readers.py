@@ -28,7 +28,7 @@ from opgen.reference.requantize import quantize_scale
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.types import Layout
 
-_CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
+CLAMPS = {"RELU": (0, math.inf), "RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
 # LiteRT takes two scales this close to be the same.
 _SCALE_TOLERANCE = 1e-6
 
@@ -151,26 +151,26 @@ def _with_fused(candidate: Candidate, options: Any) -> Candidate:
     fused = enum_name(tflite.ActivationFunctionType, options.FusedActivationFunction())
     if fused == "NONE":
         return candidate
-    if fused not in _CLAMPS:
+    if fused not in CLAMPS:
         raise InputError(
             f"it has a fused {fused} on {candidate.dtype}, and opgen fuses only clamps. Add a "
             f"channels_last {candidate.op} layer with {candidate.describe()}, and apply the "
             "activation to its output"
         )
-    output, bounds, units = candidate.tensors["output"], list(_CLAMPS[fused]), ""
+    output, bounds, units = candidate.tensors["output"], list(CLAMPS[fused]), ""
     if _holds_integers(output):
-        bounds, units = [*_quantized_bounds(fused, output)], ", in quantized units"
+        bounds, units = [*quantized_bounds(fused, output)], ", in quantized units"
     candidate = candidate.with_keys(activation=bounds)
     return candidate.with_remark(f"activation is the fused {fused}{units}.")
 
 
-def _quantized_bounds(fused: str, output: ModelTensor) -> list[int]:
+def quantized_bounds(fused: str, output: ModelTensor) -> list[int]:
     if not output.quantization.is_per_tensor:
         raise InputError(f"its fused {fused} needs one positive scale and one zero point")
     (scale,), (zero_point,) = output.quantization.scales, output.quantization.zero_points
     # As in LiteRT: divide in float32, and round halves away from zero.
     with np.errstate(over="ignore"):
-        steps = (np.array(_CLAMPS[fused], np.float32) / np.float32(scale)).astype(float)
+        steps = (np.array(CLAMPS[fused], np.float32) / np.float32(scale)).astype(float)
     bounds = zero_point + np.trunc(steps + np.copysign(0.5, steps))
     limits = np.iinfo(str(output.dtype))
     return [int(bound) for bound in bounds.clip(limits.min, limits.max)]

@@ -32,6 +32,7 @@ class Kernels:
         self._functions: dict[str, Callable[..., Any]] = {
             name: _OperatorBinding(self, operator)
             for name, operator in project.catalog.operators.items()
+            if operator.has_kernel or all(layer.name != name for layer in project.layers)
         }
         self.layers = {layer.name: _LayerBinding(self, layer) for layer in project.layers}
         self.models = {model.file.name: ModelBinding(project, model) for model in project.models}

@@ -40,6 +40,7 @@ class Call:
 
 def resolve_call(operator: Operator, arguments: Mapping[str, Any]) -> Call:
     """What a call with these arguments computes, once every tensor is found to fit."""
+    operator = operator.specialized(arguments)
     given = [
         tensor
         for tensor in operator.tensors

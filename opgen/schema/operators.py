@@ -105,6 +105,10 @@ class Operator(ABC):
         """The fields that follow from the shapes of `self` and of whatever others are given."""
         return {}
 
+    def specialized(self, arguments: Mapping[str, Any]) -> "Operator":
+        """The operator whose tensors are those of a call, where its arguments choose them."""
+        return self
+
     def result_shape(
         self, tensor: Tensor, shapes: Mapping[str, Any], arguments: Mapping[str, Any]
     ) -> list[Any]:

@@ -199,13 +199,14 @@ def resolve_layer(
         cause = f"shape {list(entry.shape)} has the wrong rank: {operator.name} takes [N, C"
         raise ArgumentError(f"{cause}, {', '.join('DHW'[-operator.rank :])}]", "shape")
     arguments = _layer_arguments(operator, entry)
+    variant = Variant(operator.specialized(arguments), variant.dtype, variant.layout, variant.index)
     if entry.activation:
         variant = with_activation(variant, entry.activation)
     constants = _layer_constants(variant, entry, folder) if constants is None else constants
     arguments |= _told_by_constants(operator, entry, constants, arguments)
     extents = resolve_extents(variant, entry.shape, arguments, target.pointer_bits)
     if entry.in_place:
-        operator.check_in_place(variant, extents)
+        variant.operator.check_in_place(variant, extents)
     scalars = resolve_scalars(variant, arguments)
     if constants:
         with _blame_constants(entry):

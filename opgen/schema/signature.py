@@ -10,7 +10,8 @@ REQUIRED = inspect.Parameter.empty
 
 _SIGNATURE = re.compile(r"([a-z]\w*)\((.*)\)\s*->\s*\((.*)\)", re.DOTALL | re.ASCII)
 _ARGUMENT = re.compile(
-    r"((?:Tensor|Scalar|int|float)\??|bool|int\[\d?\])\s+([a-z]\w*)(?:\s*=\s*(.+))?", re.ASCII
+    r"((?:Tensor|Scalar|int|float)\??|bool|ScalarType|int\[\d?\])\s+([a-z]\w*)(?:\s*=\s*(.+))?",
+    re.ASCII,
 )
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 

@@ -105,3 +105,17 @@ product_tiles-portable:
   {target: portable, optimize: size, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [2, 6], constants: [5, 6]}]}
 product_windows-portable:
   {target: portable, layers: [{name: conv, op: quantized_conv1d, dtype: int8, shape: [1, 4, 9], out_channels: 5, kernel_size: 3, padding: 1}]}
+each_element-cortex-m0:
+  {target: cortex-m0, layers: [{name: prelu, op: quantized_prelu, dtype: int8, shape: [9, 5], shapes: {other: [5]}, multiplier: 1288490189, shift: 1, arguments: {negative_multiplier: 1099511628, negative_shift: -7}}]}
+look_up-cortex-m55:
+  {target: cortex-m55, layers: [{name: tanh, op: quantized_tanh, dtype: int8, shape: [40], arguments: {input_scale: 0.02}}]}
+straight_line-cortex-m55:
+  {target: cortex-m55, layers: [{name: add, op: quantized_add, dtype: int8, shape: [6, 9], shapes: {other: [6, 1]}, multiplier: 1467694783, shift: -18, activation: [-128, 90], arguments: {input_multiplier: 1073741824, input_shift: 0, other_multiplier: 1632274481, other_shift: -1, other_zero_point: 48}}]}
+scaled_terms-cortex-m55:
+  {target: cortex-m55, layers: [{name: mul, op: quantized_mul, dtype: int8, shape: [24], multiplier: 1467694783, shift: -7, input_zero_point: -128}]}
+rounded_quotients-cortex-m55:
+  {target: cortex-m55, layers: [{name: to_bytes, op: quantize, shape: [30], arguments: {scale: 0.02, zero_point: -3}}]}
+softmax-cortex-m4:
+  {target: cortex-m4, layers: [{name: shares, op: quantized_softmax, dtype: int8, shape: [2, 12], multiplier: 1242899200, shift: 26}]}
+copy-cortex-m4:
+  {target: cortex-m4, layers: [{name: border, op: pad, dtype: int8, shape: [1, 4, 5, 3], arguments: {before: [0, 1, 1, 0], after: [0, 1, 1, 0], value: -5}}]}

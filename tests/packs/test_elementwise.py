@@ -73,6 +73,11 @@ def test_a_wrong_expression_is_shrunk_and_replays(tmp_path):
     assert run_cli("test", project, "--replay", folder, "--failures", tmp_path).exit_code == 1
 
 
+def test_a_result_may_have_the_name_of_a_loops_variable(tmp_path):
+    project = edited_pack(tmp_path, "lerp", "Tensor output", "Tensor result")
+    assert opgen.load(project).lerp(np.float32([0]), np.float32([2])).tolist() == [1]
+
+
 def test_a_fault_in_the_c_names_its_line(tmp_path):
     project = edited_pack(tmp_path, "root", "sqrtf(", "sqrtf(no_such_name + ")
     result = run_cli("test", project, "--only", "root_i8")

@@ -2,20 +2,21 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from opgen.errors import ArgumentError
 from opgen.extents import Extents, PlainExtents
 from opgen.memory import bits_of
-from opgen.oracle import reference_outputs
 from opgen.plan.function import Function
 from opgen.plan.params import Field, Params
+from opgen.plan.shortcuts import every_result, shortcuts
 from opgen.schedules.broadcast import EachElement, LookUp, MergedAxis, merged_axes
+from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.needs import AS_A_LAYER
+from opgen.schedules.quantized import RoundedQuotients, ScaledTerms
 from opgen.schedules.schedule import Candidate, Need, until_served
 from opgen.schema.families.elementwise import ElementwiseOperator
 from opgen.status import Status
@@ -65,22 +66,58 @@ class ElementwiseFunction(Function):
 
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
-        if not self.operator.is_table(self.variant):
-            return (EachElement(),)
-        needs = [Need(self.layer is not None, "scalars that are known at generation", AS_A_LAYER)]
-        if self.operator.facts.expression:
-            is_long = self.layer is None or self.count(self.inputs[0]) >= _TABLE_ENTRIES
-            needs.append(Need(is_long, "as many elements as the table has"))
-            needs.append(Need(self.project.optimize == "speed", "flash to spend"))
-        return until_served([LookUp(tuple(needs)), EachElement()])
+        return until_served(self._candidates())
+
+    def _candidates(self) -> Iterator[Candidate]:
+        if form := self.operator.facts.form:
+            yield from shortcuts(self, form, self.bounds)
+        if self.operator.is_table(self.variant):
+            known = self.layer is not None
+            needs = [Need(known, "scalars that are known at generation", AS_A_LAYER)]
+            if self.operator.facts.expression:
+                is_long = not known or self.count(self.inputs[0]) >= _TABLE_ENTRIES
+                needs.append(Need(is_long, "as many elements as the table has"))
+                needs.append(Need(self.project.optimize == "speed", "flash to spend"))
+            if self.operator.name == "dequantize" and self.operator.is_built_in:
+                has_fpu = "float32" in self.project.target.native_floats
+                needs.append(Need(not has_fpu, "a core that is slow with floats"))
+            yield LookUp(tuple(needs))
+        yield EachElement()
 
     @property
     def looks_up(self) -> bool:
         return isinstance(self.schedules[0], LookUp)
 
     @property
+    def has_helium_rows(self) -> bool:
+        """Whether its nest takes the last axis in Helium's vectors."""
+        core, schedule = self.project.target.products, self.schedules[0]
+        if isinstance(schedule, RoundedQuotients) and not schedule.reciprocal:
+            return False
+        is_bytes = self.result_dtype.bits == 8 and not isinstance(schedule, EachElement)
+        return is_bytes and core is not None and core.instructions == "helium"
+
+    @property
     def includes(self) -> tuple[str, ...]:
-        return () if self.layer else ("broadcast",)
+        if not self.layer:
+            return ("broadcast",)
+        if isinstance(self.schedules[0], ScaledTerms):
+            return ("products", "requantize")
+        return ("requantize",) * self.operator.requantizes
+
+    @property
+    def vector_lanes(self) -> list[Lanes]:
+        lanes = widest_lanes(self.project.target, self.result_dtype, indexed=False)
+        core = self.project.target.products
+        has_vectors = core is not None and core.instructions != "plain"
+        return [lanes] if has_vectors and "products" in self.includes else []
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """Of a layer's integer results."""
+        scalars, dtype = self._layer.scalars, self.result_dtype
+        low, high = scalars.get("activation_min", dtype.lowest), scalars.get("activation_max")
+        return int(low), int(dtype.highest if high is None else high)
 
     @property
     def uses_math_library(self) -> bool:
@@ -110,9 +147,5 @@ class ElementwiseFunction(Function):
     @property
     def table(self) -> list[int]:
         """The result for each byte. A float is its bits."""
-        assert self.layer
-        inputs = {"self": np.arange(_TABLE_ENTRIES, dtype=np.uint8).view(self.dtype.numpy)}
-        extents = self.operator.extents(self.variant, (_TABLE_ENTRIES,), {})
-        scalars, rounding = self.layer.scalars, self.project.rounding
-        (results,) = reference_outputs(self.variant, extents, scalars, inputs, rounding).values()
+        _, results = every_result(self)
         return list((bits_of(results) if self.result_dtype.is_float else results).tolist())

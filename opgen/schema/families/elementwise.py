@@ -1,26 +1,31 @@
 """Operators whose every result is an expression in one element of each input."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from opgen.errors import ArgumentError, unknown
+from opgen.errors import ArgumentError
 from opgen.extents import Extents, PlainExtents, Sizes
-from opgen.geometry import INT32_MAX, as_int
-from opgen.schema.operators import Operator, OperatorFile, Variant
+from opgen.schema.operators import Variant
+from opgen.schema.plain import PlainFile, PlainOperator
 from opgen.schema.tensors import Tensor
 from opgen.status import Status
 
+_BUILT_IN_KEYS = {"saturates", "form", "output_dtypes"}
 
-class ElementwiseFile(OperatorFile):
+
+class ElementwiseFile(PlainFile):
     # C, in the names of the signature's tensors and scalars.
     expression: str | None = None
+    # Whether its integer is then clamped to any activation range, and to the output's type.
+    saturates: bool = False
+    # The arithmetic of a built-in operator that has quicker nests than its expression.
+    form: Literal["sum", "difference", "product", "quotient"] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class ElementwiseOperator(Operator):
+class ElementwiseOperator(PlainOperator):
     file_model = ElementwiseFile
     is_open_to_packs = True
 
@@ -28,29 +33,12 @@ class ElementwiseOperator(Operator):
 
     @property
     def has_kernel(self) -> bool:
-        return self.facts.expression is not None
-
-    @property
-    def others(self) -> list[str]:
-        return [tensor.name for tensor in self.inputs if tensor.name != "self"]
-
-    @cached_property
-    def shape_fields(self) -> tuple[str, ...]:
-        return ("shapes",) if self.others else ()
-
-    def told_by(self, shapes: Mapping[str, Sizes]) -> dict[str, Any]:
-        return {"shapes": {name: shapes[name] for name in self.others}}
+        return self.facts.expression is not None and not self.is_built_in
 
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
-        given = arguments.get("shapes", {})
-        if not isinstance(given, Mapping):
-            raise ArgumentError("shapes takes 'tensor: [sizes]' lines", "shapes")
-        for name in (name for name in given if name not in self.others):
-            raise ArgumentError(f"shapes: {unknown('tensor', name, self.others)}", "shapes")
-        shapes = {t.name: _sizes(t.name, given.get(t.name, shape)) for t in self.inputs}
-        result = self.result_shape(self.outputs[0], shapes, arguments)
-        others = {name: list(shapes[name]) for name in self.others}
-        return PlainExtents(shapes | {self.outputs[0].name: tuple(result)}, {"shapes": others})
+        shapes = self.input_shapes(shape, arguments)
+        result = {self.outputs[0].name: (*self.result_shape(self.outputs[0], shapes, arguments),)}
+        return PlainExtents(shapes | result, self.told_by(shapes) | self.output_arguments)
 
     def result_shape(
         self, tensor: Tensor, shapes: Mapping[str, Any], arguments: Mapping[str, Any]
@@ -90,21 +78,12 @@ class ElementwiseOperator(Operator):
             yield key, "an elementwise operator takes any shape, in row-major order"
         if len(self.outputs) != 1:
             yield "signature", "an elementwise operator has one result"
-        if self.shape_arguments:
-            yield "signature", f"{self.shape_arguments[0]} is a list, and not a scalar"
+        for key in () if self.is_built_in else facts.model_fields_set & _BUILT_IN_KEYS:
+            yield key, "only a built-in operator has this"
+        if self.shape_arguments and not facts.output_dtypes:
+            yield "signature", f"{self.shape_arguments[0]} is not a scalar"
         for tensor in (t for t in self.tensors if (t.plane, t.role) != (t.name, "values")):
             yield "tensors", f"{tensor.name} takes only a dtype"
         has_table = len(self.inputs) == 1 and all(dtype.bits == 8 for dtype in self.dtypes)
-        if not (facts.expression or facts.template or has_table):
+        if not (facts.expression or facts.template or facts.form or has_table):
             yield "expression", "it is missing, and only one 8-bit input can do without"
-
-
-def _sizes(name: str, shape: object) -> Sizes:
-    key = "shape" if name == "self" else "shapes"
-    if not isinstance(shape, Sequence):
-        raise ArgumentError(f"the shape of {name} must be a list", key)
-    sizes = tuple(as_int(key, size) for size in shape)
-    if not all(0 <= size <= INT32_MAX for size in sizes):
-        cause = f"each size of {list(sizes)} must be at least 0, and below 2^31"
-        raise ArgumentError(cause, key, Status.BAD_SHAPE)
-    return sizes

@@ -71,7 +71,9 @@ def test_each_nest(tmp_path, compiler, level):
 
     library = with_flags(library, level)
     runner = board_runner(library, strict_toolchain(library.project.target, compiler))
-    assert FLOAT_VECTOR_ARITHMETIC.findall(AlignmentChecker(runner).disassembly()) == []
+    # Only the one layer of quantize has any, in which no subnormal can matter.
+    found = FLOAT_VECTOR_ARITHMETIC.findall(AlignmentChecker(runner).disassembly())
+    assert [line.split()[0] for line in found] == ["vmul.f32", "vfma.f32"]
     suites = [Suite(function, 0, 0) for function in library.functions]
     cases = (case for case in itertools.chain(*suites) if case.reads < 20_000)
     result = check(library.functions[0], cases, AlignmentChecker(runner))

@@ -1,0 +1,60 @@
+"""The layers of the copies: each input is one strided move."""
+
+from collections.abc import Iterator
+from operator import mul
+
+import numpy as np
+
+from opgen.plan.function import Function
+from opgen.reference.copies import nearest_places
+from opgen.schedules.copies import Move, Stride, plan_move, steps_of
+
+
+class CopyFunction(Function):
+    @property
+    def moves(self) -> list[Move]:
+        """An empty input has none."""
+        return [move for t, move in zip(self.inputs, self._moves(), strict=True) if self.count(t)]
+
+    @property
+    def filling(self) -> bytes | None:
+        """The element that a padded output is filled with first."""
+        if self.operator.name != "pad" or self.count(self.inputs[0]) == self.count(self.tensors[1]):
+            return None
+        with np.errstate(over="ignore"):
+            return np.array(self._layer.scalars["value"], self.dtype.numpy).tobytes()
+
+    def _moves(self) -> Iterator[Move]:
+        extents = self._layer.extents
+        shape, result, given = extents.shape("self"), extents.shape("output"), extents.arguments()
+        reads, writes = steps_of(shape), steps_of(result)
+        match self.operator.name:
+            case "pad":
+                start = sum(map(mul, given["before"], writes))
+                yield plan_move("input", map(Stride, shape, reads, writes), output=start)
+            case "concatenate":
+                start, dim = 0, given["dim"]
+                for tensor in self.inputs:
+                    shape = extents.shape(tensor.plane)
+                    strides = map(Stride, shape, steps_of(shape), writes)
+                    yield plan_move(tensor.c_name, strides, output=start)
+                    start += shape[dim] * writes[dim]
+            case "strided_slice":
+                strides = map(Stride, result, map(mul, given["step"], reads), writes)
+                yield plan_move("input", strides, sum(map(mul, given["start"], reads)))
+            case "transpose":
+                along = (reads[axis] for axis in given["dims"])
+                yield plan_move("input", map(Stride, result, along, writes))
+            case _:
+                axes = map(self._resized, shape, map(Stride, result, reads, writes), range(4))
+                yield plan_move("input", (stride for axis in axes for stride in axis))
+
+    def _resized(self, size: int, stride: Stride, axis: int) -> list[Stride]:
+        """Where each input is taken equally often, that is a loop which does not move on."""
+        if axis not in (1, 2):
+            return [stride]
+        flags = (bool(self._layer.scalars[n]) for n in ("align_corners", "half_pixel_centers"))
+        places, times = nearest_places(size, stride.count, *flags), stride.count // size
+        if not np.array_equal(places, np.arange(size).repeat(times)):
+            return [stride._replace(places=tuple(places.tolist()))]
+        return [Stride(size, stride.source, stride.output * times), Stride(times, 0, stride.output)]
