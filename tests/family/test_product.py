@@ -40,13 +40,13 @@ def test_any_geometry(tmp_path, target, optimize, rounding, count):
 
 def test_each_shortcut_of_the_dsp_tile_allows_for_its_constants(tmp_path):
     library = library_of(tmp_path, target="cortex-m4", layers=awkward_layers())
-    forms = {f.layer.name: getattr(f.code.tile, "form", "plain") for f in library.functions}
-    assert {name: form for name, form in forms.items() if form != "paired"} == {
-        "long_sums": "split",
-        "long_line": "split",
-        "lowest_weight": "apart",
-        "scaled_up": "plain",
+    tiles = {f.layer.name: f.code.tile for f in library.functions}
+    assert {name: tile.name for name, tile in tiles.items() if tile.name != "dsp"} == {
+        "shallow": "dsp_shallow",
+        "huge_scale": "plain",
     }
+    assert tiles["long_sums"].is_long and tiles["long_line"].is_long
+    assert tiles["lowest_weight"].mends and not tiles["large_bias"].is_long
     assert_exact_inside_its_arrays(library)
 
 
@@ -67,12 +67,12 @@ def test_lines_give_the_output_of_every_sum(tmp_path, rounding, zero_point):
     (function,) = library_of(tmp_path, rounding=rounding, layers=[layer]).functions
     sums = function.sums
     scales, kink = sums.requantization, sums.requantization.epilogue.rounds_away
-    shifts = [None] if kink else [None, int(largest_shifts(sums, 256).min())]
+    shifts = [None, int(largest_shifts(sums, 256).min())]
     for lines in (find_lines(sums, 256, kink, shift) for shift in shifts):
         for n, (least, greatest) in enumerate(zip(*sums.bounds, strict=True)):
             every = np.arange(least, greatest + 1)
             totals = lines.start[n] + 256 * (every - sums.bias[n])
-            offsets = lines.offset[n] - 128 * kink * (totals < 0)
+            offsets = lines.offset[n] - lines.kink[n] * (totals < 0)
             got = ((totals * lines.multiplier[n] >> 32) + offsets) >> lines.shift[n]
             right = requantize(every, scales.multiplier[n], scales.shift[n], rounding) + zero_point
             assert np.array_equal(got.clip(-128, 127), right.clip(-128, 127))
@@ -94,8 +94,8 @@ def test_layers_share_code_that_serves_each(tmp_path, optimize, sharing):
 
 
 def test_explain_says_why_a_layer_has_the_plain_tile(tmp_path):
-    layers = [layer for layer in awkward_layers() if layer["name"] == "scaled_up"]
+    layers = [layer for layer in awkward_layers() if layer["name"] == "huge_scale"]
     project = write_project(tmp_path, target="cortex-m4", layers=layers)
     (function,) = json.loads(run_cli("explain", project, "--json").stdout)["functions"]
     assert [each["schedule"] for each in function["chosen"]] == ["product_tiles_plain"]
-    assert "scales below 1/2" in " ".join(run_cli("explain", project).stdout.split())
+    assert "leave room in 32 bits" in " ".join(run_cli("explain", project).stdout.split())

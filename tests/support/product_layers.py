@@ -78,13 +78,15 @@ def awkward_layers():
     signed = {"output_zero_point": 5}
     return [
         product_layer("long_sums", [4, 1100], 5, weights=(60, 127), input_zero_point=0, **signed),
-        product_layer("long_line", [1, 1203], 6, weights=(-127, -90), input_zero_point=-1),
+        product_layer("long_line", [1, 1203], 6, weights=(-128, -90), input_zero_point=-1),
         product_layer("dead", [1, 8, 2, 2], 3, [1, 1], change=dead, **signed),
         product_layer("large_bias", [3, 32], 2, change={"bias": 2**24 + 99, "shift": -17}),
         product_layer(
             "scaled_up", [3, 4], 3, change={"weight": 1, "bias": -500, "shift": 0}, **signed
         ),
         product_layer("lowest_weight", [4, 20], 3, change={"weight": -128}),
+        product_layer("huge_scale", [1, 4], 2, change={"weight": 1, "bias": -500, "shift": 8}),
+        product_layer("shallow", [35, 8], 3),
         product_layer("far_pixels", [3, 4], 1400),
-        product_layer("blocks", [1, 8, 11, 13], 6, [1, 1]),
+        product_layer("blocks", [1, 12, 11, 13], 6, [1, 1]),
     ]

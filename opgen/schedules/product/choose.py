@@ -7,7 +7,7 @@ from functools import reduce
 
 from opgen.convolution import WeightedSums
 from opgen.schedules.product.code import ProductCode
-from opgen.schedules.product.dsp import DspTile
+from opgen.schedules.product.dsp.tile import DspTile, ShallowDspTile
 from opgen.schedules.product.helium import HeliumTile
 from opgen.schedules.product.plain import PlainTile
 from opgen.schedules.product.problem import Problem
@@ -17,7 +17,7 @@ from opgen.schema.targets import Products
 from opgen.symbolic.loops import Loop, countdown
 
 # Best first. The last serves every layer.
-TILES: tuple[type[Tile], ...] = (HeliumTile, DspTile, PlainTile)
+TILES: tuple[type[Tile], ...] = (HeliumTile, ShallowDspTile, DspTile, PlainTile)
 
 
 @dataclass(frozen=True, kw_only=True)

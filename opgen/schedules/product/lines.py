@@ -19,27 +19,27 @@ class Lines:
     """For each channel, its outputs but for the clamp:
 
         total = start + scale * sum((input - zero point) * weight)
-        output = (high_word(total * multiplier) + offset) >> shift
+        output = (high_word(total * multiplier) + offset - (kink if total < 0 else 0)) >> shift
 
-    With a kink, `offset` is less by scale / 2 where `total` is negative. That is how double
-    rounding takes a negative half away from zero.
+    A kink is how double rounding takes a negative half away from zero. It is at most scale / 2.
     """
 
     start: Integers
     multiplier: Integers
     offset: Integers
     shift: Integers
+    kink: Integers
 
 
 def largest_shifts(sums: WeightedSums, scale: int) -> Integers:
     """Those with which each channel's multiplier keeps all its bits, or as many as it can."""
     scales, (least, greatest) = sums.requantization, sums.bounds
-    spare_bits = 31 - np.frexp(scales.multiplier)[1]
+    spare_bits = (31 - np.frexp(scales.multiplier)[1]) * (scales.shift >= 0)
     exact = scale.bit_length() - 2 - scales.shift
     return np.where(least == greatest, _MOST_SHIFT, np.minimum(exact + spare_bits, _MOST_SHIFT))
 
 
-def find_lines(sums: WeightedSums, scale: int, kink: bool, shift: int | None) -> Lines | None:
+def find_lines(sums: WeightedSums, scale: int, kinked: bool, shift: int | None) -> Lines | None:
     """With one `shift` for all channels, or else each with its own. `scale` is a power of 2.
 
     Lines are exact if each output that a channel can give begins at the right sum.
@@ -53,6 +53,7 @@ def find_lines(sums: WeightedSums, scale: int, kink: bool, shift: int | None) ->
         return None
     exponents = shifts - (scale.bit_length() - 2 - scales.shift)
     nearest = np.rint(scales.multiplier * 2.0**exponents * (least < greatest)).astype(np.int64)
+    kink = (scale // 2 >> (-exponents).clip(0, 31)) * (kinked & (scales.shift < 0))
 
     steps, ends = scales.steps, np.stack([least, greatest], axis=1)
     levels = np.arange(scales.low + 1, scales.high + 1) << shifts[:, None]
@@ -61,7 +62,7 @@ def find_lines(sums: WeightedSums, scale: int, kink: bool, shift: int | None) ->
 
     def high_words(of: Integers, rows: Integers, multiplier: Integers, nudge: int) -> Integers:
         totals = (of[rows] - centre[rows, None]) * scale + nudge
-        return np.asarray((totals * multiplier[:, None] >> 32) - kink * scale // 2 * (totals < 0))
+        return np.asarray((totals * multiplier[:, None] >> 32) - kink[rows, None] * (totals < 0))
 
     found = np.zeros((3, len(least)), np.int64)
     unsolved = np.ones(len(least), bool)
@@ -88,4 +89,4 @@ def find_lines(sums: WeightedSums, scale: int, kink: bool, shift: int | None) ->
         hopeful[rows[lowest > highest + 2]] = False
     if unsolved.any():
         return None
-    return Lines((sums.bias - centre) * scale + found[0], found[1], found[2], shifts)
+    return Lines((sums.bias - centre) * scale + found[0], found[1], found[2], shifts, kink)

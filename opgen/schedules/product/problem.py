@@ -160,6 +160,12 @@ class Window:
         return y * problem.input_row + x * problem.input_pixel
 
     @property
+    def is_small(self) -> bool:
+        """Whether loops over its taps would take longer than copying them."""
+        problem = self.problem
+        return problem.is_fixed and known(problem.depth) <= min(9 * known(problem.inputs), 36)
+
+    @property
     def corner(self) -> Term:
         return self._offset(0, 0)
 

@@ -30,10 +30,13 @@ def test_any_geometry(tmp_path, target, compiler, keys, count):
     assert_exact(library_of(tmp_path, target=target, layers=layers, **keys), compiler)
 
 
-@pytest.mark.parametrize("flags", ["-O2", "-O2 -ffixed-r9"])
-def test_awkward_constants(tmp_path, flags):
-    library = library_of(tmp_path, target="cortex-m4", layers=awkward_layers())
-    assert_exact(with_flags(library, *flags.split()), "gcc")
+@pytest.mark.parametrize(
+    ("compiler", "optimize", "flags"),
+    [("gcc", "speed", "-O2"), ("clang", "speed", "-ffixed-r9"), ("clang", "size", "-O2")],
+)
+def test_awkward_constants(tmp_path, compiler, optimize, flags):
+    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=awkward_layers())
+    assert_exact(with_flags(library, flags), compiler)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -51,7 +54,7 @@ def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):
     layers = [
         product_layer("window", [1, 3, 4, 8], 3, [3, 3], padding="same"),
         product_layer("linear", [1, 24], 6, output_zero_point=3),
-        product_layer("shallow", [5, 8], 3),
+        product_layer("shallow", [33, 8], 2),
     ]
     library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
     assert_exact(with_flags(library, *flags.split()), compiler)

@@ -1,0 +1,1 @@
+"""The tiles for Arm's DSP instructions."""

@@ -1,0 +1,116 @@
+"""Which DSP tile a layer takes, and in what shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+from opgen.convolution import WeightedSums
+from opgen.requantization import Epilogue
+from opgen.schedules.product.code import ProductCode, Rank
+from opgen.schedules.product.dsp.arithmetic import SAFE_MENDS, PairedTile
+from opgen.schedules.product.dsp.assembly import Assembly
+from opgen.schedules.product.dsp.shallow import ShallowAssembly
+from opgen.schedules.product.lines import largest_shifts
+from opgen.schedules.product.problem import Problem, known
+from opgen.schema.targets import Products
+
+# This keeps a geometry within 4 KB of code. The steps of a tile get between the other two.
+_CODE_BYTES, _LEAST_BYTES, _LOOP_BYTES = 4000, 270, 2450
+_SHALLOW_PIXELS = 32
+
+T = TypeVar("T", bound=PairedTile)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DspTile(PairedTile):
+    """Its sums stay in registers, and inputs and weights stream past."""
+
+    name = "dsp"
+    need = "scales and sums that leave room in 32 bits"
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        core: Products | None,
+        epilogue: Epilogue,
+        layers: Sequence[WeightedSums],
+    ) -> Self | None:
+        pixels = min(problem.pixels, 3) if isinstance(problem.pixels, int) else 3
+        lowest = max(int((sums.taps == -128).sum(axis=0).max()) for sums in layers)
+        tile = cls(
+            problem=problem,
+            epilogue=epilogue,
+            pixels=pixels,
+            channels=_channels(problem, pixels),
+            # Two words at a time take fewer cycles to pack.
+            unit=8 if pixels == 1 and problem.inputs % 8 == 0 else 4,
+            mends=lowest > 0,
+        )
+        for each in [tile, *[replace(tile, is_long=True)] * (lowest <= SAFE_MENDS)]:
+            if all(map(each.lines, layers)):
+                return _with_one_shift(each, layers) or each
+        return None
+
+    @property
+    def block(self) -> int:
+        return 1 if self.is_far else super().block
+
+    def assembly(self, code: ProductCode, rank: Rank) -> Assembly:
+        """The tile that does most of the work gets the flash that the rest leave."""
+        other_tiles = len(code.ranks) * len(self.widths) - 1
+        finish = 150 + 60 * self.mends + 240 * self.is_long + 40 * self.epilogue.rounds_away
+        stage = (1200 if self.problem.window.is_small else 700) * code.is_staged
+        left = _CODE_BYTES - 12 * code.written_loads - stage - finish * (other_tiles + 1)
+        other = max((left - _LOOP_BYTES) // max(other_tiles, 1), _LEAST_BYTES)
+        main = max(min(left - other * other_tiles, _LOOP_BYTES), _LEAST_BYTES)
+        return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, main, other)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShallowDspTile(PairedTile):
+    """All the constants of one channel stay in registers, and many pixels stream past."""
+
+    name = "dsp_shallow"
+    need = "many pixels in a line, 8 weights or fewer for each channel, and a ReLU"
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        core: Products | None,
+        epilogue: Epilogue,
+        layers: Sequence[WeightedSums],
+    ) -> Self | None:
+        if not problem.is_line or epilogue.rounds_away:
+            return None
+        if any(sums.weight.min() == -128 for sums in layers):
+            return None
+        depth, pixels, pitch = map(known, (problem.depth, problem.pixels, problem.output_pixel))
+        # A store can move its pointer by up to 255.
+        if depth not in (4, 8) or pixels < _SHALLOW_PIXELS or pitch > 255:
+            return None
+        shape = {"pixels": _SHALLOW_PIXELS, "channels": 1, "unit": depth}
+        return _with_one_shift(cls(problem=problem, epilogue=epilogue, **shape), layers)
+
+    def interleaved(self, pixels: int) -> int:
+        return 1
+
+    def assembly(self, code: ProductCode, rank: Rank) -> ShallowAssembly:
+        return ShallowAssembly(self, rank.pixels)
+
+
+def _channels(problem: Problem, pixels: int) -> int:
+    """As many as leave registers for a word of weights each, and for some inputs."""
+    if pixels > 1:
+        return 5 - pixels
+    outputs = known(problem.outputs)
+    return 4 if outputs % 4 == 0 and outputs % 5 in (1, 2) else 5
+
+
+def _with_one_shift(tile: T, layers: Sequence[WeightedSums]) -> T | None:
+    if not tile.problem.is_fixed:
+        return None
+    shift = min(int(largest_shifts(sums, tile.scale).min()) for sums in layers)
+    faster = replace(tile, shift=shift)
+    return faster if all(map(faster.lines, layers)) else None
