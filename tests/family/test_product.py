@@ -26,10 +26,10 @@ def assert_exact_inside_its_arrays(library):
 @pytest.mark.parametrize(
     ("target", "optimize", "rounding", "count"),
     [
-        ("portable", "speed", "double", 8),
-        ("portable", "size", "single", 5),
-        ("cortex-m4", "speed", "single", 7),
-        ("cortex-m4", "size", "double", 5),
+        ("portable", "speed", "double", 6),
+        ("portable", "size", "single", 3),
+        ("cortex-m4", "speed", "single", 4),
+        ("cortex-m4", "size", "double", 3),
     ],
 )
 def test_any_geometry(tmp_path, target, optimize, rounding, count):

@@ -57,11 +57,13 @@ static OUT_OF_LINE void stage_of_conv(int8_t *to, const int8_t *input, size_t fi
     size_t y = first_y;
     size_t x = first_x;
     for (size_t left = count; left != 0u; --left) {
+        UNROLLED
         for (size_t row = 0u; row < 3u; ++row) {
             if ((y + row - 1u) < 5u) {
                 if ((x - 1u) < 6u) {
                     to = copy_of_conv(to, &input[((y + row - 1u) * 24u) + ((x - 1u) * 3u)], 9u);
                 } else {
+                    UNROLLED
                     for (size_t column = 0u; column < 3u; ++column) {
                         if ((x + column - 1u) < 8u) {
                             to = copy_of_conv(to, &input[((y + row - 1u) * 24u) +
@@ -85,16 +87,33 @@ static OUT_OF_LINE void stage_of_conv(int8_t *to, const int8_t *input, size_t fi
 }
 
 /* Each word of inputs becomes two, which the two halves of a step multiply. */
+static ALWAYS_INLINE uint32_t *put1_of_conv(uint32_t *to, uint32_t inputs0)
+{
+#ifdef OPGEN_PLAIN_VECTORS
+    to[1] = inputs0 ^ 0x00800080u;
+    to[0] = ~to[1] & 0x00FF00FFu;
+    return &to[2];
+#else
+    register uint32_t word0 __asm__("r2") = inputs0;
+    __asm__ volatile(
+        "eor r2, #0x00800080; bic r1, %[mask], r2\n"
+        "stm %0!, {r1-r2}\n"
+        : "+r"(to), "+r"(word0) : [mask] "r"(0x00FF00FFu) : "r1", "memory");
+    return to;
+#endif
+}
+
+/* Each word of inputs becomes two, which the two halves of a step multiply. */
 static ALWAYS_INLINE uint32_t *put3_of_conv(uint32_t *to, uint32_t inputs0, uint32_t inputs1,
         uint32_t inputs2)
 {
 #ifdef OPGEN_PLAIN_VECTORS
-    to[0] = ~(inputs0 ^ 0x00800080u) & 0x00FF00FFu;
     to[3] = inputs0 ^ 0x00800080u;
-    to[1] = ~(inputs1 ^ 0x00800080u) & 0x00FF00FFu;
+    to[0] = ~to[3] & 0x00FF00FFu;
     to[4] = inputs1 ^ 0x00800080u;
-    to[2] = ~(inputs2 ^ 0x00800080u) & 0x00FF00FFu;
+    to[1] = ~to[4] & 0x00FF00FFu;
     to[5] = inputs2 ^ 0x00800080u;
+    to[2] = ~to[5] & 0x00FF00FFu;
     return &to[6];
 #else
     register uint32_t word0 __asm__("r4") = inputs0;
@@ -111,47 +130,33 @@ static ALWAYS_INLINE uint32_t *put3_of_conv(uint32_t *to, uint32_t inputs0, uint
 #endif
 }
 
-/* Each word of inputs becomes two, which the two halves of a step multiply. */
-static ALWAYS_INLINE uint32_t *put1_of_conv(uint32_t *to, uint32_t inputs0)
-{
-#ifdef OPGEN_PLAIN_VECTORS
-    to[0] = ~(inputs0 ^ 0x00800080u) & 0x00FF00FFu;
-    to[1] = inputs0 ^ 0x00800080u;
-    return &to[2];
-#else
-    register uint32_t word0 __asm__("r2") = inputs0;
-    __asm__ volatile(
-        "eor r2, #0x00800080; bic r1, %[mask], r2\n"
-        "stm %0!, {r1-r2}\n"
-        : "+r"(to), "+r"(word0) : [mask] "r"(0x00FF00FFu) : "r1", "memory");
-    return to;
-#endif
-}
-
 #ifdef OPGEN_PLAIN_VECTORS
 /* All channels of one pixel, whose packed inputs are `pixels` words apart. */
 static void pixel_of_conv(const uint32_t *inputs, size_t pixels, const uint32_t *table,
         const layer_of_conv_t *layer, int8_t *output)
 {
     const size_t steps = 7u;
-    const uint32_t *record = table;
+    const uint32_t *next = table;
     (void)layer;
     for (size_t first = 0u; first < 4u; first += 2u) {
         const size_t width = min_size(4u - first, 2u);
-        const uint32_t *const lines = &record[width * (steps + 1u)];
+        const uint32_t *const record = next;
         for (size_t at = 0u; at < width; ++at) {
-            int32_t total = (int32_t)record[at];
+            int64_t sum = 0;
+            next = &record[width];
             for (size_t step = 0u; step < steps; ++step) {
-                const uint32_t word = record[(width * (step + 1u)) + at];
-                const int32_t even = pair_of((int8_t)word, (int8_t)(word >> 16));
-                total = word_add_pair(total, (int32_t)inputs[2u * step * pixels], (int32_t)word);
-                total = word_add_pair(total, (int32_t)inputs[((2u * step) + 1u) * pixels], even);
+                sum += word_add_pair(0, (int32_t)inputs[2u * step * pixels], (int32_t)next[at]);
+                sum += word_add_pair(0, (int32_t)inputs[((2u * step) + 1u) * pixels],
+                        pair_of((int8_t)next[at], (int8_t)(next[at] >> 16)));
+                next = &next[width];
             }
-            const int32_t high = (int32_t)(((int64_t)total * (int32_t)lines[2u * at]) >> 32);
-            const int32_t offset = (int32_t)lines[(2u * at) + 1u];
-            output[first + at] = word_saturated((high + offset) >> 15);
+            const int32_t total = (int32_t)(record[at] + (uint32_t)sum);
+            const uint32_t *const line = &next[(2u * at)];
+            const int32_t high = (int32_t)(((int64_t)total * (int32_t)line[0]) >> 32) +
+                    (int32_t)line[1];
+            output[first + at] = word_saturated(high >> 15);
         }
-        record = &lines[2u * width];
+        next = &next[(2u * width)];
     }
 }
 
@@ -207,21 +212,22 @@ static OUT_OF_LINE uint32_t *repack3_of_conv(uint32_t *to, const int8_t *patches
 static OUT_OF_LINE void multiply3_of_conv(const uint32_t *patches, int8_t *output, size_t tiles,
         const layer_of_conv_t *layer)
 {
+    const uint32_t *const records = layer->table;
+    const size_t pixel_words = 14u;
 #ifdef OPGEN_PLAIN_VECTORS
     for (size_t pixel = 0u; pixel < (tiles * 3u); ++pixel) {
-        pixel_of_conv(&patches[((pixel / 3u) * 42u) + (pixel % 3u)], 3u, layer->table, layer,
+        const size_t place = pixel % 3u;
+        pixel_of_conv(&patches[((pixel - place) * pixel_words) + place], 3u, records, layer,
                 &output[pixel * 4u]);
     }
 #else
-    const size_t words = 42u;
     const size_t whole_channels = 4u;
-    const uint32_t *const first_record = layer->table;
     register const uint32_t *inputs __asm__("r0") = patches;
     register int8_t *outputs __asm__("r1") = output;
     register const int8_t *outputs_end __asm__("r2") = &output[whole_channels];
-    register const uint32_t *inputs_end __asm__("r3") = &patches[words];
-    register const uint32_t *table __asm__("r4") = first_record;
-    register const void *last_end __asm__("r5") = &patches[tiles * words];
+    register const uint32_t *inputs_end __asm__("r3") = &patches[3u * pixel_words];
+    register const uint32_t *table __asm__("r4") = records;
+    register const uint32_t *end __asm__("r5") = &patches[tiles * 3u * pixel_words];
     register size_t pitch __asm__("r6") = 4u;
 
     /* The compiler gives this r9, unless the build reserves that. */
@@ -231,8 +237,7 @@ static OUT_OF_LINE void multiply3_of_conv(const uint32_t *patches, int8_t *outpu
 #pragma clang diagnostic ignored "-Woverlength-strings"
 #endif
     __asm__ volatile(
-        "push {r0-r7, r10, r11}\n"
-        "mov r1, r4\n"
+        "push {r0-r7, r10, r11}; mov r1, r4\n"
         "1:\n"
         ".irp channel, 0, 2\n"
         ".ifc %[spare],r9\n"
@@ -293,8 +298,8 @@ static OUT_OF_LINE void multiply3_of_conv(const uint32_t *patches, int8_t *outpu
         ".endif\n"
         "ldm r1!, {r4, r5, r6, r7}\n"
         "smmla r10, r10, r4, r5; smmla r12, r12, r4, r5; smmla r2, r2, r4, r5\n"
-        "smmla r11, r11, r6, r7; smmla lr, lr, r6, r7; smmla r3, r3, r6, r7\n"
         "ssat r10, #8, r10, asr #15; ssat r12, #8, r12, asr #15; ssat r2, #8, r2, asr #15\n"
+        "smmla r11, r11, r6, r7; smmla lr, lr, r6, r7; smmla r3, r3, r6, r7\n"
         "ssat r11, #8, r11, asr #15; ssat lr, #8, lr, asr #15; ssat r3, #8, r3, asr #15\n"
         "ldrd r0, r4, [sp, #0]\n"
         "strb r2, [r4, #\\channel + 8]; strb r3, [r4, #\\channel + 9]\n"
@@ -302,13 +307,11 @@ static OUT_OF_LINE void multiply3_of_conv(const uint32_t *patches, int8_t *outpu
         "strb r10, [r4, #\\channel + 0]; strb r11, [r4, #\\channel + 1]\n"
         ".endr\n"
         "add r0, #168; add r2, r4, #12\n"
-        "add r3, r2, #0; add r4, r0, #168\n"
-        "stm sp, {r0, r2, r3, r4}\n"
-        "ldrd r1, r2, [sp, #16]\n"
-        "cmp r0, r2; bne 1b\n"
+        "strd r0, r2, [sp, #0]\n"
+        "ldrd r1, r2, [sp, #16]; cmp r0, r2; bne 1b\n"
         "pop {r0-r7, r10, r11}\n"
-        : "+r"(inputs), "+r"(outputs), "+r"(outputs_end), "+r"(inputs_end), [spare] "=&h"(spare) :
-                "r"(table), "r"(last_end), "r"(pitch) : "r8", "r12", "lr", "cc", "memory");
+        : "+r"(inputs), "+r"(outputs), "+r"(outputs_end), "+r"(inputs_end), "+r"(table),
+                [spare] "=&h"(spare) : "r"(end), "r"(pitch) : "r8", "r12", "lr", "cc", "memory");
 #ifdef __clang__
 #pragma clang diagnostic pop
 #endif
@@ -339,30 +342,29 @@ static OUT_OF_LINE uint32_t *repack1_of_conv(uint32_t *to, const int8_t *patches
 static OUT_OF_LINE void multiply1_of_conv(const uint32_t *patches, int8_t *output, size_t tiles,
         const layer_of_conv_t *layer)
 {
+    const uint32_t *const records = layer->table;
+    const size_t pixel_words = 14u;
 #ifdef OPGEN_PLAIN_VECTORS
     for (size_t pixel = 0u; pixel < (tiles * 1u); ++pixel) {
-        pixel_of_conv(&patches[((pixel / 1u) * 14u) + (pixel % 1u)], 1u, layer->table, layer,
+        const size_t place = pixel % 1u;
+        pixel_of_conv(&patches[((pixel - place) * pixel_words) + place], 1u, records, layer,
                 &output[pixel * 4u]);
     }
 #else
-    const size_t words = 14u;
     const size_t whole_channels = 4u;
-    const uint32_t *const first_record = layer->table;
     register const uint32_t *inputs __asm__("r0") = patches;
     register int8_t *outputs __asm__("r1") = output;
     register const int8_t *outputs_end __asm__("r2") = &output[whole_channels];
-    register const uint32_t *inputs_end __asm__("r3") = &patches[words];
-    register const uint32_t *table __asm__("r4") = first_record;
-    register const void *last_end __asm__("r5") = &output[4u];
+    register const uint32_t *inputs_end __asm__("r3") = &patches[1u * pixel_words];
+    register const uint32_t *table __asm__("r4") = records;
+    register const uint32_t *end __asm__("r5") = &patches[tiles * 1u * pixel_words];
     register size_t pitch __asm__("r6") = 4u;
-    (void)tiles;
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Woverlength-strings"
 #endif
     __asm__ volatile(
-        "push {r0-r7, r10, r11}\n"
-        "mov r1, r4\n"
+        "push {r0-r7, r10, r11}; mov r1, r4\n"
         "2:\n"
         "ldm r1!, {r2, r3, r12, lr}\n"
         "ldm r0!, {r4, r5}\n"
@@ -382,16 +384,16 @@ static OUT_OF_LINE void multiply1_of_conv(const uint32_t *patches, int8_t *outpu
         ".endr\n"
         "ldm r1!, {r4, r5, r6, r7}\n"
         "smmla r2, r2, r4, r5\n"
-        "smmla r3, r3, r6, r7\n"
         "ssat r2, #8, r2, asr #15\n"
+        "smmla r3, r3, r6, r7\n"
         "ssat r3, #8, r3, asr #15\n"
         "ldm sp, {r0, r4, r5}\n"
         "strb r3, [r4, #1]; strb r2, [r4], #2\n"
         "str r4, [sp, #4]\n"
         "cmp r4, r5; bne 2b\n"
         "pop {r0-r7, r10, r11}\n"
-        : "+r"(inputs), "+r"(outputs), "+r"(outputs_end), "+r"(inputs_end) : "r"(table),
-                "r"(last_end), "r"(pitch) : "r8", "r12", "lr", "cc", "memory");
+        : "+r"(inputs), "+r"(outputs), "+r"(outputs_end), "+r"(inputs_end), "+r"(table) : "r"(end),
+                "r"(pitch) : "r8", "r12", "lr", "cc", "memory");
 #ifdef __clang__
 #pragma clang diagnostic pop
 #endif

@@ -65,4 +65,5 @@ def product_schedules(
         tile = kind.fit(problem, core, epilogue, layers)
         wanted = (Need(tile is not None, kind.need),) if kind.need else ()
         code = ProductCode(tile) if tile else None
-        yield ProductTiles(needs=wanted, variety=kind.name, lanes=kind.lanes, code=code)
+        if code or wanted:
+            yield ProductTiles(needs=wanted, variety=kind.name, lanes=kind.lanes, code=code)

@@ -38,7 +38,7 @@ class Tile(ABC):
     template: ClassVar[str]
     # The products of one multiplication.
     lanes: ClassVar[int] = 1
-    # Why `fit` may find none. It follows "it needs".
+    # Why `fit` may find none. It follows "it needs". Without it, `opgen explain` says nothing.
     need: ClassVar[str] = ""
     # The bytes that `put` makes of each input. With 0 the tile reads plain int8 patches, which
     # are `code.step` bytes apart and have no alignment: in the input itself, or copied to scratch.

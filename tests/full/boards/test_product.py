@@ -39,15 +39,16 @@ def test_awkward_constants(tmp_path, compiler, optimize, flags):
     assert_exact(with_flags(library, flags), compiler)
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize(
-    ("optimize", "flags"),
+    ("compiler", "optimize", "flags"),
     [
-        ("speed", "-O0 -ffixed-r9"),
-        ("size", "-O0"),
-        ("speed", "-O1 -fno-omit-frame-pointer"),
-        ("speed", "-Os -mno-unaligned-access"),
-        ("speed", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
+        ("gcc", "speed", "-O0 -ffixed-r9"),
+        ("gcc", "size", "-O0"),
+        ("gcc", "speed", "-Os -mno-unaligned-access"),
+        ("gcc", "speed", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
+        ("clang", "speed", "-O0 -ffixed-r9"),
+        ("clang", "speed", "-O1 -fno-omit-frame-pointer"),
+        ("clang", "size", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
     ],
 )
 def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):

@@ -72,7 +72,6 @@ class ShallowDspTile(PairedTile):
     """All the constants of one channel stay in registers, and many pixels stream past."""
 
     name = "dsp_shallow"
-    need = "many pixels in a line, 8 weights or fewer for each channel, and a ReLU"
 
     @classmethod
     def fit(
@@ -90,8 +89,10 @@ class ShallowDspTile(PairedTile):
         # A store can move its pointer by up to 255.
         if depth not in (4, 8) or pixels < _SHALLOW_PIXELS or pitch > 255:
             return None
-        shape = {"pixels": _SHALLOW_PIXELS, "channels": 1, "unit": depth}
-        return _with_one_shift(cls(problem=problem, epilogue=epilogue, **shape), layers)
+        tile = cls(
+            problem=problem, epilogue=epilogue, pixels=_SHALLOW_PIXELS, channels=1, unit=depth
+        )
+        return _with_one_shift(tile, layers)
 
     def interleaved(self, pixels: int) -> int:
         return 1
