@@ -16,6 +16,7 @@ from support.strict import assert_strict_and_exact, strict_compiler
 AVG_POOL = PACKS["avg_pool"] / "opgen.yaml"
 MIN_POOL = PACKS["min_pool"] / "opgen.yaml"
 VECTOR_TARGET = PACKS["vector_target"] / "opgen.yaml"
+LP_POOL = PACKS["lp_pool"] / "opgen.yaml"
 
 
 def test_generate_declares_a_packs_operators(tmp_path):
@@ -42,7 +43,7 @@ def test_list_shows_what_packs_add():
 
 
 @pytest.mark.parametrize(
-    "project", [AVG_POOL, MIN_POOL, VECTOR_TARGET], ids=lambda path: path.parent.name
+    "project", [AVG_POOL, LP_POOL, MIN_POOL, VECTOR_TARGET], ids=lambda path: path.parent.name
 )
 class TestCommands:
     def test_test(self, project):

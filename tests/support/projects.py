@@ -19,6 +19,7 @@ PACKS = {
     "avg_pool": ROOT / "tests" / "packs" / "avg_pool",
     "elementwise": ROOT / "tests" / "packs" / "elementwise",
     "hard_swish": ROOT / "examples" / "hard_swish",
+    "lp_pool": ROOT / "examples" / "lp_pool",
     "min_pool": ROOT / "examples" / "min_pool",
     "vector_target": ROOT / "examples" / "vector_target",
 }
