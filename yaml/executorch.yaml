@@ -119,6 +119,9 @@ overloads:
 # aten::mean over all the axes after the first two is this operator, to an output_size of 1.
 spatial_mean: adaptive_avg_pool{N}d
 
+# The Cortex-M backend calls these, so one that is linked shows that the firmware has CMSIS-NN.
+signs_of_cmsis_nn: [arm_depthwise_conv_wrapper_s8, arm_convolve_wrapper_s8, arm_fully_connected_s8]
+
 # `opgen import` reads these too. It warns of every call that `overloads` does not have.
 unserved:
   - name: cadence::quantized_max_pool2d_nchw.out

@@ -1,9 +1,9 @@
 """The files that make a library's functions the kernels of an ExecuTorch runtime."""
 
 from opgen.emit.render import Files, render
-from opgen.plan.executorch import plan_kernel_lists, plan_overloads, plan_services
+from opgen.plan.executorch import check_served, plan_kernel_lists, plan_overloads, plan_services
 from opgen.plan.library import Library
-from opgen.schema.executorch import executorch_facts
+from opgen.schema.executorch import executorch_facts, further_ints
 
 _SOURCES = ("executorch.h", "call.h", "call.cpp", "operators.cpp", "registry.cpp")
 
@@ -11,6 +11,8 @@ _SOURCES = ("executorch.h", "call.h", "call.cpp", "operators.cpp", "registry.cpp
 def render_glue(library: Library, on_demand: bool = False) -> Files:
     """With `on_demand` it is a plug-in, which asks its host for each function when first called."""
     project = library.project
+    if not on_demand:
+        check_served(library)
     services = plan_services(library)
     overloads = list(plan_overloads(services).values())
     context = {
@@ -20,7 +22,10 @@ def render_glue(library: Library, on_demand: bool = False) -> Files:
         "scalar_types": executorch_facts().scalar_types,
         "splits": any(function.part_symbol for function in library.functions),
         "means": [service.operator for service in services if service.mean],
-        "has_constants": any(service.operator.constants for service in services),
+        "further_ints": further_ints,
+        # A plug-in's runtime is the wheel's, which has no CMSIS-NN.
+        "replace_cmsis_nn": [o for o in overloads if o.rounds_as_cmsis_nn and not on_demand],
+        "signs_of_cmsis_nn": executorch_facts().signs_of_cmsis_nn,
         "on_demand": on_demand,
     }
     names = {f"{project.prefix}_{name}": name for name in _SOURCES}

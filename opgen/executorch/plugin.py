@@ -21,7 +21,6 @@ from opgen.plan.library import Library, plan_library
 from opgen.runtime.binding import Kernels
 from opgen.runtime.cache import cached_build
 from opgen.runtime.compiler import find_compiler, library_flags
-from opgen.schema.families.window import window_operators
 from opgen.schema.operators import Variant
 from opgen.schema.project import Project
 from opgen.schema.project_path import ProjectPath
@@ -38,17 +37,19 @@ def register(project: ProjectPath = None, *, target: str | None = None) -> "Plug
     """Runs the pools of every method that is loaded from now on with opgen's kernels.
 
     Each kernel is compiled on its first call, and then cached. A `project` adds its layers and
-    its packs' operators. `target` is the project's by default, and "native" without one. Of
-    calls with different arguments, the latest decides.
+    its packs' operators, which also join `torch.ops.opgen`. `target` is the project's by default,
+    and "native" without one. Of calls with different arguments, the latest decides.
     """
     host.refuse_windows("opgen.executorch.register")
     kernels = load(project, target=target)
-    file = kernels.project.document
-    key = (kernels.project.target.name, file and (file.path.resolve(), repr(file.data)))
+    key = _identity(kernels.project)
     with _lock:
+        # The stock kernels must be registered first: their library aborts on a taken name.
+        wheel.import_executorch("executorch.runtime")
+        from opgen.torch.library import define_operators
+
+        define_operators(kernels.project)
         if key not in _plugins:
-            # The stock kernels must be registered first: their library aborts on a taken name.
-            wheel.import_executorch("executorch.runtime")
             _plugins[key] = Plugin(kernels)
         _plugins[key]._install()
         return _plugins[key]
@@ -92,11 +93,21 @@ class Plugin:
         return shared.ffi.cast("void *", shared.function(function.part_symbol or function.symbol))
 
 
+def _identity(project: Project) -> Hashable:
+    """It changes with any edit of the project, or of a pack's YAML or templates."""
+    file, packs = project.document, (folder.parent for folder in project.catalog.template_dirs[1:])
+    parts = ("operators", "reductions", "targets", "templates")
+    paths = sorted(path for pack in packs for part in parts for path in (pack / part).rglob("*"))
+    contents = tuple(path.read_bytes() for path in paths if path.is_file())
+    return project.target.name, file and (file.path.resolve(), repr(file.data)), contents
+
+
 def _with_every_kernel(project: Project) -> Project:
     """Programs hold indices in an operator's first format, which is ATen's."""
     kernels = [
         Variant(operator, dtype, layout, next(iter(operator.index_formats), None))
-        for operator in window_operators(project.catalog.operators)
+        for operator in project.catalog.operators.values()
+        if operator.has_kernel and operator.has_executorch_glue
         for dtype in operator.dtypes
         for layout in operator.layouts
     ]

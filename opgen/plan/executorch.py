@@ -1,16 +1,16 @@
 """Which of a library's functions serve which of ExecuTorch's operators."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 
-from opgen.plan.families.window import WindowFunction, WindowParams
 from opgen.plan.fingerprint import fingerprint
+from opgen.plan.function import Function
 from opgen.plan.library import Library
+from opgen.plan.params import Params
 from opgen.schema.arguments import absent_scalar
 from opgen.schema.executorch import Overload, mean_of, overloads_of
-from opgen.schema.families.window import windowed
 from opgen.schema.operators import Operator
-from opgen.schema.project import Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +18,14 @@ class Service:
     """An operator's functions, layers first, and the overloads that lead to them."""
 
     operator: Operator
-    functions: tuple[WindowFunction, ...]
+    functions: tuple[Function, ...]
 
     @property
-    def params(self) -> WindowParams:
+    def template(self) -> str:
+        return f"executorch/families/{self.operator.family}.j2"
+
+    @property
+    def params(self) -> Params | None:
         return self.functions[0].params
 
     @cached_property
@@ -35,53 +39,35 @@ class Service:
     def mean(self) -> Overload | None:
         return mean_of(self.operator)
 
-    def absent_scalars(self, function: WindowFunction) -> dict[str, int | float]:
+    def absent_scalars(self, function: Function) -> dict[str, int | float]:
         """The value that each scalar has when a call gives None."""
         return {s.name: absent_scalar(function.variant, s.name) for s in self.operator.c_scalars}
 
-    def fixed_fields(self, function: WindowFunction) -> dict[str, int]:
-        """The fields of the params that a call must share with a layer.
-
-        With the pooled size, they settle what is computed. So ceil_mode is left out, as mostly is
-        the padding after the last element, and a layer that spells its size another way matches.
-        """
-        assert function.layer
-        values = self.params.values(function.layer.geometry)
-        names = ["input_size"]
-        if "output_size" in values:
-            names.append("output_size")
-        if self.params.kind == "window" or (function.index and function.index.within == "window"):
-            names += ["kernel_size", "stride", "padding", "dilation"]
-        per_axis = {f"{name}[{i}]": item for name in names for i, item in enumerate(values[name])}
-        for i in _axes_that_count_extra_padding(function.layer):
-            per_axis[f"extra_padding[{i}]"] = values["extra_padding"][i]
-        counts = [name for name in ("batch", "channels", "depth_multiplier") if name in values]
-        return {name: values[name] for name in counts} | per_axis
-
-    def fingerprint(self, function: WindowFunction) -> int:
+    def fingerprint(self, function: Function) -> int:
         assert function.layer
         return fingerprint(function.layer.constants[t.name] for t in self.operator.constants)
 
 
-def _axes_that_count_extra_padding(layer: Layer) -> list[int]:
-    """Where the last window's divisor would change with the same padding on both sides."""
-    operator = windowed(layer.variant.operator)
-    # What a pack's own C makes of the padding is not known.
-    may_count = layer.scalars.get("count_include_pad", not operator.is_built_in)
-    found = []
-    for number, axis in enumerate(layer.geometry.axes):
-        overhang = (axis.pooled - 1) * axis.stride + axis.span - axis.before - axis.size
-        if min(axis.before, overhang) != min(axis.after, overhang):
-            found.append(number)
-    return found if may_count and operator.geometry == "window" else []
-
-
 def plan_services(library: Library) -> list[Service]:
-    grouped: dict[Operator, list[WindowFunction]] = {}
+    grouped: dict[Operator, list[Function]] = {}
     for function in sorted(library.functions, key=lambda function: function.layer is None):
-        if isinstance(function, WindowFunction):
+        if function.operator.has_executorch_glue:
             grouped.setdefault(function.operator, []).append(function)
     return [Service(operator, tuple(functions)) for operator, functions in grouped.items()]
+
+
+def check_served(library: Library) -> None:
+    """Names the functions that ExecuTorch will never call. If that is all of them, it raises."""
+    left_out = [f for f in library.functions if not f.operator.has_executorch_glue]
+    names = ", ".join(f.layer.name if f.layer else f.symbol for f in left_out)
+    operators = ", ".join(dict.fromkeys(f.operator.name for f in left_out))
+    cause = f"executorch: there is no glue for {operators}, so ExecuTorch will not call {names}"
+    project = library.project
+    error = project.error(project.key_line("executorch"), cause)
+    if len(left_out) == len(library.functions):
+        raise error
+    if left_out:
+        logging.getLogger("opgen").warning("%s", error)
 
 
 def plan_overloads(services: list[Service]) -> dict[str, Overload]:

@@ -15,6 +15,11 @@ class MergedAxis(NamedTuple):
     size: int
     steps: tuple[int, ...]
 
+    @property
+    def moving(self) -> int:
+        """Bit n is set if input n moves."""
+        return sum(1 << number for number, step in enumerate(self.steps) if step)
+
 
 def merged_axes(result: Sizes, inputs: Sequence[Sizes]) -> list[MergedAxis]:
     """At least one, the outermost first. Neighbours that stretch the same inputs become one."""

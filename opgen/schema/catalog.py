@@ -1,7 +1,7 @@
 """Everything a project can name: types, operators and targets, built in or from packs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from opgen import host
 from opgen.errors import FileError, InputError, unknown
 from opgen.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.boards import known_boards
+from opgen.schema.derivative import GATHER, ZERO
 from opgen.schema.document import Document, Location
 from opgen.schema.migration import migrate_operator, migrate_target
 from opgen.schema.operators import Operator, Vocabulary, read_operators
@@ -57,7 +58,7 @@ class Catalog:
             extended._add_operators(
                 read_operators(migrate_operator(Document.read(path)), folder, vocabulary)
             )
-        extended._check_derivatives()
+        extended._check_derivatives(folder)
         for path in _yaml_files(folder / "targets"):
             extended._add_target(migrate_target(Document.read(path)))
         return extended
@@ -81,13 +82,34 @@ class Catalog:
             self._check_template(operator.template, operator.document, ("template",))
             self.operators[operator.name] = operator
 
-    def _check_derivatives(self) -> None:
-        for operator in self.operators.values():
-            named = operator.derivative.operator_names() if operator.derivative else {}
-            for key, name in named.items():
-                if name not in self.operators:
-                    cause = unknown("operator", name, self.operators)
-                    raise operator.document.error(("derivative", key), cause)
+    def _check_derivatives(self, pack: Path) -> None:
+        for operator in (each for each in self.operators.values() if each.pack == pack):
+            for key, cause in self._derivative_faults(operator):
+                raise operator.document.error(("derivative", key), f"derivative: {cause}")
+
+    def _derivative_faults(self, operator: Operator) -> Iterator[tuple[str, str]]:
+        if not (derivative := operator.derivative):
+            return
+        if [t for t in operator.outputs if t.role == "values"] != [operator.outputs[0]]:
+            yield "reverse", "only the first result may hold values"
+        inputs = [t.name for t in operator.tensors if not t.is_output and t.role != "indices"]
+        items = operator.signature.arguments + operator.signature.results
+        at_hand = [*(item.name for item in items), *operator.shape_fields]
+        named = [("indices_from", derivative.indices_from)] if derivative.indices_from else []
+        for key, maps in (("reverse", derivative.reverse), ("forward", derivative.forward)):
+            yield from (
+                (key, unknown("input", name, inputs)) for name in maps if name not in inputs
+            )
+            if GATHER in maps.values() and not (derivative.indices_from or "indices" in at_hand):
+                yield key, "gather needs a tensor called indices, or indices_from"
+            named += [(key, name) for name in maps.values() if name not in (GATHER, ZERO)]
+        for key, name in named:
+            if name not in self.operators:
+                yield key, unknown("operator", name, self.operators)
+            called = self.operators[name]
+            given = [*at_hand, *(tensor.name for tensor in called.inputs[:1])]
+            for item in (item for item in called.signature.arguments if item.name not in given):
+                yield key, f"{name} takes {item.name}, which no call of {operator.name} has"
 
     def _add_target(self, document: Document) -> None:
         target = document.parse(Target)

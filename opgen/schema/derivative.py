@@ -1,26 +1,41 @@
-"""How an operator is differentiated.
+"""How an operator is differentiated. What its file does not declare is an error, and never zero."""
 
-Once its indices are known, if it has any, an operator is a linear map of its first input.
-"""
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pydantic import Field
 
 from opgen.schema.document import Model
 
-# In an operator's place: the elements at the call's indices.
+# In an operator's place: the elements at the call's indices, and no dependence on an input.
 GATHER = "gather"
+ZERO = "zero"
 
 
-class Derivative(Model):
-    """Each field names an operator, which gets those of the call's arguments that it takes."""
+class Derivative(NamedTuple):
+    """Each names an operator. Its first input is what it maps, and the rest come from the call."""
 
-    # Maps the output's gradient to the input's.
-    reverse: str
-    # Maps the input's tangent to the output's. By default the operator itself does.
-    forward: str | None = None
+    # For each input, what maps the output's gradient to its own.
+    reverse: dict[str, str]
+    # For each input, what maps its tangent to its share of the output's.
+    forward: dict[str, str]
     # Finds the indices, for a call that neither takes nor gives them.
+    indices_from: str | None
+
+
+class DerivativeFacts(Model):
+    """A name alone is for the first input."""
+
+    reverse: str | dict[str, str]
+    forward: str | dict[str, str] = Field({})
     indices_from: str | None = None
 
-    def of_rank(self, rank: int) -> "Derivative":
-        return Derivative(**{key: name and name.replace("{N}", str(rank)) for key, name in self})
+    def resolve(self, rank: int, first_input: str, unread: Iterable[str]) -> Derivative:
+        def by_input(given: str | dict[str, str]) -> dict[str, str]:
+            names = {first_input: given} if isinstance(given, str) else given
+            return {key: name.replace("{N}", str(rank)) for key, name in names.items()}
 
-    def operator_names(self) -> dict[str, str]:
-        return {key: name for key, name in self if name not in (None, GATHER)}
+        reverse = dict.fromkeys(unread, ZERO) | by_input(self.reverse)
+        forward = {key: ZERO for key in reverse if reverse[key] == ZERO} | by_input(self.forward)
+        finder = self.indices_from and self.indices_from.replace("{N}", str(rank))
+        return Derivative(reverse, forward, finder)

@@ -41,6 +41,7 @@ class ExecuTorchFile(FileModel):
     scalar_types: dict[str, str]
     overloads: tuple[OverloadFacts, ...]
     spatial_mean: str
+    signs_of_cmsis_nn: tuple[str, ...]
     unserved: tuple[OverloadFacts, ...]
 
 
@@ -75,6 +76,10 @@ class Overload:
     @property
     def is_mean(self) -> bool:
         return self.signature is _MEAN_SIGNATURE
+
+    @property
+    def rounds_as_cmsis_nn(self) -> bool:
+        return self.namespace == "cortex_m" and self.operator.requantizes
 
     @property
     def namespace(self) -> str:
@@ -118,6 +123,12 @@ def served_names(operator: Operator, dtypes: set[str]) -> set[str]:
 def known_overloads(operator: Operator) -> list[Overload]:
     """All that compute what `operator` does, whether or not the glue serves them."""
     return _overloads(operator, [*executorch_facts().overloads, *executorch_facts().unserved])
+
+
+def further_ints(operator: Operator) -> list[str]:
+    """What the operator learns from its tensors' shapes, and some overload says again."""
+    told = (name for name in operator.shape_fields if name not in operator.shape_arguments)
+    return [name for name in told if any(o.argument_for(name) for o in known_overloads(operator))]
 
 
 def _overloads(operator: Operator, listed: list[OverloadFacts]) -> list[Overload]:

@@ -13,7 +13,7 @@ from pydantic import Field
 from opgen.errors import ArgumentError, unknown
 from opgen.extents import Extents, Sizes
 from opgen.resources import YAML_DIR
-from opgen.schema.derivative import Derivative
+from opgen.schema.derivative import Derivative, DerivativeFacts
 from opgen.schema.document import Document, FileModel
 from opgen.schema.family import family_class, family_names
 from opgen.schema.reductions import Reduction
@@ -50,7 +50,7 @@ class OperatorFile(FileModel):
     requantizes: bool = False
     # The types on which a layer may add an `activation`. It then gets a twin that clamps.
     activation_dtypes: tuple[str, ...] = ()
-    derivative: Derivative | None = None
+    derivative: DerivativeFacts | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,8 @@ class Operator(ABC):
     is_open_to_packs: ClassVar[bool] = False
     # Whether a layer may do without a file of constants, and then takes them from its caller.
     constants_are_optional: ClassVar[bool] = False
+    # Whether its inputs stretch to one shape, and all the axes are alike.
+    broadcasts: ClassVar[bool] = False
 
     facts: OperatorFile
     rank: int
@@ -89,6 +91,11 @@ class Operator(ABC):
     @property
     def has_kernel(self) -> bool:
         """Whether a function can take its shapes at run time."""
+        return False
+
+    @property
+    def has_executorch_glue(self) -> bool:
+        """Whether templates/executorch/families/<family>.j2 can serve it."""
         return False
 
     @cached_property
@@ -160,6 +167,10 @@ class Operator(ABC):
         return self.pack == YAML_DIR
 
     @property
+    def is_in_pytorch(self) -> bool:
+        return self.has_kernel or not self.is_built_in
+
+    @property
     def layouts(self) -> tuple[Layout, ...]:
         """The first is the default."""
         return self.facts.layouts
@@ -178,7 +189,10 @@ class Operator(ABC):
 
     @cached_property
     def derivative(self) -> Derivative | None:
-        return self.facts.derivative and self.facts.derivative.of_rank(self.rank)
+        facts, unread = self.facts.derivative, (t.name for t in self.tensors if t.role == "shape")
+        return (
+            facts.resolve(self.rank, (*self.inputs, self.source)[0].name, unread) if facts else None
+        )
 
     @cached_property
     def source(self) -> Tensor:

@@ -11,18 +11,18 @@ import torch
 from opgen import host
 from opgen.emit.render import render, render_declarations, render_library
 from opgen.errors import ArgumentError
-from opgen.memory import memory_axes
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
+from opgen.runtime.blame import blaming_packs
 from opgen.runtime.calls import Call
 from opgen.runtime.shared_library import SharedLibrary, build_shared, open_shared
-from opgen.schema.catalog import NATIVE, builtin_catalog
+from opgen.schema.catalog import NATIVE
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Project
+from opgen.schema.project import Layer, Project
 from opgen.schema.tensors import Tensor
 from opgen.status import Status
 from opgen.torch.schemas import Arguments, bind, never_compiled, position
-from opgen.torch.shapes import check_call, dense_strides
+from opgen.torch.shapes import check_call, memory_order, result_forms
 
 # A part must move this many bytes to repay waking a thread.
 PART_BYTES = 128 * 1024
@@ -34,7 +34,7 @@ _allocate = torch._C._dynamo.guards._empty_strided_cpu
 _Run = Callable[[tuple[Any, ...]], Any]
 
 
-def cpu_kernel(operator: Operator) -> Callable[..., Any]:
+def cpu_kernel(operator: Operator, project: Project) -> Callable[..., Any]:
     """Checks and prepares a call once for each set of shapes, strides, types and arguments.
 
     On a small tensor this Python takes longer than the C, so a call does as little as it can.
@@ -54,7 +54,7 @@ def cpu_kernel(operator: Operator) -> Callable[..., Any]:
         run = prepared.get(key)
         if run is None:
             arguments = bind(operator, args)
-            run = _prepare(check_call(operator, arguments), arguments)
+            run = _prepare(project, check_call(operator, arguments), arguments)
             if len(prepared) >= _REMEMBERED_CALLS:
                 prepared.clear()
             prepared[key] = run
@@ -63,36 +63,31 @@ def cpu_kernel(operator: Operator) -> Callable[..., Any]:
     return kernel
 
 
-def _prepare(call: Call, arguments: Arguments) -> _Run:
+def _prepare(project: Project, call: Call, arguments: Arguments) -> _Run:
     variant, extents, operator = call.variant, call.extents, call.variant.operator
-    shared, function = _compiled(variant)
+    shared, function = _compiled(project, call.served_by)
     entry = shared.function(f"{function.symbol}_threaded")
-    assert function.params
-    params = shared.ffi.new(f"{function.params.c_type} *", function.params.values(extents))
-    scalars = list(call.scalars.values())
-    tensors = operator.inputs + operator.outputs
-    moved = sum(extents.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
+    params, scalars = [], []
+    if function.params and not function.layer:
+        params.append(
+            shared.ffi.new(f"{function.params.c_type} *", function.params.values(extents))
+        )
+        scalars += call.scalars.values()
+    moved = sum(extents.count(t.plane) * variant.dtype_of(t).bytes for t in function.tensors)
     most_parts = moved // PART_BYTES
     inputs = [
-        (position(operator, tensor), _axes_to_copy_by(variant, tensor, arguments[tensor.name]))
+        (position(operator, tensor), _axes_to_copy_by(variant, tensor, arguments))
         for tensor in operator.inputs
     ]
-    outputs = [
-        (
-            extents.shape(tensor.plane),
-            tuple(dense_strides(extents.shape(tensor.plane), variant.layout, operator.rank)),
-            getattr(torch, variant.dtype_of(tensor).name),
-        )
-        for tensor in operator.outputs
-    ]
+    outputs = result_forms(variant, arguments)
 
     def run(args: tuple[Any, ...]) -> Any:
         if operator.constants:
             _check_constants(call, bind(operator, args))
         if most_parts > 1:
-            passed = [_parallel_for(), min(most_parts, torch.get_num_threads()), params]
+            passed = [_parallel_for(), min(most_parts, torch.get_num_threads()), *params]
         else:
-            passed = [0, 1, params]
+            passed = [0, 1, *params]
         copies = []
         for number, axes in inputs:
             tensor = args[number]
@@ -113,12 +108,12 @@ def _prepare(call: Call, arguments: Arguments) -> _Run:
     return run
 
 
-def _axes_to_copy_by(variant: Variant, tensor: Tensor, given: Any) -> tuple[int, ...]:
-    """The order in memory that the C needs, or () if `given` already has it."""
-    if given is None:
-        return ()
-    axes = memory_axes(variant.layout_of(tensor), variant.operator.rank, given.ndim)
-    return () if given.permute(axes).is_contiguous() else axes
+def _axes_to_copy_by(variant: Variant, tensor: Tensor, arguments: Arguments) -> list[int]:
+    """The order in memory that the C needs, or nothing if the tensor already has it."""
+    if (given := arguments[tensor.name]) is None:
+        return []
+    axes = memory_order(variant, tensor, given.ndim, arguments)
+    return [] if given.permute(axes).is_contiguous() else axes
 
 
 def _check_constants(call: Call, arguments: Arguments) -> None:
@@ -134,15 +129,19 @@ def _failure(operator: Operator, code: int) -> Exception:
 
 
 @cache
-def _compiled(variant: Variant) -> tuple[SharedLibrary, Function]:
+def _compiled(project: Project, wanted: Variant | Layer) -> tuple[SharedLibrary, Function]:
     host.refuse_windows("the kernels of torch.ops.opgen")
-    catalog = builtin_catalog()
-    project = Project(catalog, catalog.target(NATIVE), kernels=(variant,), parts=True)
+    kernels, layers = ((), (wanted,)) if isinstance(wanted, Layer) else ((wanted,), ())
+    target = project.catalog.target(NATIVE)
+    project = Project(
+        project.catalog, target, kernels, layers, parts=True, rounding=project.rounding
+    )
     library = plan_library(project)
     (function,) = library.functions
     source = render(project, "torch/threaded.c.j2", f=function)
     declaration = render(project, "torch/signature.j2", f=function) + ";"
-    path = build_shared(project, render_library(library) | {"src/threaded.c": source})
+    with blaming_packs(library):
+        path = build_shared(project, render_library(library) | {"src/threaded.c": source})
     return open_shared(path, render_declarations(library) + declaration), function
 
 

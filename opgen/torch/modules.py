@@ -9,7 +9,7 @@ import opgen.torch.library  # noqa: F401 (it defines the operators)
 from opgen.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.families.window import WindowOperator, window_operators
-from opgen.torch.schemas import overload
+from opgen.torch.schemas import BUILT_IN, OWNERS
 
 M = TypeVar("M", bound=torch.nn.Module)
 
@@ -31,7 +31,8 @@ def convert(module: M) -> M:
 class _Choice(NamedTuple):
     """An operator, in the plain values that `torch.compile` can trace."""
 
-    op: Any
+    # Its own name, and its backward's.
+    names: tuple[str, ...]
     rank: int
     settings: tuple[str, ...]
     dtypes: tuple[torch.dtype, ...]
@@ -50,7 +51,8 @@ class _Pool(torch.nn.Module):  # type: ignore[misc]
         own = vars(self)
         wants_indices = bool(own.get("return_indices"))
         choice = self._choices[wants_indices]
-        if not _takes(choice, input):
+        # A pack's operator may have taken a name, and compute something else.
+        if not (all(OWNERS[name] == BUILT_IN for name in choice.names) and _takes(choice, input)):
             return super().forward(input)
         settings = {name: own[name] for name in choice.settings if own.get(name) is not None}
         if not all(isinstance(value, (int, tuple, list)) for value in settings.values()):
@@ -64,7 +66,7 @@ class _Pool(torch.nn.Module):  # type: ignore[misc]
                 return super().forward(input)
             settings["output_size"] = sizes
         try:
-            results = choice.op(input, **settings)
+            results = getattr(torch.ops.opgen, choice.names[0]).default(input, **settings)
         except ArgumentError:
             # PyTorch has a result, or the error that the module's callers know.
             return super().forward(input)
@@ -103,13 +105,13 @@ def _choice(operator: WindowOperator) -> _Choice:
     # PyTorch's 3-d kernels sum 16-bit floats otherwise, and autocast widens those first.
     dtypes = [t for t in operator.dtypes if operator.rank < 3 or not (t.is_float and t.bits == 16)]
     return _Choice(
-        op=overload(operator),
+        names=(operator.name, operator.derivative.reverse["self"]),
         rank=operator.rank,
         settings=tuple(item.name for item in operator.signature.arguments if not item.is_tensor),
         dtypes=tuple(getattr(torch, dtype.name) for dtype in dtypes),
         takes_channels_last=operator.rank in operator.facts.torch_channels_last_ranks,
         gives_indices=bool(operator.index_formats),
-        is_average=operator.derivative.forward is None,
+        is_average=bool(operator.reduction and operator.reduction.is_float_average),
     )
 
 

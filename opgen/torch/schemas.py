@@ -5,10 +5,16 @@ from typing import Any, TypeVar
 
 import torch
 
+from opgen.errors import OpgenError
+from opgen.resources import YAML_DIR
 from opgen.schema.operators import Operator
 from opgen.schema.tensors import Tensor
 
 NAMESPACE = "opgen"
+
+# For each name in the namespace, the pack whose operator has it. None is the program's own.
+OWNERS: dict[str, str | None] = {}
+BUILT_IN = str(YAML_DIR.resolve())
 
 Arguments = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -16,6 +22,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def overload(operator: Operator) -> Any:
     return getattr(getattr(torch.ops, NAMESPACE), operator.name).default
+
+
+def owner_of(operator: Operator) -> str:
+    return BUILT_IN if operator.is_built_in else str(operator.pack.resolve())
 
 
 def position(operator: Operator, tensor: Tensor) -> int:
@@ -32,6 +42,8 @@ def bind(operator: Operator, args: Sequence[Any]) -> Arguments:
 
 def call(operator: Operator, arguments: Mapping[str, Any]) -> Any:
     """Calls the operator with those of `arguments` that it takes."""
+    if (owner := OWNERS.get(operator.name)) not in (None, owner_of(operator)):
+        raise OpgenError(f"a derivative needs {operator.name}, whose name {owner} has taken")
     return overload(operator)(*(arguments[item.name] for item in operator.signature.arguments))
 
 

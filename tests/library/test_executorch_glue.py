@@ -39,3 +39,17 @@ def test_a_missing_package_gets_its_install_command(monkeypatch, call):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(opgen.ToolError, match=re.escape("pip install executorch torch")):
         call()
+
+
+def test_layers_with_no_glue_are_named(tmp_path, caplog):
+    dense = {"name": "dense", "op": "quantized_linear", "dtype": "int8", "shape": [1, 4]}
+    layers = [dense | {"arguments": {"out_channels": 2}}]
+    said = "no glue for quantized_linear, so ExecuTorch will not call dense"
+    with pytest.raises(opgen.InputError, match=said):
+        opgen.generate(write_project(tmp_path, executorch=True, layers=layers), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    project = write_project(
+        tmp_path, executorch=True, layers=layers, kernels=[{"op": "max_pool2d"}]
+    )
+    opgen.generate(project, tmp_path / "out")
+    assert said in caplog.text

@@ -6,6 +6,7 @@ geometry: adaptive
 dtypes: [float16, bfloat16, float32, float64]
 derivative:
   reverse: adaptive_avg_pool{N}d_backward
+  forward: adaptive_avg_pool{N}d
 torch_module: AdaptiveAvgPool{N}d
 tensors:
   self: {plane: full}

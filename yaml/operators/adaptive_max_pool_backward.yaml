@@ -9,6 +9,7 @@ dtypes: [float16, bfloat16, float32, float64]
 index_formats: [int64, int32]
 derivative:
   reverse: gather
+  forward: adaptive_max_pool{N}d_backward
 tensors:
   grad_output: {plane: pooled}
   self: {plane: full, role: shape}

@@ -9,6 +9,7 @@ refuses_dilation: true
 dtypes: [float16, bfloat16, float32, float64]
 derivative:
   reverse: avg_pool{N}d_backward
+  forward: avg_pool{N}d
 torch_module: AvgPool{N}d
 torch_channels_last_ranks: [2]
 tensors:

@@ -10,6 +10,7 @@ refuses_dilation: true
 dtypes: [float16, bfloat16, float32, float64]
 derivative:
   reverse: avg_pool{N}d
+  forward: avg_pool{N}d_backward
 tensors:
   grad_output: {plane: pooled}
   self: {plane: full, role: shape}

@@ -7,7 +7,8 @@ ranks: [1, 2, 3]
 geometry: window
 dtypes: [float16, bfloat16, float32, float64]
 derivative:
-  reverse: gather
+  reverse: {grad_output: gather, self: zero}
+  forward: max_pool{N}d_backward
   indices_from: max_pool{N}d_with_indices
 tensors:
   grad_output: {plane: pooled}

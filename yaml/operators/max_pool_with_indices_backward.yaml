@@ -10,6 +10,7 @@ dtypes: [float16, bfloat16, float32, float64]
 index_formats: [int64, int32, offset8]
 derivative:
   reverse: gather
+  forward: max_pool{N}d_with_indices_backward
 tensors:
   grad_output: {plane: pooled}
   self: {plane: full, role: shape}

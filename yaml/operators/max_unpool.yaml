@@ -10,6 +10,7 @@ dtypes: [float16, bfloat16, float32, float64, int8, uint8, int16, int32, int64]
 index_formats: [int64, int32, offset8]
 derivative:
   reverse: gather
+  forward: max_unpool{N}d
 tensors:
   self: {plane: pooled}
   indices: {plane: pooled, role: indices}

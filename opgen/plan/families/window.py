@@ -17,6 +17,7 @@ from opgen.schedules.schedule import Schedule
 from opgen.schedules.shape import Shape, fixed_shape, param, run_time_shape
 from opgen.schedules.task import Task
 from opgen.schema.families.window import WindowOperator, windowed
+from opgen.schema.project import Layer
 from opgen.schema.targets import Capability
 from opgen.status import Status
 from opgen.symbolic.conditions import Condition, below
@@ -175,6 +176,38 @@ class WindowFunction(Function):
     def dispatch_locals(self) -> tuple[Local, ...]:
         """What a kernel's choice among its schedules reads."""
         return needed(self.shape.locals, (schedule.when for schedule in self.schedules))
+
+    @property
+    def fixed_fields(self) -> dict[str, int]:
+        """The fields of the params that a runtime's call must share with this layer.
+
+        With the pooled size, they settle what is computed. So ceil_mode is left out, as mostly is
+        the padding after the last element, and a layer that spells its size another way matches.
+        """
+        assert self.layer
+        values = self.params.values(self.layer.geometry)
+        names = ["input_size"]
+        if "output_size" in values:
+            names.append("output_size")
+        if self.params.kind == "window" or (self.index and self.index.within == "window"):
+            names += ["kernel_size", "stride", "padding", "dilation"]
+        per_axis = {f"{name}[{i}]": item for name in names for i, item in enumerate(values[name])}
+        for i in self._axes_that_count_extra_padding(self.layer):
+            per_axis[f"extra_padding[{i}]"] = values["extra_padding"][i]
+        counts = [name for name in ("batch", "channels", "depth_multiplier") if name in values]
+        return {name: values[name] for name in counts} | per_axis
+
+    def _axes_that_count_extra_padding(self, layer: Layer) -> list[int]:
+        """Where the last window's divisor would change with the same padding on both sides."""
+        operator = self.operator
+        # What a pack's own C makes of the padding is not known.
+        may_count = layer.scalars.get("count_include_pad", not operator.is_built_in)
+        found = []
+        for number, axis in enumerate(layer.geometry.axes):
+            overhang = (axis.pooled - 1) * axis.stride + axis.span - axis.before - axis.size
+            if min(axis.before, overhang) != min(axis.after, overhang):
+                found.append(number)
+        return found if may_count and operator.geometry == "window" else []
 
     def _window_refusals(self) -> Iterator[Refusal]:
         facts, axes = self.operator.facts, range(self.operator.rank)

@@ -28,12 +28,17 @@ class ElementwiseFile(PlainFile):
 class ElementwiseOperator(PlainOperator):
     file_model = ElementwiseFile
     is_open_to_packs = True
+    broadcasts = True
 
     facts: ElementwiseFile
 
     @property
     def has_kernel(self) -> bool:
         return self.facts.expression is not None and not self.is_built_in
+
+    @property
+    def has_executorch_glue(self) -> bool:
+        return self.is_in_pytorch
 
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
         shapes = self.input_shapes(shape, arguments)
@@ -47,7 +52,7 @@ class ElementwiseOperator(PlainOperator):
         result = []
         for sizes in itertools.zip_longest(*(s[::-1] for s in shapes.values()), fillvalue=1):
             longer = [size for size in sizes if not (isinstance(size, int) and size == 1)]
-            if len({size for size in longer if isinstance(size, int)}) > 1:
+            if any(size != longer[0] for size in longer[1:]):
                 listed = " and ".join(f"{name} {list(shape)}" for name, shape in shapes.items())
                 raise ArgumentError(f"{listed} do not broadcast", "shapes", Status.BAD_SHAPE)
             result.append(longer[0] if longer else 1)

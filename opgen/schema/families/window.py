@@ -79,6 +79,10 @@ class WindowOperator(Operator):
     def has_kernel(self) -> bool:
         return True
 
+    @property
+    def has_executorch_glue(self) -> bool:
+        return self.has_kernel
+
     @cached_property
     def index_formats(self) -> tuple[IndexFormat, ...]:
         return tuple(self.vocabulary.index_formats[name] for name in self.facts.index_formats)

@@ -4,11 +4,12 @@ import pytest
 import torch
 from executorch.extension.pybindings.portable_lib import _unsafe_reset_threadpool
 
+import opgen.torch
 from opgen.executorch.wheel import wheel_folder
 
 from support.constants import constants_file
 from support.programs import DEPTHWISE
-from support.projects import ROOT, write_project
+from support.projects import PACKS, write_project
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -16,6 +17,13 @@ def _no_idle_threads():
     """Those of both pools spin, which slows the tests that run beside these."""
     torch.set_num_threads(1)
     _unsafe_reset_threadpool(1)
+
+
+@pytest.fixture(autouse=True)
+def _built_in_operators():
+    """The project's pack takes the name avg_pool2d."""
+    yield
+    opgen.torch.register()
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +50,7 @@ def project(tmp_path_factory):
     return write_project(
         tmp_path_factory.mktemp("project"),
         parts=True,
-        packs=str(ROOT / "tests/packs/avg_pool"),
+        packs=[str(PACKS[name]) for name in ("avg_pool", "elementwise", "lp_pool")],
         layers=[
             {"name": "stem", "op": "max_pool2d_with_indices", **stem},
             {"name": "unsplit", "op": "max_pool2d", **large, "in_place": True},
@@ -52,5 +60,7 @@ def project(tmp_path_factory):
             {"name": "head", "op": "adaptive_avg_pool2d", "shape": [2, 3, 5, 7], "output_size": 1},
             {"name": "depthwise", **depthwise, "constants": constants_file(DEPTHWISE)},
             {"name": "unbiased", **depthwise, "constants": constants_file(unbiased)},
+            {"name": "mixed", "op": "lerp", "shape": [2, 3, 4, 5], "shapes": {"end": [3, 1, 1]}},
+            {"name": "mirrored", "op": "reversed_bits", "dtype": "uint8", "shape": [2, 3]},
         ],
     )

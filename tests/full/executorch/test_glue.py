@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -12,12 +13,11 @@ from torchgen.selective_build.selector import SelectiveBuilder
 
 import opgen
 from opgen.executorch.wheel import header_flags, wheel_folder
-from opgen.schema.catalog import builtin_catalog
-from opgen.schema.families.window import window_operators
+from opgen.schema.catalog import Catalog, builtin_catalog
 
 from support.constants import constants_file
 from support.programs import DEPTHWISE
-from support.projects import ROOT, write_project
+from support.projects import PACKS, write_project
 
 ATEN = Path(torchgen.__file__).parent / "packaged/ATen/native"
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wvla", "-Werror"]
@@ -37,13 +37,19 @@ Kernel kernels[] = {%s};
 def glue(tmp_path_factory):
     """Of every operator, a pack's among them."""
     folder = tmp_path_factory.mktemp("glue")
-    packs = ROOT / "tests/packs/avg_pool"
-    operators = window_operators(builtin_catalog().with_pack(packs).operators)
-    kernels = [{"op": op.name, "dtype": op.dtypes[0].name} for op in operators]
+    packs = [PACKS["avg_pool"], PACKS["elementwise"]]
+    operators = reduce(Catalog.with_pack, packs, builtin_catalog()).operators.values()
+    kernels = [{"op": op.name, "dtype": op.dtypes[0].name} for op in operators if op.has_kernel]
     layer = {"op": "max_pool2d", "shape": [1, 2, 8, 8], "kernel_size": 2}
     layers = [{"name": "plain", **layer}, {"name": "in_place", **layer, "in_place": True}]
+    layers.append({"name": "mirrored", "op": "reversed_bits", "dtype": "uint8", "shape": [5]})
     project = write_project(
-        folder, executorch=True, parts=True, packs=str(packs), kernels=kernels, layers=layers
+        folder,
+        executorch=True,
+        parts=True,
+        packs=list(map(str, packs)),
+        kernels=kernels,
+        layers=layers,
     )
     opgen.generate(project, folder / "out")
     return folder / "out/executorch"
@@ -73,6 +79,7 @@ def test_executorchs_generator_calls_the_kernels_that_the_yaml_files_name(glue):
         "opgen::max_pool2d.out",
         "opgen::quantized_max_pool2d.out",
         "opgen::avg_pool2d.out",
+        "opgen::lerp.out",
         "aten::avg_pool3d.out",
         "aten::_adaptive_avg_pool2d_backward.out",
         "opgen::quantized_depthwise_conv2d.out",
@@ -137,7 +144,7 @@ def test_it_builds_for_cortex_m_without_heap_exceptions_or_rtti(tmp_path):
     run("arm-none-eabi-ld", "-r", "--whole-archive", *archives, "-o", "all.o")
     assert "Tag_CPU_arch: v7E-M" in run("arm-none-eabi-readelf", "-A", "all.o")
     assert b"cortex_m::quantized_max_pool2d.out" in (tmp_path / "all.o").read_bytes()
-    needed = run("arm-none-eabi-nm", "-uCj", "all.o").splitlines()
+    needed = re.findall(r" U (.*)", run("arm-none-eabi-nm", "-uC", "all.o"))
     allowed = ("executorch::", "memcpy", "memset", "memmove", "strcmp", "setjmp", "longjmp")
     assert needed
     assert [symbol for symbol in needed if not symbol.startswith(allowed)] == []

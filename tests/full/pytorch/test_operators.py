@@ -11,6 +11,7 @@ import opgen
 from opgen.torch import cpu
 
 from support.docs import run_page
+from support.projects import ROOT
 from support.torch_calls import (
     NAMES,
     assert_same,
@@ -200,4 +201,5 @@ def test_python_threads_may_call_at_once():
 
 
 def test_the_manuals_examples_run(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     run_page("docs/pytorch.md", tmp_path)
