@@ -124,6 +124,24 @@ signs_of_cmsis_nn: [arm_depthwise_conv_wrapper_s8, arm_convolve_wrapper_s8, arm_
 
 # `opgen import` reads these too. It warns of every call that `overloads` does not have.
 unserved:
+  - &convolution
+    name: cortex_m::quantized_conv2d.out
+    op: quantized_conv2d
+    ranks: [2]
+    signature: >-
+      quantized_conv2d(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding,
+      int[] dilation, int input_offset, int output_offset, Tensor requantize_multipliers,
+      Tensor requantize_shifts, int activation_min, int activation_max, Tensor scratch)
+      -> (Tensor out)
+    renames:
+      input_zero_point: input_offset
+      output_zero_point: output_offset
+      multiplier: requantize_multipliers
+      shift: requantize_shifts
+    negated: [input_zero_point]
+  - <<: *convolution
+    name: cortex_m::quantized_conv2d_nhwc.out
+    channels_last_axes: true
   - name: cadence::quantized_max_pool2d_nchw.out
     op: max_pool2d
     ranks: [2]

@@ -89,8 +89,8 @@ def import_command(
 ) -> None:
     """Write a project file for a .pte, .tflite or .onnx model.
 
-    Each pool, mean and int8 depthwise convolution becomes a layer in the model's type and layout,
-    or a kernel if its shape is dynamic. Whatever is left out gets a warning.
+    Each pool, mean, int8 convolution and int8 linear layer becomes a layer in the model's type and
+    layout, or a kernel if its shape is dynamic. Whatever is left out gets a warning.
     """
     if os.path.realpath(output) == os.path.realpath(model):
         raise FileError(output, None, "is the model itself; choose another name for the project")
@@ -156,7 +156,9 @@ def _listed(counts: dict[str, int]) -> str:
 
 
 def _nothing(imported: Imported, only: tuple[str, ...]) -> str:
-    nodes = "nodes of the kinds in --only" if only else "pools, means or depthwise convolutions"
+    nodes = (
+        "nodes of the kinds in --only" if only else "pools, means, convolutions or linear layers"
+    )
     rest = f" (it has {_listed(imported.rest)})" if imported.rest else ""
     return f"no {nodes}{' that opgen can import' if imported.gaps else ''}{rest}"
 

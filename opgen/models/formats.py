@@ -15,12 +15,18 @@ _MARKS = {"pte": rb"ET\d\d", "tflite": rb"TFL3"}
 _FORMATS = (*_MARKS, "onnx")
 
 
-def survey_model(path: Path, batch: int | None = None, as_stored: bool = False) -> Survey:
-    """With `as_stored`, no axis of a .tflite varies: a microcontroller runs the stored sizes."""
+def survey_model(
+    path: Path, batch: int | None = None, as_stored: bool = False, products: bool = True
+) -> Survey:
+    """With `as_stored`, no axis of a .tflite varies: a microcontroller runs the stored sizes.
+
+    Without `products`, convolutions across channels and linear layers are only counted.
+    """
     name, content = read_model_file(path)
     # Only now, as each reader needs its own optional package.
     reader = importlib.import_module(f"opgen.models.{name}_model")
     options = {"as_stored": as_stored} if name == "tflite" else {}
+    options |= {} if name == "onnx" else {"products": products}
     with noticing_damage(path, name, reader.ERRORS):
         survey: Survey = reader.read(content, path, batch, **options)
     return survey

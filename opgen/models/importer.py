@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opgen.models.checks import check_dynamic, checked_operator, compared_with_model, layer_of
 from opgen.models.formats import survey_model
-from opgen.models.kinds import Kind
+from opgen.models.kinds import PRODUCTS, Kind
 from opgen.models.names import LayerNames
 from opgen.models.runtimes import idle_runtimes, with_serving
 from opgen.models.settings import Settings
@@ -16,6 +16,7 @@ from opgen.schema.operators import Operator
 from opgen.schema.project import Layer
 
 _NO_FOLDER = "its constants need a file beside the project, so give -o a file's name"
+_NO_KERNEL = "its sizes vary, and opgen has it only as a layer"
 
 
 @dataclass
@@ -62,7 +63,8 @@ def import_model(
 ) -> Imported:
     """`batch` is that of the model's inputs."""
     project = settings.project
-    survey = survey_model(path, batch, as_stored=bool(project.runtimes))
+    is_in_runtime = bool(project.runtimes or project.executorch)
+    survey = survey_model(path, batch, bool(project.runtimes), products=not is_in_runtime)
     unwanted = Counter(str(c.place.kind) for c in survey.candidates if c.place.kind not in kinds)
     files = [path, *survey.data_files]
     imported = Imported(path, files, settings, [], survey.others, survey.rest, unwanted)
@@ -70,7 +72,9 @@ def import_model(
     for found in (c for c in survey.candidates if c.place.kind in kinds):
         with survey.node(found.place):
             operator = checked_operator(project, found)
-            node = _with_batch(found, batch)
+            node = _with_batch(found if operator.has_kernel else _as_stored(found, batch), batch)
+            if node.is_dynamic and not operator.has_kernel:
+                raise NoOperatorError(_NO_KERNEL)
             if node.is_dynamic:
                 check_dynamic(project, node)
                 key = (node.op, node.dtype, node.layout.value)
@@ -90,8 +94,9 @@ def import_model(
 
 
 def _named(layers: list[tuple[Candidate, Layer]], names: LayerNames) -> dict[str, Candidate]:
-    """Max pools choose first, so that their names do not depend on what else is imported."""
-    turns = sorted(layers, key=lambda pair: pair[0].place.kind is not Kind.MAX_POOL)
+    """Max pools choose first and products last, so that importing more renames no layer."""
+    turn: dict[Kind | None, int] = {Kind.MAX_POOL: -1, **dict.fromkeys(PRODUCTS, 1)}
+    turns = sorted(layers, key=lambda pair: turn.get(pair[0].place.kind, 0))
     claimed = {layer: names.claim(node.place, layer) for node, layer in turns}
     return {claimed[layer]: node for node, layer in layers}
 
@@ -110,6 +115,16 @@ def _with_batch(node: Candidate, batch: int | None) -> Candidate:
         f"The model does not say that this node's batch is that of its inputs. The layer takes "
         f"it to be {batch}."
     )
+
+
+def _as_stored(node: Candidate, batch: int | None) -> Candidate:
+    """Of an operator that has no kernel: its stored batch, unless the user gives one."""
+    source = node.tensors["self"]
+    if batch or node.shape[0] is not None or not source.recorded:
+        return node
+    stored = replace(source, sizes=(source.recorded[0], *node.shape[1:]))
+    remark = "The batch is dynamic, and the layer has the stored one. `--batch` gives another."
+    return replace(node, tensors={**node.tensors, "self": stored}).with_remark(remark)
 
 
 def _warn_of_activation(node: Candidate, operator: Operator) -> Candidate:

@@ -9,17 +9,24 @@ class Kind(StrEnum):
     AVG_POOL = "avg_pool"
     MEAN = "mean"
     DEPTHWISE = "depthwise"
+    CONVOLUTION = "convolution"
+    LINEAR = "linear"
 
+
+# Matrix products, which no runtime's glue serves.
+PRODUCTS = {Kind.CONVOLUTION, Kind.LINEAR}
 
 # Every word that `--only` takes.
-CHOICES = {kind.value: {kind} for kind in Kind} | {"pools": set(Kind) - {Kind.DEPTHWISE}}
-CHOICES["all"] = set(Kind)
+CHOICES = {kind.value: {kind} for kind in Kind} | {"all": set(Kind)}
+CHOICES["pools"] = {Kind.MAX_POOL, Kind.AVG_POOL, Kind.MEAN}
 
 _NAMES = {
     Kind.MAX_POOL: "max",
     Kind.AVG_POOL: "avg|average",
     Kind.MEAN: "mean",
     Kind.DEPTHWISE: "depthwise|^conv_2d$",
+    Kind.CONVOLUTION: "::quantized_conv",
+    Kind.LINEAR: "::quantized_linear|^fully_connected$",
 }
 
 

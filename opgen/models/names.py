@@ -6,13 +6,14 @@ from collections import Counter
 from dataclasses import replace
 
 from opgen.errors import InputError
-from opgen.models.kinds import Kind
+from opgen.models.kinds import PRODUCTS, Kind
 from opgen.models.survey import Place
 from opgen.plan.function import plan_function
 from opgen.plan.names import check_names, own_names, shared_names
 from opgen.schema.project import Layer, Project
 
 _LONGEST_STEM = 48
+_FALLBACKS: dict[Kind | None, str] = {Kind.DEPTHWISE: "conv", **{k: k.value for k in PRODUCTS}}
 
 
 class LayerNames:
@@ -24,7 +25,7 @@ class LayerNames:
         self._tries = Counter[str]()
 
     def claim(self, place: Place, layer: Layer) -> str:
-        stem = _stem(place.name, "conv" if place.kind is Kind.DEPTHWISE else "pool")
+        stem = _stem(place.name, _FALLBACKS.get(place.kind, "pool"))
         # A kernel's name starts with its operator's, and `opgen.load` has both as attributes.
         kernels = (op.name for op in self._project.catalog.operators.values() if op.has_kernel)
         if any(f"{stem}_".startswith(f"{name}_") for name in kernels):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opgen.extras import needs_extra
 from opgen.models.flatbuffer import DAMAGE, StrictBytes
-from opgen.models.kinds import Kind, kind_of, sounds_importable
+from opgen.models.kinds import PRODUCTS, Kind, kind_of, sounds_importable
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import served_names
@@ -30,6 +30,7 @@ ERRORS = DAMAGE
 _RELATIVES = re.compile("pool|::(mean|sum|prod|a?max|a?min)$")
 # A program has no names for its nodes, so each kind is numbered.
 _STEMS = {Kind.AVG_POOL: "average", Kind.MEAN: "mean", Kind.DEPTHWISE: "conv"}
+_STEMS |= {kind: kind.value for kind in PRODUCTS}
 _GROUPS_ARGUMENT = 8
 _CORTEX_M_CONVOLUTION = re.compile("cortex_m::quantized_conv2d(_nhwc)?")
 _GROUPED = (
@@ -38,17 +39,17 @@ _GROUPED = (
 )
 
 
-def read(content: bytes, path: Path, _batch: int | None) -> Survey:
+def read(content: bytes, path: Path, _batch: int | None, products: bool) -> Survey:
     survey = Survey()
     program = deserialize_pte_binary(StrictBytes(content)).program
     for plan in program.execution_plan:
         is_main = plan.name == "forward" or len(program.execution_plan) == 1
-        _read_method(method := Method(program, plan, path), is_main, survey)
+        _read_method(method := Method(program, plan, path), is_main, products, survey)
         survey.data_files += method.files_read
     return survey
 
 
-def _read_method(method: Method, is_main: bool, survey: Survey) -> None:
+def _read_method(method: Method, is_main: bool, products: bool, survey: Survey) -> None:
     plan, delegates, found = method.plan, Counter[str](), Counter[str]()
     prefix = "" if plan.name == "forward" else f"{plan.name}_"
     for number, step in enumerate(method.steps):
@@ -66,7 +67,7 @@ def _read_method(method: Method, is_main: bool, survey: Survey) -> None:
             kind_of(kind),
         )
         with survey.node(place):
-            reader = reader_of(kind)
+            reader = reader_of(kind) if products or place.kind not in PRODUCTS else None
             if candidate := reader and reader(Node(method, step.args, place)):
                 survey.candidates.append(_warn_if_unserved(candidate, f"{kind}.{called.overload}"))
                 found[stem] += 1
@@ -98,6 +99,8 @@ def _is_grouped(method: Method, kind: str, slots: list[int]) -> bool:
 def _warn_if_unserved(candidate: Candidate, called: str) -> Candidate:
     if called in served_names(builtin_catalog().operators[candidate.op], {candidate.dtype}):
         return candidate
+    if candidate.place.kind in PRODUCTS:
+        return candidate.with_remark("Only your own code can call this: no runtime's glue does.")
     return candidate.with_warning(
         f"opgen's ExecuTorch glue will not serve {quote(called)} on {candidate.dtype}, so the "
         "program keeps the kernel that it has. Only your own code can call this function."

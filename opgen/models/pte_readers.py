@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from opgen.errors import InputError
 from opgen.geometry import is_absent
 from opgen.memory import memory_axes
 from opgen.models.pte_node import Node, dtype_of
 from opgen.models.pte_reductions import read_maximum, read_mean
 from opgen.models.survey import Candidate
-from opgen.models.tensors import Array, ModelTensor
+from opgen.models.tensors import Array, ModelTensor, Sizes
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import Overload, known_overloads
 from opgen.schema.families.window import WindowOperator, window_operators, windowed
@@ -38,6 +40,7 @@ def reader_of(kind: str) -> Reader | None:
 @cache
 def _readers() -> dict[str, Reader]:
     readers: dict[str, Reader] = {"aten::amax": read_maximum, "aten::mean": read_mean}
+    readers["cortex_m::quantized_linear"] = _linear
     for operator in window_operators(builtin_catalog().operators):
         # opgen's operators have the signatures of ATen's namesakes, unless an overload says not.
         namesake = Overload(f"aten::{operator.name}", operator, operator.signature)
@@ -86,6 +89,38 @@ def _by_signature(overload: Overload, node: Node) -> Candidate:
     if is_old:
         candidate = candidate.with_remark(_OLD_AVERAGE)
     return candidate.with_warning(_MIXED_LAYOUTS) if mixed else candidate
+
+
+def _linear(node: Node) -> Candidate:
+    """An export for Helium has no bias, but a `kernel_sum` that holds it."""
+    source, weight, bias, sums, input_offset, weight_offset, output_offset, *rest = node.values
+    multipliers, shifts, high, low, output = rest
+    if weight_offset:
+        raise InputError("its weights have a zero point other than 0")
+    weight = node.method.tensor(weight).values("weight")
+    if weight.ndim != 2:
+        raise InputError(f"its weights have the shape {list(weight.shape)}")
+    # The backend reads only the first scale.
+    scale = {"multiplier": multipliers[0], "shift": shifts[0]}
+    constants = {name: np.full(len(weight), value, np.int32) for name, value in scale.items()}
+    if bias is not None:
+        constants["bias"] = node.method.tensor(bias).values("bias").ravel()
+    elif sums is not None:
+        offsets = (input_offset * weight.sum(1, np.int64)).astype(np.int32)
+        constants["bias"] = node.method.tensor(sums).values("kernel_sum").ravel() - offsets
+    tensors = {
+        name: node.method.tensor(record).reshaped(_in_rows)
+        for name, record in (("self", source), ("output", output))
+    }
+    keys = {"input_zero_point": -input_offset, "output_zero_point": output_offset}
+    found = Candidate(node.place, "quantized_linear", Layout.CHANNELS_LAST, tensors, keys)
+    return replace(found, constants={"weight": weight, **constants}).with_keys(
+        activation=[low, high]
+    )
+
+
+def _in_rows(sizes: Sizes) -> Sizes:
+    return None if None in sizes else math.prod(n or 0 for n in sizes[:-1]), sizes[-1]
 
 
 def _constants(operator: WindowOperator, node: Node, given: Mapping[str, Any]) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import tflite
@@ -11,10 +12,11 @@ from opgen.models.kinds import Kind, kind_of, sounds_importable
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
 from opgen.models.tflite_convolution import filters_each_channel
 from opgen.models.tflite_node import Model, Node, items
-from opgen.models.tflite_readers import READERS
+from opgen.models.tflite_readers import READERS, fully_connected
 
 ERRORS = DAMAGE
 
+_READERS = READERS | {"FULLY_CONNECTED": fully_connected}
 _RELATIVES = re.compile("POOL|REDUCE|^SUM$")
 # Custom operators that stand for a compiled part of the model.
 _ACCELERATORS = re.compile("ethos|edgetpu|neutron|delegate|dispatch", re.IGNORECASE)
@@ -24,18 +26,22 @@ _SINGLE_PURPOSE = re.compile("TFLite_|Flex|Signal|Audio|Mfcc|Convolution2DTransp
 _PROGRAM_BYTES = 256
 
 
-def read(content: bytes, _path: Path, batch: int | None, as_stored: bool) -> Survey:
+def read(content: bytes, _path: Path, batch: int | None, as_stored: bool, products: bool) -> Survey:
     root = tflite.Model.GetRootAs(StrictBytes(content))
     visit_all(root)
     model, survey, opaque = Model(root, content, batch, as_stored), Survey(), Counter[str]()
     for graph_number, graph in enumerate(model.graphs):
         for number, operator in enumerate(items(graph, "Operators")):
             node = Node(model, graph_number, number, operator)
-            if node.kind == "CONV_2D" and not filters_each_channel(node):
+            is_dense = node.kind == "CONV_2D" and not filters_each_channel(node)
+            is_product = is_dense or node.kind == "FULLY_CONNECTED"
+            if is_product and not (products and node.inputs[0].dtype == "int8"):
                 survey.rest[node.kind] += 1
-            elif node.kind in READERS:
-                with survey.node(node.place):
-                    if candidate := READERS[node.kind](node):
+            elif node.kind in _READERS:
+                place = replace(node.place, kind=Kind.CONVOLUTION) if is_dense else node.place
+                with survey.node(place):
+                    if candidate := _READERS[node.kind](node):
+                        candidate = replace(candidate, place=place)
                         survey.candidates.append(_warn_of_resizing(node, candidate))
                     else:
                         survey.others[f"{node.kind} over other axes"] += 1

@@ -191,19 +191,6 @@ def test_that_average_before_it_had_a_ceil_mode(tmp_path, carrier, has_scratch, 
     assert_equal(done.run(X.numpy())[0], opgen.reference.quantized_avg_pool2d(X.numpy(), *window))
 
 
-@pytest.mark.parametrize("suffix", ["", "_nhwc"])
-@pytest.mark.parametrize(
-    ("depth", "said"), [(1, "it is a grouped convolution"), (4, "has 1 cortex_m::quantized_conv2d")]
-)
-def test_a_convolution_that_is_left_is_said(tmp_path, carrier, suffix, depth, said):
-    def arguments(x, weight, *_):
-        weight.sizes = [4, 3, 3, depth]
-        return x, weight
-
-    content = cortex_m_call(carrier, f"quantized_conv2d{suffix}", [1, 4, 5, 4], arguments)
-    assert said in Import(tmp_path, ".pte", content).messages
-
-
 def test_fuzzing(tmp_path, carrier):
     assert_survives_mutations(tmp_path, ".pte", convolution(carrier), 100, "--force")
     mean = program(exported(lambda x: x.mean(1), tensor([2, 3, 4])))

@@ -175,7 +175,7 @@ def test_nothing_is_dropped_silently(tmp_path, cause):
 def test_a_model_without_max_pools_says_what_it_has(tmp_path):
     builder = Builder().pool(kind="L2_POOL_2D").reduce_max([1, 4, 4, 3], [1, 3])
     done = Import(tmp_path, ".tflite", builder.content())
-    assert "has no pools, means or depthwise convolutions" in done.messages
+    assert "has no pools, means, convolutions or linear layers" in done.messages
     assert "1 L2_POOL_2D, 1 REDUCE_MAX over other axes" in done.messages
 
 
