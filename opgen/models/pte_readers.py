@@ -41,7 +41,8 @@ def reader_of(kind: str) -> Reader | None:
 def _readers() -> dict[str, Reader]:
     readers: dict[str, Reader] = {"aten::amax": read_maximum, "aten::mean": read_mean}
     readers["cortex_m::quantized_linear"] = _linear
-    for operator in window_operators(builtin_catalog().operators):
+    operators = builtin_catalog().operators
+    for operator in (*window_operators(operators), operators["quantized_conv2d"]):
         # opgen's operators have the signatures of ATen's namesakes, unless an overload says not.
         namesake = Overload(f"aten::{operator.name}", operator, operator.signature)
         for overload in (namesake, *known_overloads(operator)):
