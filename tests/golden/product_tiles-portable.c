@@ -37,6 +37,7 @@ typedef struct {
     size_t columns_dilation;
     size_t columns_first_whole;
     size_t columns_whole;
+    size_t stage_bytes;
 } layer_of_dense_t;
 
 static OUT_OF_LINE int8_t *copy_of_dense(int8_t *restrict to, const int8_t *restrict from,
@@ -168,6 +169,7 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, void *scratch
         const layer_of_dense_t *layer)
 {
     int8_t *const staged = scratch;
+    const size_t depth = layer->rows_kernel * layer->columns_kernel * layer->inputs;
     for (size_t image = 0u; image < layer->images; ++image) {
         for (size_t group = 0u; group < layer->groups; ++group) {
             const int8_t *const first =
@@ -182,11 +184,16 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, void *scratch
             for (size_t left =
                     layer->rows_outputs * layer->columns_outputs; left != 0u; left -= min_size(left,
                     1u)) {
-                stage_of_dense(staged, first, y, x, 1u * 1u, layer);
-                for (x += 1u * 1u; x >= layer->columns_outputs; x -= layer->columns_outputs) {
-                    ++y;
+                const int8_t *from = staged;
+                if (layer->stage_bytes == 0u) {
+                    from = &first[pixel * depth];
+                } else {
+                    stage_of_dense(staged, first, y, x, 1u, layer);
+                    for (x += 1u; x >= layer->columns_outputs; x -= layer->columns_outputs) {
+                        ++y;
+                    }
                 }
-                multiply1_of_dense(staged, &results[pixel * (layer->groups * layer->outputs)], 1u,
+                multiply1_of_dense(from, &results[pixel * (layer->groups * layer->outputs)], 1u,
                         layer, group);
                 pixel += 1u * 1u;
             }
@@ -199,7 +206,7 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, void *scratch
  * activation_min -128, activation_max 127. */
 opgen_status opgen_dense(const int8_t *input, int8_t *output, void *scratch)
 {
-    if ((input == NULL) || (output == NULL) || (scratch == NULL)) {
+    if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
     static const int8_t weight[30] = {
@@ -242,6 +249,7 @@ opgen_status opgen_dense(const int8_t *input, int8_t *output, void *scratch)
         1u, /* columns_dilation */
         0u, /* columns_first_whole */
         2u, /* columns_whole */
+        0u, /* stage_bytes */
     };
     convolve_of_dense(input, output, scratch, &layer);
     return OPGEN_OK;

@@ -12,7 +12,7 @@ from opgen.schedules.product.patches import Patches, Stretch, Unit
 from opgen.schedules.product.problem import Problem, X, Y, known
 from opgen.schedules.product.tile import Tile, split
 from opgen.symbolic.conditions import Condition, all_of, below
-from opgen.symbolic.terms import Term, least, quotient, round_up
+from opgen.symbolic.terms import Term, Variable, quotient, round_up
 
 # How many inputs of a tile are written out, where most tiles are packed and where few are.
 _OFTEN, _SELDOM = 144, 48
@@ -119,7 +119,8 @@ class ProductCode:
 
     @property
     def _in_stage(self) -> Patches:
-        direct, depth = self._in_input, self.tile.depth
+        direct = self._in_input
+        depth = self.tile.depth if self.problem.is_fixed else Variable("depth")
         has_leftovers = direct and direct.length % self.tile.unit != 0
         return direct.copied(depth) if direct and has_leftovers else Patches(depth, depth)
 
@@ -138,21 +139,29 @@ class ProductCode:
             for unit in stretch.units
         )
 
-    def stage_bytes(self, layer: Problem) -> Term:
-        """Where the tiles are packed, the stage comes before them in scratch."""
-        if not (self.tile.packs and self.is_staged):
+    def stage_bytes(self, layer: Problem) -> int:
+        """For one of the layers that it serves. The stage comes first in scratch.
+
+        Code for any geometry skips the stage where the input already has that very form.
+        """
+        tile, first = self.tile, self.ranks[0]
+        depth, patches = known(round_up(layer.depth, tile.unit)), Patches.in_input(layer)
+        if not self.is_staged or (layer.is_line and patches.length == patches.step == depth):
             return 0
-        pixels = least(layer.pixels, self.tile.pixels)
-        return round_up(pixels * round_up(layer.depth, self.tile.unit), _ALIGNMENT)
+        pixels = min(known(layer.pixels), first.pixels * (1 if tile.packs else first.block))
+        return known(round_up(pixels * depth, _ALIGNMENT))
 
     def scratch_bytes(self, layer: Problem) -> int:
-        """For one of the layers that it serves, whose problem is fixed."""
-        if not (self.tile.packs or self.is_staged):
-            return 0
-        depth, pixels = known(round_up(layer.depth, self.tile.unit)), known(layer.pixels)
-        used = (each for each in self.ranks if each.pixels <= pixels)
-        tiles = max(each.block * self.tile.scratch_for(each.pixels, depth) for each in used)
-        return known(self.stage_bytes(layer)) + tiles
+        tile, depth = self.tile, known(round_up(layer.depth, self.tile.unit))
+        used = (each for each in self.ranks if tile.packs and each.pixels <= known(layer.pixels))
+        packed = (each.block * tile.scratch_for(each.pixels, depth) for each in used)
+        return self.stage_bytes(layer) + max(packed, default=0)
+
+    def fields(self, layer: Problem) -> dict[str, Term]:
+        """What code for any geometry must be told of a layer."""
+        if self.problem.is_fixed:
+            return {}
+        return layer.sizes | {"stage_bytes": self.stage_bytes(layer)}
 
     def arrays(self, sums: WeightedSums, groups: int) -> dict[str, NDArray[Any]]:
         weight = sums.taps.T

@@ -11,6 +11,7 @@ from enum import IntEnum
 
 from opgen.schedules.product.dsp.arithmetic import SAFE_STEPS, PairedTile
 from opgen.schedules.product.problem import known
+from opgen.schedules.product.tile import turns
 from opgen.symbolic.terms import Term
 
 Text = Iterator[str]
@@ -195,31 +196,35 @@ class Assembly:
 
     def _sums(self, own: Registers, budget: int) -> Text:
         steps, is_long = self.tile.steps, self.tile.is_long
-        at_end = line(
-            f"ldr {own.spare[0]}, {self._slot(Slot.INPUTS_END)}", f"cmp r0, {own.spare[0]}"
-        )
+        # A small tile has a register to keep the end of its inputs in.
+        keeps_end = len(own.spare) - own.channels > 4
+        end = own.spare[4 if keeps_end else 0]
+        get_end = f"ldr {end}, {self._slot(Slot.INPUTS_END)}"
+        head = [get_end, "3:"] if keeps_end else ["3:"]
+        foot = line(*[get_end] * (not keeps_end), f"cmp {_INPUTS}, {end}", "bne 3b")
         if not isinstance(steps, int):
             yield from () if is_long else self._starts(own)
-            yield "3:"
+            yield from head
             yield from self._steps(own, 1)
             if is_long:
                 # These bits of the pointer come round every SAFE_STEPS steps.
                 yield line(f"tst {_INPUTS}, #{8 * (SAFE_STEPS - 1)}", "bne 4f")
                 yield from [*self._carry(own), "4:"]
-            yield line(at_end, "bne 3b")
+            yield foot
             return
         first = (steps - 1) % own.period + 1
         yield from self._steps(own, first, starts=not is_long)
-        periods, most = (steps - first) // own.period, max((budget - first) // own.period, 1)
-        if periods <= most:
-            yield from self._repeated(own, periods)
-            return
-        turn = max(n for n in range(1, most + 1) if n + periods % n <= most)
-        yield from self._repeated(own, periods % turn)
-        yield "3:"
-        yield from self._repeated(own, turn)
-        yield from self._carry(own) if is_long else ()
-        yield line(at_end, "bne 3b")
+        before, turn, _ = turns(
+            (steps - first) // own.period, max((budget - first) // own.period, 1)
+        )
+        yield from self._repeated(own, before)
+        if turn:
+            yield from [
+                *head,
+                *self._repeated(own, turn),
+                *(self._carry(own) if is_long else ()),
+                foot,
+            ]
 
     def _starts(self, own: Registers) -> Text:
         yield load(_TABLE, own.sums[-1])
