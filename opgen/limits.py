@@ -7,8 +7,9 @@ MOST_ELEMENTS = 2**26
 # The reference takes about a minute for so many, and a layer has several cases.
 MOST_READS = 2**32
 
-# Of a model that is compiled: its file, and apart from that all its nodes' constants.
+# Of a model that is compiled. A constant counts once as it is stored, and again in each node.
 MOST_MODEL_BYTES = 32 * 2**20
+MOST_CONSTANT_BYTES = 4 * MOST_MODEL_BYTES
 MOST_NODES = 2000
 
 

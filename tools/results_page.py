@@ -15,6 +15,8 @@ from opgen.bench.workloads import Work, standard_workloads
 HEADLINE_HOST = ("indices-nchw", "backward-nchw")
 HEADLINE_BOARD = ("int8", "indices", "average", "depthwise")
 BOARD = "cortex-m4"
+# They would flatter a mean. In compiled.csv they come last.
+TINY_MODELS = ("micro_speech", "cfu_magic_wand", "tinymaix_mnist")
 KINDS = {"layer": "layers", "kernel": "run-time kernels"}
 
 
@@ -125,6 +127,29 @@ def model_table() -> str:
     return markdown(["Target", "Runtime", "`optimize`", *figures], rows, texts=3)
 
 
+def compiled_ratios(row: Row) -> list[float]:
+    """The stock runtime's instructions, flash and arena over ours."""
+    ours = int(row["instructions"]), int(row["flash"]) + int(row["printf"]), int(row["arena"])
+    stock = (int(row[f"stock_{key}"]) for key in ("instructions", "flash", "arena"))
+    return [theirs / mine for theirs, mine in zip(stock, ours, strict=True)]
+
+
+def compiled_table() -> str:
+    found = [row for row in read_rows("compiled") if row["stock_flash"] and row["flash"]]
+    helium = {row["model"]: compiled_ratios(row)[0] for row in found if row["target"] != BOARD}
+    rows, large = [], []
+    for row in (row for row in found if row["target"] == BOARD):
+        speedup, *sizes = compiled_ratios(row)
+        ratios = [speedup, helium[row["model"]], *sizes]
+        large += [ratios] * (row["model"] not in TINY_MODELS)
+        costs = (size(row[key]) for key in ("instructions", "flash", "arena"))
+        rows.append([f"`{row['model']}`", *costs, *(ratio(each, 2) for each in ratios)])
+    overall = (f"**{geometric_mean(column):.2f}**" for column in zip(*large, strict=True))
+    rows.insert(len(large), ["Geometric mean of these", "", "", "", *overall])
+    headings = ["Speed-up", "On M55", "Less flash", "Less RAM"]
+    return markdown(["Model", "Instructions", "Flash", "Arena", *headings], rows)
+
+
 def headline_table() -> str:
     rows = [
         [title(standard_workloads().host_work[work]), "x86", "PyTorch", *host_range(each), ""]
@@ -145,6 +170,7 @@ def headline_table() -> str:
 def pages() -> dict[Path, str]:
     (setting,) = read_rows("host-setting")
     parts = {
+        "compiled": compiled_table(),
         "models": model_table(),
         "layers": speed_table("speedup"),
         "cycles": speed_table("cycle_speedup"),

@@ -24,7 +24,7 @@ from opgen.harness.foreign.ready import READY
 from opgen.harness.reports.c_cases import export_cases
 from opgen.harness.run import select
 from opgen.plan.library import plan_library
-from opgen.schema.project import read_project
+from opgen.schema.project import read_functions
 
 
 @click.command("adapter")
@@ -60,7 +60,7 @@ def adapter_command(
         write_ready_adapter(READY[name], project, path, root, force)
         return
     path = path or Path("adapter.c")
-    loaded = read_project(project)
+    loaded = read_functions(project)
     parts = loaded.implementation is not None and loaded.implementation.supports.parts
     library = plan_library(replace(loaded, parts=parts))
     refuse_input(path, project_inputs(loaded))
@@ -105,7 +105,7 @@ def export_cases_command(
     force: bool,
 ) -> None:
     """Write the test cases as C, with the code that runs them."""
-    loaded = read_project(project)
+    loaded = read_functions(project)
     supports = GENERATED
     if loaded.implementation:
         supports = loaded.implementation.supports

@@ -22,7 +22,7 @@ from opgen.harness.foreign.ready import (
 from opgen.plan.library import Library, plan_library
 from opgen.runtime.shell import join_command
 from opgen.schema.document import Document
-from opgen.schema.project import project_of, read_project
+from opgen.schema.project import project_of, read_functions
 from opgen.schema.project_file import ProjectFile
 from opgen.schema.project_path import local_projects
 
@@ -31,7 +31,7 @@ def write_ready_adapter(
     ready: Ready, project: Path | None, adapter: Path | None, root: Path | None, force: bool
 ) -> None:
     """The new project file lies beside the user's, so that the paths in it keep their meaning."""
-    given = read_project(project) if project or local_projects() else None
+    given = read_functions(project) if project or local_projects() else None
     path = (given.path.parent if given else Path()) / f"{ready.name}.yaml"
     adapter = adapter or Path(f"adapter{ready.suffix}")
     if (adapter.suffix == ".py") != (ready.suffix == ".py") or adapter.name == path.name:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from opgen.errors import ArgumentError, FileError, InputError
 from opgen.graph import passes
 from opgen.graph.graph import Graph, Node, Origin, State, Tensor
-from opgen.limits import MOST_ELEMENTS, MOST_MODEL_BYTES
+from opgen.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
 from opgen.model_oracle import node_output
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, resolve_layer
@@ -105,6 +105,8 @@ class Builder:
         operator = layer.variant.operator
         if not operator.is_built_in:
             raise InputError(f"a pack has its own {node.op}, which may compute something else")
+        if layer.extents.reads > MOST_READS:
+            raise InputError(f"it reads more than the limit of {MOST_READS:,} elements")
         tensors = (*operator.data_inputs, *operator.outputs)
         for ours, theirs in zip(tensors, (*node.inputs, node.output), strict=True):
             dtype, count = layer.variant.dtype_of(ours).name, layer.extents.count(ours.plane)
@@ -140,8 +142,8 @@ class Builder:
     def _count_constants(self, size: int) -> None:
         """Many nodes may name one array of the file, or make a large one from a small one."""
         self._constant_bytes += size
-        if self._constant_bytes > MOST_MODEL_BYTES:
-            cause = f"its nodes' constants pass the limit of {MOST_MODEL_BYTES:,} bytes"
+        if self._constant_bytes > MOST_CONSTANT_BYTES:
+            cause = f"its nodes' constants pass the limit of {MOST_CONSTANT_BYTES:,} bytes"
             raise FileError(self.file.path, None, cause)
 
     def _check(self, graph: Graph) -> None:

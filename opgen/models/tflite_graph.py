@@ -62,9 +62,10 @@ class _Walk:
                     values = self._model.tensor(graph.Tensors(n)).constant()
                     if values is None:
                         raise InputError(f"nothing writes tensor {n} before it is read")
-                    tensors[n] = replace(tensor, values=values)
                 except InputError as error:
                     unwritten[tensor] = str(error)
+                else:
+                    self._builder.fold(tensor, replace(tensor, values=values))
             return self._builder.known(tensors[n])
 
         for index, operator in enumerate(items(graph, "Operators")):

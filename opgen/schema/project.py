@@ -140,6 +140,14 @@ def read_project(
     return project_of(document, file, target)
 
 
+def read_functions(path: ProjectPath = None) -> Project:
+    """For a command that has no use for models."""
+    project = read_project(path)
+    if not (project.kernels or project.layers):
+        raise project.error(None, "has only models, and this command is for kernels and layers")
+    return project
+
+
 def project_of(document: Document, file: ProjectFile, target: str | None = None) -> Project:
     """Resolves the names in `file`, which was parsed from `document`."""
     catalog = _load_packs(file, document)

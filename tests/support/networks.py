@@ -140,19 +140,61 @@ class Network(Builder):
             )
         self.graph = self.model.subgraphs[0]
 
-    def at_random(self, count):
-        """A model of about `count` nodes. A node's result is an output unless another reads it."""
-        sizes = (1, *self.rng.integers(3, 9, 2), self.pick(1, 3, 8))
-        values, read = [self.input(sizes) for _ in range(self.pick(1, 1, 2))], set()
-        for _ in range(count):
-            x = self.pick(*values[-3:])
-            read.add(x)
-            values.append(self.pick(*self.kinds(x))())
-        return self.finish(*(value for value in values if value not in read))
+    def fresh(self, kind, inputs, settings=None, encoding=None):
+        """Of the first input's shape."""
+        output = self.value(inputs[0].shape, encoding or self.encoding())
+        return self.node(kind, inputs, [output], settings)
 
-    def kinds(self, x):
+    def pair(self, x, others):
+        """With a tensor of the same shape, or with a constant for each channel."""
+        constant = self.constant(self.rng.integers(-128, 128, x.shape[3:]), self.encoding(), "int8")
+        other = self.pick(constant, *[each for each in others if each.shape == x.shape] * 2)
+        kind = self.pick("Add", "Add", "Sub", "Mul")
+        encoding = (0.2, 5) if kind == "Mul" else None
+        return self.fresh(kind.upper(), [x, other], options(kind), encoding)
+
+    def joined(self, x, other, axis):
+        shape = np.array(x.shape)
+        shape[axis] += other.shape[axis]
+        settings = options("Concatenation", axis=axis)
+        return self.node("CONCATENATION", [x, other], [self.like(x, shape)], settings)
+
+    def tail(self, x, axis, count):
+        begin = np.zeros(4, int)
+        begin[axis] = x.shape[axis] - count
+        inputs = [x, *map(self.constant, (begin, x.shape, [1] * 4))]
+        output = self.like(x, x.shape - begin)
+        return self.node("STRIDED_SLICE", inputs, [output], options("StridedSlice"))
+
+    def padded(self, x):
+        pads = np.array([[0, 0], [1, 0], [1, 2], [0, 0]])
+        return self.node("PAD", [x, self.constant(pads)], [self.like(x, x.shape + pads.sum(1))])
+
+    def streamed(self, x):
+        """Two earlier rows, and then `x`."""
+        name = f"rows{len(self.graph.tensors)}"
+        rows = self.joined(self.read(name, x._replace(shape=(1, 2, *x.shape[2:]))), x, 1)
+        self.assign(name, self.tail(rows, 1, 2))
+        return rows
+
+    def at_random(self, steps):
+        """What nothing reads is an output. The model's ends are int8, uint8 or float32."""
+        sizes = (1, *self.rng.integers(3, 9, 2), self.pick(1, 3, 8))
+        values, read = [], set()
+        for _ in range(self.pick(1, 1, 2)):
+            dtype = self.pick("int8", "float32", "uint8")
+            x = self.input(sizes, (0.03, 100) if dtype == "uint8" else None, dtype)
+            values.append(x if dtype == "int8" else self.fresh("QUANTIZE", [x]))
+        for _ in range(steps):
+            read.add(x := self.pick(*values[-2:]))
+            values.append(self.pick(*self.kinds(x, values))())
+        first, *others = (value for value in values if value not in read)
+        floats = self.node("DEQUANTIZE", [first], [self.value(first.shape, None, "float32")])
+        return self.finish(floats, *others)
+
+    def kinds(self, x, others):
         """The ways to go on from `x`, all to four axes of int8."""
-        window = self.pick(1, 2, 3), self.pick(1, 1, 2)
+        window, axis = (self.pick(1, 2, 3), self.pick(1, 1, 2)), self.pick(1, 2, 3)
         return [
             lambda: self.convolution(x, self.pick(2, 5, 8), *window),
             lambda: self.depthwise(x, *window, multiplier=self.pick(1, 1, 2)),
@@ -160,6 +202,14 @@ class Network(Builder):
             lambda: self.mean(x),
             lambda: self.reshape(self.linear(x, 12), (1, 2, 3, 2)),
             lambda: self.reshape(x, (1, x.shape[2], x.shape[1], x.shape[3])),
+            *[lambda: self.pair(x, others)] * 2,
+            lambda: self.fresh(self.pick("RELU", "QUANTIZE"), [x]),
+            lambda: self.fresh("LOGISTIC", [x], encoding=(1 / 256, -128)),
+            lambda: self.fresh("SOFTMAX", [x], options("Softmax", beta=1.0), (1 / 256, -128)),
+            lambda: self.joined(x, self.fresh("RELU", [x], encoding=x.encoding), axis),
+            lambda: self.tail(x, axis, max(x.shape[axis] - 1, 1)),
+            lambda: self.padded(x),
+            lambda: self.streamed(x),
         ]
 
 

@@ -6,6 +6,7 @@ import subprocess
 import opgen
 
 from support.golden import CASES, with_constants
+from support.networks import Network
 from support.projects import ROOT, write_project
 
 CPPCHECK = [
@@ -32,6 +33,7 @@ GLUE = {"cmsis_nn": True, "tflite_micro": True}
 ADDED = {
     ("portable", "speed"): {
         "self_test": True,
+        "models": [{"file": "net.tflite"}],
         "kernels": [{"op": "max_pool2d"}],
         "layers": [{"name": "unpool", "op": "max_unpool1d", "shape": [1, 2, 3], "kernel_size": 2}],
     },
@@ -76,8 +78,9 @@ BAIT = "static void bait{}(void) {{ goto end; end: ; }}\n"
 BAIT_RULE = "misra-c2012-15.1"
 
 
-def projects():
+def projects(folder):
     """ADDED, each with the golden cases of its target and `optimize`."""
+    (folder / "net.tflite").write_bytes(Network(2).at_random(6))
     for (target, optimize), added in ADDED.items():
         kernels, layers = (list(added.get(key, [])) for key in ("kernels", "layers"))
         for name, case in CASES.items():
@@ -115,7 +118,7 @@ def test_the_page_lists_exactly_the_rules_that_are_reported(tmp_path):
     page = (ROOT / "docs" / "misra.md").read_text()
     listed = set(re.findall(r"^\| (\d+\.\d+) \|", page, re.MULTILINE))
     reported, unexplained = set(), []
-    for keys in projects():
+    for keys in projects(tmp_path):
         library = tmp_path / f"{keys['target']}-{keys['optimize']}"
         opgen.generate(write_project(tmp_path, **keys), library)
         for name, file, line in findings(library, keys["target"]):

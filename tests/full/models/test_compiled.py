@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import opgen
+from opgen.model_oracle import model_runs
 from opgen.models.compiling import load_project
 from opgen.testing import assert_conforms
 
@@ -102,8 +103,30 @@ def test_a_node_of_constants_is_folded_and_one_that_nothing_reads_is_dropped(tmp
     assert len(kernels.project.models[0].layers) == 1
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_graphs(tmp_path, seed):
-    content = Network(seed).at_random(10)
+def test_an_elementwise_node_overwrites_only_what_nothing_reads_later(tmp_path):
+    net = Network()
+    x = net.input((1, 4, 4, 4))
+    total = net.fresh("ADD", [net.fresh("RELU", [x]), x], options("Add"))
+    (model,) = assert_equals_micro(tmp_path, net.finish(total)).project.models
+    assert [node.in_place for node in model.graph.nodes] == [False, True]
+
+
+def test_the_references_of_random_graphs(tmp_path):
+    """No compiler is needed, so it takes many."""
+    for seed in range(100, 160):
+        content = Network(seed).at_random(8)
+        (model,) = load_project(saved(tmp_path, content)).models
+        calls = random_calls(model.graph, 4)
+        runs = model_runs(model, calls, "double")
+        for values, expected in zip(runs, micro_outputs(content, calls), strict=True):
+            for tensor, theirs in zip(model.graph.outputs, expected, strict=True):
+                np.testing.assert_array_equal(values[tensor], theirs, f"seed {seed}", strict=True)
+
+
+@pytest.mark.parametrize(
+    ("seed", "target"), list(enumerate(["cortex-m4", "cortex-m55", "cortex-m0", "rv32imc"]))
+)
+def test_random_graphs(tmp_path, seed, target):
+    content = Network(seed).at_random(12)
     assert_equals_micro(tmp_path, content)
-    assert_conforms(saved(tmp_path, content), cases=0)
+    assert_conforms(saved(tmp_path, content), target=target, cases=0)

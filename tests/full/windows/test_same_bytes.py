@@ -9,6 +9,7 @@ from support import onnx_models, tflite_models
 from support.depthwise_layers import stream_layer
 from support.depthwise_models import add_random_convolution
 from support.firmware import AVERAGES
+from support.networks import Network
 from support.processes import OPGEN, files_in, run
 from support.projects import ROOT, write_project
 
@@ -91,6 +92,14 @@ def test_a_model_in_its_runtimes(compare, inputs):
         ["generate", project],
         ["adapter", project, "--for=cmsis-nn", "--root", "vendor/CMSIS-NN"],
     )
+
+
+def test_a_compiled_model(compare, inputs):
+    (inputs / "é.tflite").write_bytes(Network(0).at_random(10))
+    systems = ["arduino", "esp-idf", "platformio", "zephyr"]
+    keys = {"target": "cortex-m4", "self_test": True, "build_systems": systems}
+    write_project(inputs, models=[{"file": "é.tflite"}], **keys)
+    compare(["generate", f"{FOLDER}/opgen.yaml"])
 
 
 def test_averages_and_depthwise_convolution(compare, inputs):
