@@ -4,7 +4,7 @@ import ml_dtypes  # noqa: F401  It teaches NumPy the name bfloat16.
 import numpy as np
 import torch
 
-from opgen.bench.peers import family
+from opgen.bench.peers import stem
 from opgen.harness.cases.verdict import wrong_elements
 from opgen.reference.indices import decode, encode
 
@@ -55,7 +55,7 @@ def pytorch_outputs(case):
     if "self" in inputs:
         pool = _adaptive if geometry.kind == "adaptive" else _pool
         values, inputs["indices"] = pool(geometry, inputs["self"])
-    if family(case).endswith("backward"):
+    if stem(case).endswith("backward"):
         return [_backward(geometry, inputs["grad_output"], inputs["indices"])]
     if case.scalars:
         return [to_numpy(to_torch(values).clamp(*case.scalars.values()))]
