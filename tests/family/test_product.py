@@ -12,6 +12,7 @@ from opgen.reference.requantize import requantize
 from opgen.schedules.product.lines import find_lines, largest_shifts
 
 from support.constants import constants_file
+from support.processes import build_program, run
 from support.product_layers import awkward_layers, product_layer, product_layers
 from support.projects import assert_matches_reference, library_of, run_cli, write_project
 from support.strict import strict_compiler
@@ -99,3 +100,21 @@ def test_explain_says_why_a_layer_has_the_plain_tile(tmp_path):
     (function,) = json.loads(run_cli("explain", project, "--json").stdout)["functions"]
     assert [each["schedule"] for each in function["chosen"]] == ["product_tiles_plain"]
     assert "leave room in 32 bits" in " ".join(run_cli("explain", project).stdout.split())
+
+
+def test_the_callers_arrays_may_have_a_dead_channel(tmp_path):
+    layer = {"name": "open", "op": "quantized_linear", "dtype": "int8", "shape": [1, 1]}
+    library = tmp_path / "out"
+    opgen.generate(write_project(tmp_path, layers=[layer | {"out_channels": 2}]), library)
+    # The second scale is 1e-8, and its sum passes 32 bits.
+    source = """#include "opgen.h"
+    int main(void) {
+        const int8_t x[] = {-3}, weight[] = {2, 127};
+        const int32_t bias[] = {0, -2147483647}, multiplier[] = {1 << 30, 1441151881};
+        const int32_t shift[] = {1, -26};
+        int8_t y[2];
+        opgen_open(x, weight, bias, multiplier, shift, 0, 0, -128, 127, y);
+        return y[0] != -6 || y[1] != -21;
+    }
+    """
+    run(build_program(tmp_path, source, library))

@@ -17,8 +17,7 @@ typedef struct {
     int8_t activation_max;
 } layer_of_conv_t;
 
-static ALWAYS_INLINE int8_t *copy_of_conv(int8_t *restrict to, const int8_t *restrict from,
-        size_t count)
+static ALWAYS_INLINE int8_t *copy_of_conv(int8_t *to, const int8_t *from, size_t count)
 {
     size_t at = 0u;
     UNROLLED
@@ -34,7 +33,7 @@ static ALWAYS_INLINE int8_t *copy_of_conv(int8_t *restrict to, const int8_t *res
     return &to[count];
 }
 
-static ALWAYS_INLINE int8_t *fill_of_conv(int8_t *restrict to, int8_t value, size_t count)
+static ALWAYS_INLINE int8_t *fill_of_conv(int8_t *to, int8_t value, size_t count)
 {
     size_t at = 0u;
     UNROLLED

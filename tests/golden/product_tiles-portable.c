@@ -40,24 +40,15 @@ typedef struct {
     size_t stage_bytes;
 } layer_of_dense_t;
 
-static OUT_OF_LINE int8_t *copy_of_dense(int8_t *restrict to, const int8_t *restrict from,
-        size_t count)
+static OUT_OF_LINE int8_t *copy_of_dense(int8_t *to, const int8_t *from, size_t count)
 {
-    size_t at = 0u;
-    for (; at < count; ++at) {
-        to[at] = from[at];
-        RELOAD(to);
-    }
+    (void)memcpy(to, from, count);
     return &to[count];
 }
 
-static OUT_OF_LINE int8_t *fill_of_dense(int8_t *restrict to, int8_t value, size_t count)
+static OUT_OF_LINE int8_t *fill_of_dense(int8_t *to, int8_t value, size_t count)
 {
-    size_t at = 0u;
-    for (; at < count; ++at) {
-        to[at] = value;
-        RELOAD(to);
-    }
+    (void)memset(to, value, count);
     return &to[count];
 }
 

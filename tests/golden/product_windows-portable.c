@@ -22,7 +22,8 @@ typedef struct {
 
 static OUT_OF_LINE int8_t output_of_conv(int32_t sum, const layer_of_conv_t *layer, size_t channel)
 {
-    const int64_t total = (int64_t)sum + ((layer->bias != NULL) ? layer->bias[channel] : 0);
+    const int32_t bias = (layer->bias != NULL) ? layer->bias[channel] : 0;
+    const int64_t total = (int64_t)sum + bias;
     int64_t value;
     if (LIKELY(total == (int32_t)total)) {
         value = word_output((int32_t)total, layer->multiplier[channel], layer->shift[channel],

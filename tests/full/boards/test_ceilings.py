@@ -37,9 +37,9 @@ def measure(folder, work, optimize, compiler="gcc", *targets):
         assert result.exit_code == 0, result.output
         (table,) = json.loads(result.stdout)["tables"]
         for row in table["layers"]:
-            for kind in ("layer", "kernel"):
+            for kind in filter(row.get, ("layer", "kernel")):
                 counts[target, row["name"], kind] = [row[kind][name] for name in COUNTS]
-                if (work, target) == ("depthwise", "cortex-m4"):
+                if target == "cortex-m4" and work in ("depthwise", "convolution"):
                     assert row[kind]["speedup"] >= 1, f"CMSIS-NN is faster on {row['name']}"
     return counts
 
