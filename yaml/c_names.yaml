@@ -21,6 +21,7 @@ private:
     project_rounding_is_unlike_cmsis_nns, stock_status_t]
   ieee: [has_unsafe_math, keep_subnormals, needs_nans_and_infinities]
   broadcast: [broadcast_offset, broadcast_shapes, broadcast_step]
+  bytes: [copy_bytes, fill_bytes]
   sum: [add_tap]
   average: [byte_quotient, factor_above, factor_below, halfword_quotient, halved_up, reciprocal_of,
     rounded_quotient]

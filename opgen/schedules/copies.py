@@ -14,7 +14,7 @@ class Stride(NamedTuple):
     With `places`, turn n reads at `places[n]` such steps.
     """
 
-    count: int
+    turns: int
     source: int
     output: int
     places: tuple[int, ...] = ()
@@ -34,11 +34,11 @@ class Move:
 def plan_move(tensor: str, strides: Iterable[Stride], source: int = 0, output: int = 0) -> Move:
     """`strides` begin with the outermost. `source` and `output` are the first elements."""
     loops: list[Stride] = []
-    for inner in (stride for stride in strides if stride.count != 1 or stride.places):
-        whole = (inner.source * inner.count, inner.output * inner.count, ())
+    for inner in (stride for stride in strides if stride.turns != 1 or stride.places):
+        whole = (inner.source * inner.turns, inner.output * inner.turns, ())
         joins = loops and loops[-1][1:] == whole and not inner.places
-        loops.append(inner._replace(count=inner.count * loops.pop().count) if joins else inner)
-    run = loops.pop().count if loops and loops[-1][1:] == (1, 1, ()) else 1
+        loops.append(inner._replace(turns=inner.turns * loops.pop().turns) if joins else inner)
+    run = loops.pop().turns if loops and loops[-1][1:] == (1, 1, ()) else 1
     return Move(tensor, source, output, tuple(loops), run)
 
 

@@ -87,6 +87,7 @@ def other_layers(seed):
     yield layer("quantized_softmax", [30, 2], **scale(0.01 * 2**26), output_dtype="int16")
     yield layer("quantized_softmax", [4100], **scale(2**31 - 1))
     yield layer("pad", [1, 3, 4, 5], before=[0, 1, 2, 0], after=[0, 2, 0, 0], value=-5)
+    yield layer("pad", [2, 3, 9, 16], before=[0, 0, 0, 0], after=[0, 1, 1, 0], value=7)
     yield layer("pad", [3, 1], "int16", before=[1, 1], after=[0, 2], value=300)
     yield layer("pad", [0, 2], "float32", before=[1, 0], after=[0, 0], value=0.1)
     yield layer("concatenate", [2, 3, 4], others=[[2, 1, 4], [2, 0, 4], [2, 9, 4]], dim=-2)

@@ -9,6 +9,9 @@ from opgen.plan.function import Function
 from opgen.reference.copies import nearest_places
 from opgen.schedules.copies import Move, Stride, plan_move, steps_of
 
+# From here on, a call for each gap costs less than filling the runs too.
+_LONG_RUN = 128
+
 
 class CopyFunction(Function):
     @property
@@ -17,12 +20,26 @@ class CopyFunction(Function):
         return [move for t, move in zip(self.inputs, self._moves(), strict=True) if self.count(t)]
 
     @property
-    def filling(self) -> bytes | None:
-        """The element that a padded output is filled with first."""
-        if self.operator.name != "pad" or self.count(self.inputs[0]) == self.count(self.tensors[1]):
+    def includes(self) -> tuple[str, ...]:
+        return ("bytes",)
+
+    @property
+    def is_padded(self) -> bool:
+        return self.operator.name == "pad" and len({*map(self.count, self.tensors)}) > 1
+
+    @property
+    def filling_byte(self) -> int | None:
+        """What every byte of its padding is, if they are alike."""
+        if not self.is_padded:
             return None
         with np.errstate(over="ignore"):
-            return np.array(self._layer.scalars["value"], self.dtype.numpy).tobytes()
+            first, *rest = np.array(self._layer.scalars["value"], self.dtype.numpy).tobytes()
+        return first if set(rest) <= {first} else None
+
+    @property
+    def fills_gaps(self) -> bool:
+        has_long_runs = any(move.run >= _LONG_RUN for move in self.moves)
+        return self.is_padded and self.dtype.bytes == 1 and has_long_runs
 
     def _moves(self) -> Iterator[Move]:
         extents = self._layer.extents
@@ -54,7 +71,7 @@ class CopyFunction(Function):
         if axis not in (1, 2):
             return [stride]
         flags = (bool(self._layer.scalars[n]) for n in ("align_corners", "half_pixel_centers"))
-        places, times = nearest_places(size, stride.count, *flags), stride.count // size
+        places, times = nearest_places(size, stride.turns, *flags), stride.turns // size
         if not np.array_equal(places, np.arange(size).repeat(times)):
             return [stride._replace(places=tuple(places.tolist()))]
         return [Stride(size, stride.source, stride.output * times), Stride(times, 0, stride.output)]

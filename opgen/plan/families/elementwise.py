@@ -16,7 +16,7 @@ from opgen.plan.shortcuts import every_result, shortcuts
 from opgen.schedules.broadcast import EachElement, LookUp, MergedAxis, merged_axes
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.needs import AS_A_LAYER
-from opgen.schedules.quantized import RoundedQuotients, ScaledTerms
+from opgen.schedules.quantized import RoundedQuotients, ScaledTerms, StraightLine
 from opgen.schedules.schedule import Candidate, Need, until_served
 from opgen.schema.families.elementwise import ElementwiseOperator
 from opgen.status import Status
@@ -98,19 +98,28 @@ class ElementwiseFunction(Function):
         return is_bytes and core is not None and core.instructions == "helium"
 
     @property
+    def uses_epilogue(self) -> bool:
+        """Whether its results take the last steps of a convolution's."""
+        schedule = self.schedules[0]
+        saturates = isinstance(schedule, StraightLine | RoundedQuotients)
+        is_tuned = self.project.target.products is not None and self.result_dtype.name == "int8"
+        return isinstance(schedule, ScaledTerms) or (saturates and is_tuned)
+
+    @property
     def includes(self) -> tuple[str, ...]:
-        if not self.layer:
-            return ("broadcast",)
-        if isinstance(self.schedules[0], ScaledTerms):
-            return ("products", "requantize")
-        return ("requantize",) * self.operator.requantizes
+        wanted = {
+            "broadcast": not self.layer,
+            "products": self.uses_epilogue,
+            "requantize": self.operator.requantizes or self.uses_epilogue,
+        }
+        return tuple(filter(wanted.get, wanted))
 
     @property
     def vector_lanes(self) -> list[Lanes]:
-        lanes = widest_lanes(self.project.target, self.result_dtype, indexed=False)
-        core = self.project.target.products
-        has_vectors = core is not None and core.instructions != "plain"
-        return [lanes] if has_vectors and "products" in self.includes else []
+        target = self.project.target
+        if self.uses_epilogue and target.products and target.products.instructions != "plain":
+            return [widest_lanes(target, self.result_dtype, indexed=False)]
+        return []
 
     @property
     def bounds(self) -> tuple[int, int]:
