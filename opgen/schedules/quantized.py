@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,16 +14,13 @@ from opgen.requantization import Integers, Requantization
 from opgen.schedules.schedule import Candidate, Need
 
 _SHIFTS = range(23, 1, -1)
-# How much finer the second weights are, and how far apart those that are tried.
-FINE_BITS, _FINE_STEP = 8, 48
 _NEIGHBOURS = sorted(range(-3, 4), key=abs)
 
 
 class Line(NamedTuple):
-    """(weights . inputs + (fine . inputs >> FINE_BITS) + offset) >> shift, within 32 bits."""
+    """(weights . inputs + offset) >> shift, within 32 bits."""
 
     weights: tuple[int, ...]
-    fine: tuple[int, ...]
     offset: int
     shift: int
 
@@ -85,7 +83,7 @@ def fit_line(
 ) -> Line | None:
     """A line that gives all these results, once it is clamped to `low` and `high`.
 
-    Rounding noise may put no line between the results. Most have one near the true `slopes`.
+    The roundings leave about one sum in twelve with none. The rest have one near the true `slopes`.
     """
     exact = np.array(slopes) @ points
     # Each result bounds the offset from below and from above, unless it is clamped there.
@@ -98,23 +96,19 @@ def fit_line(
     # Only the tightest bounds can matter, so the search tries just those.
     slack = 2.0 ** (13 - shift)
     tight = (floors >= floors.max() - slack) | (ceilings <= ceilings.min() + slack)
-    for step in (1 << FINE_BITS, _FINE_STEP):
-        nearest = [round(slope * 2 ** (shift + FINE_BITS) / step) for slope in slopes]
-        for moves in itertools.product(_NEIGHBOURS, repeat=len(slopes)):
-            tried = (np.array(nearest) + moves) * step
-            weights, fine = (tuple(part.tolist()) for part in np.divmod(tried, 1 << FINE_BITS))
-            line = Line(weights, fine, 0, shift)
-            if _placed(line, points[:, tight], results[tight], low, high) and (
-                placed := _placed(line, points, results, low, high)
-            ):
-                return placed
+    nearest = [round(slope * 2**shift) for slope in slopes]
+    few = points[:, tight], results[tight]
+    for moves in itertools.product(_NEIGHBOURS, repeat=len(slopes)):
+        line = Line(tuple(map(operator.add, nearest, moves)), 0, shift)
+        if _placed(line, *few, low, high) and (found := _placed(line, points, results, low, high)):
+            return found
     return None
 
 
 def _placed(line: Line, points: Integers, results: Integers, low: int, high: int) -> Line | None:
     """With an offset that gives each result, if there is one. This is the proof."""
-    sums = np.array(line.weights) @ points + (np.array(line.fine) @ points >> FINE_BITS)
-    room = 2**31 - 1 - int((np.abs(line.weights) @ np.abs(points)).max()) - 2**10
+    sums = np.array(line.weights) @ points
+    room = 2**31 - 1 - int((np.abs(line.weights) @ np.abs(points)).max())
     needed = (results << line.shift) - sums
     least = int(needed.max(where=results > low, initial=-room))
     most = int((needed + (1 << line.shift) - 1).min(where=results < high, initial=room))

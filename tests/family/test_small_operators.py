@@ -9,13 +9,20 @@ from opgen.reference import elementwise
 from opgen.schedules.quantized import split_reciprocal
 
 from support.projects import library_of, run_cli, write_project
-from support.small_operators import layer, pair_layers, scale, small_layers, sum_arguments
+from support.small_operators import (
+    around_halves,
+    layer,
+    named,
+    pair_layers,
+    scale,
+    small_layers,
+    sum_arguments,
+)
 from support.strict import assert_strict_and_exact
 
 
 def loaded(folder, *layers, **keys):
-    named = [each | {"name": f"layer{number}"} for number, each in enumerate(layers)]
-    return opgen.load(write_project(folder, layers=named, **keys))
+    return opgen.load(write_project(folder, layers=named(layers), **keys))
 
 
 def test_each_layer_is_exact(tmp_path):
@@ -38,9 +45,8 @@ def test_shortcuts_hold_for_every_pair_of_bytes(tmp_path, rounding):
 
 
 def test_a_float_rounds_as_its_quotient_does_round_every_half(tmp_path):
-    halves = (np.arange(-140, 140, dtype=np.float32) + 0.5) * np.float32(0.0173)
-    x = (halves.view(np.int32)[:, None] + np.arange(-2, 3, dtype=np.int32)).view(np.float32)
-    kernels = loaded(tmp_path, layer("quantize", [280, 5], "float32", scale=0.0173, zero_point=3))
+    x = around_halves(0.0173)
+    kernels = loaded(tmp_path, layer("quantize", [x.size], "float32", scale=0.0173, zero_point=3))
     assert np.array_equal(kernels.layer0(x), elementwise.quantize(x, 0.0173, 3))
     odd = np.float32([-2.5, -0.5, 0.49999997, 0.5, 1e30, -np.inf, np.nan])
     assert kernels.quantize(odd, 1, 3).tolist() == [0, 2, 3, 4, 127, -128, 3]

@@ -2,7 +2,7 @@
 
 #include "opgen_begin.h"
 
-#include <string.h>
+#include "opgen_bytes.h"
 
 #include "opgen_i8.h"
 #include "opgen_shape.h"
@@ -14,9 +14,9 @@ opgen_status opgen_border(const int8_t *input, int8_t *output)
     if ((input == NULL) || (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    (void)memset(output, 251, 126u);
+    fill_bytes(output, 251, 126u);
     for (size_t i0 = 0u; i0 < 4u; ++i0) {
-        (void)memcpy(&output[24u + (i0 * 21u)], &input[(i0 * 15u)], 15u);
+        copy_bytes(&output[24u + (i0 * 21u)], &input[(i0 * 15u)], 15u);
     }
     return OPGEN_OK;
 }

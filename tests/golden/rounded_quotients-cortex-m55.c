@@ -3,8 +3,12 @@
 #define OPGEN_FLOAT_CODE
 #include "opgen_begin.h"
 
+#include "opgen_products.h"
+#include "opgen_requantize.h"
+
 #include "opgen_f32.h"
 #include "opgen_shape.h"
+#include "opgen_vec_i8.h"
 
 EXACT_FLOATS_BEGIN
 
@@ -49,8 +53,9 @@ static inline int8_t element_of_to_bytes(float self)
     } else {
         /* A NaN gives the zero point. */
     }
-    const int32_t nearest = ((halves + (halves >> 31) + 1) >> 1) - 3;
-    return (int8_t)((nearest < -128) ? -128 : ((nearest > 127) ? 127 : nearest));
+    const int32_t offset = (2 * -3) + 1;
+    const int32_t nearest = (halves + (halves >> 31) + offset) >> 1;
+    return word_saturated(nearest);
 }
 
 #endif

@@ -2,10 +2,12 @@
 
 #include "opgen_begin.h"
 
+#include "opgen_products.h"
 #include "opgen_requantize.h"
 
 #include "opgen_i8.h"
 #include "opgen_shape.h"
+#include "opgen_vec_i8.h"
 
 #if defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && !defined(OPGEN_PLAIN_VECTORS)
 static inline void row_of_add(const int8_t *input, const int8_t *other, int8_t *output,
@@ -15,9 +17,9 @@ static inline void row_of_add(const int8_t *input, const int8_t *other, int8_t *
         "wlstp.32 lr, %[count], 2f; 1:\n"
         "vldrb.s32 q0, [%[input]], #4\n"
         "vdup.32 q1, %[other]\n"
-        "vmul.i32 q2, q0, %[weight0]\n"
-        "vmla.s32 q2, q1, %[weight1]\n"
-        "vadd.i32 q0, q2, %[offset0]\n"
+        "vmul.i32 q0, q0, %[weight0]\n"
+        "vmla.s32 q0, q1, %[weight1]\n"
+        "vadd.i32 q0, q0, %[offset0]\n"
         "vshr.s32 q0, q0, #22\n"
         "vqmovnb.s32 q0, q0\n"
         "vqmovnb.s16 q0, q0\n"
@@ -35,8 +37,10 @@ static inline void row_of_add(const int8_t *input, const int8_t *other, int8_t *
 /* With these constants, this is exact for every input. */
 static inline int8_t element_of_add(int8_t self, int8_t other)
 {
-    const int32_t sum = ((int32_t)self * 5733183) + ((int32_t)other * 4357718);
-    const int32_t scaled = (sum - 207073400) >> 22;
+    int32_t sum = -207073400 + ((int32_t)self * 5733183);
+    PIN(sum);
+    sum += ((int32_t)other * 4357718);
+    const int32_t scaled = sum >> 22;
     return (int8_t)((scaled < -128) ? -128 : ((scaled > 90) ? 90 : scaled));
 }
 

@@ -98,6 +98,16 @@ def other_layers(seed):
     yield layer("resize_nearest", [1, 5, 4, 2], "int16", size=[3, 7], align_corners=True)
 
 
-def small_layers(seed):
-    layers = [*pair_layers(seed, 15), *other_layers(seed)]
+def named(layers):
     return [keys | {"name": f"layer{number}"} for number, keys in enumerate(layers)]
+
+
+def small_layers(seed):
+    return named([*pair_layers(seed, 15), *other_layers(seed)])
+
+
+def around_halves(step):
+    """The five floats nearest to each of 520 halves of a step."""
+    halves = (np.arange(-260, 260, dtype=np.float32) + 0.5) * np.float32(step)
+    bits = halves.view(np.int32)[:, None] + np.arange(-2, 3, dtype=np.int32)
+    return bits.view(np.float32).ravel()
