@@ -1,6 +1,6 @@
 """What the operators' references say about a graph. Arrays have their tensors' own shapes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -33,16 +33,37 @@ def node_output(
 def model_runs(
     model: Model, calls: Iterable[Sequence[Array]], rounding: Rounding
 ) -> Iterator[Values]:
-    """Every tensor's values in each run after a reset. A call has an array for each input."""
-    graph = model.graph
-    kept: Mapping[Tensor, Array] = {state.before: state.initial for state in graph.states}
+    """Every tensor's values in each run after a reset. A call has an array for each input.
+
+    Whatever the model's file also has comes from the file's own nodes, so no pass is trusted.
+    """
+    stored = model.stored
+    kept: Values = {}
+    truth: Values = {}
     for inputs in calls:
-        values = {**kept, **dict(zip(graph.inputs, inputs, strict=True))}
-        for node in graph.nodes:
-            operands = [values[t] if t.values is None else t.values for t in node.inputs]
-            values[node.output] = node_output(node, model.layers.get(node), operands, rounding)
-        kept = {state.before: values[state.after] for state in graph.states}
-        yield values
+        if stored:
+            truth = _run(stored, inputs, truth, {}, rounding)
+            ends = zip(model.graph.outputs, stored.graph.outputs, strict=True)
+            truth |= {ours: truth[theirs] for ours, theirs in ends}
+        yield (kept := _run(model, inputs, kept, truth, rounding))
+
+
+def _run(
+    model: Model, inputs: Sequence[Array], last: Values, truth: Values, rounding: Rounding
+) -> Values:
+    graph = model.graph
+    values = {tensor: tensor.values for tensor in graph.uses if tensor.values is not None}
+    values |= {s.before: last[s.after] if last else s.initial for s in graph.states}
+    values |= zip(graph.inputs, inputs, strict=True)
+    for node in graph.nodes:
+        if (output := truth.get(node.output)) is None:
+            operands = [values[tensor] for tensor in node.inputs]
+            output = node_output(node, model.layers.get(node), operands, rounding)
+        if excerpt := graph.excerpts.get(node.output):
+            output = output.copy()
+            output[..., excerpt.ours] = truth[excerpt.whole][..., excerpt.theirs]
+        values[node.output] = output
+    return values
 
 
 def random_values(tensor: Tensor, rng: np.random.Generator) -> Array:

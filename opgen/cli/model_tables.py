@@ -47,7 +47,11 @@ def explain_model(plan: ModelPlan) -> Table:
         row["offset"] = plan.arena.tensors[node.output]
         row["scratch"] = (function and function.scratch_bytes) or 0
         row["live"] = plan.arena.live[node]
-    return {"name": plan.symbol, "arena": plan.arena.bytes, "nodes": rows}
+    passes = [
+        {"pass": c.name, "node": c.origin.index, "kind": c.origin.kind, "change": c.text}
+        for c in plan.graph.changes
+    ]
+    return {"name": plan.symbol, "arena": plan.arena.bytes, "nodes": rows, "passes": passes}
 
 
 def bench_models(
@@ -100,6 +104,8 @@ def print_model(table: Table) -> None:
     keys = [key for key in _HEADINGS if any(row.get(key) is not None for row in rows)]
     cells = [[_cell(row.get(key)) for key in keys] for row in rows]
     print_table(table["name"], [_HEADINGS[key] for key in keys], cells)
+    if changes := table.get("passes"):
+        print_table("passes", [*changes[0]], [[*map(_cell, c.values())] for c in changes])
     click.echo(f"The arena takes {table['arena']:,} bytes of RAM.")
 
 

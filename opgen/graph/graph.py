@@ -1,8 +1,9 @@
 """Nodes, and the tensors between them. Each tensor is written once, by one node."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -100,14 +101,50 @@ class State:
     initial: Array
 
 
+@dataclass(frozen=True)
+class Change:
+    """What the pass called `name` did to a node, for `opgen explain`."""
+
+    name: str
+    origin: Origin
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """A tensor's channels `ours` are the channels `theirs` of `whole`, a tensor of the file."""
+
+    whole: Tensor
+    ours: Array
+    theirs: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """The nodes are in the order in which they run."""
+    """The nodes are in the order in which they run.
+
+    A pass keeps a tensor only if it keeps its values, since `opgen test` holds it to the file's.
+    """
 
     inputs: tuple[Tensor, ...]
     nodes: tuple[Node, ...]
     outputs: tuple[Tensor, ...]
     states: tuple[State, ...] = ()
+    changes: tuple[Change, ...] = ()
+    excerpts: Mapping[Tensor, Excerpt] = field(default_factory=dict)
+
+    def changed(self, nodes: Iterable[Node], changes: Iterable[Change]) -> "Graph":
+        return replace(self, nodes=(*nodes,), changes=(*self.changes, *changes))
+
+    @cached_property
+    def writers(self) -> dict[Tensor, Node]:
+        return {node.output: node for node in self.nodes}
+
+    @cached_property
+    def uses(self) -> Counter[Tensor]:
+        """How often each tensor is read: by nodes, by the caller, and by the next run."""
+        read = (tensor for node in self.nodes for tensor in node.inputs)
+        return Counter((*read, *self.outputs, *(state.after for state in self.states)))
 
     @cached_property
     def _viewed(self) -> dict[Tensor, Tensor]:

@@ -9,9 +9,11 @@ from pydantic import ValidationError
 
 from opgen.errors import ArgumentError, FileError, InputError
 from opgen.graph import passes
-from opgen.graph.graph import Graph, Node, Origin, State, Tensor
+from opgen.graph.graph import Array, Graph, Node, Origin, State, Tensor
+from opgen.graph.pipeline import prepared
 from opgen.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
 from opgen.model_oracle import node_output
+from opgen.rounding import Rounding
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
@@ -73,24 +75,42 @@ class Builder:
         graph = passes.without_unread(whole)
         self._need(graph.last_reads)
         self._check(graph)
-        graph = passes.with_stored_states(passes.with_own_outputs(graph))
-        graph = passes.in_place(graph, self._allows)
-        return Model(self.file, graph, self._named_layers(graph))
+        stored = Model(self.file, graph, {n: self.layer(n) for n in graph.nodes if n.is_layer})
+        graph = prepared(graph, self, self.file.passes)
+        return Model(self.file, graph, self._named_layers(graph), stored)
+
+    @property
+    def rounding(self) -> Rounding:
+        return self.project.rounding
+
+    def layer(self, node: Node) -> Layer:
+        if node not in self._layers:
+            self._layers[node] = self._layer(node)
+        return self._layers[node]
+
+    def allows(self, node: Node) -> bool:
+        try:
+            self.layer(node)
+        except ArgumentError:
+            return False
+        return True
+
+    def output(self, node: Node, inputs: Sequence[Array]) -> Array:
+        return node_output(node, self.layer(node) if node.is_layer else None, inputs, self.rounding)
 
     def _add(self, node: Node) -> None:
         for tensor in (*node.inputs, node.output):
             check_tensor(tensor)
         self._count_constants(sum(array.nbytes for array in node.constants.values()))
         if node.is_layer:
-            self._layers[node] = self._layer(node)
+            self.layer(node)
         elif not 0 <= node.start <= node.inputs[0].count - node.output.count:
             raise InputError(f"its output, {node.output}, is no part of its input")
         elif node.inputs[0].dtype != node.output.dtype:
             raise InputError(f"its input is {node.inputs[0]}, and its output {node.output}")
         constants = [tensor.values for tensor in node.inputs if tensor.values is not None]
         if len(constants) == len(node.inputs):
-            values = node_output(node, self._layers.get(node), constants, self.project.rounding)
-            self.fold(node.output, replace(node.output, values=values))
+            self.fold(node.output, replace(node.output, values=self.output(node, constants)))
         else:
             self._nodes.append(node)
 
@@ -115,13 +135,6 @@ class Builder:
                 raise InputError(cause)
         return layer
 
-    def _allows(self, node: Node) -> bool:
-        try:
-            self._layers[node] = self._layer(node)
-        except ArgumentError:
-            return False
-        return True
-
     def _named_layers(self, graph: Graph) -> dict[Node, Layer]:
         """Nodes that compute the very same have one layer."""
         alike: dict[object, Layer] = {}
@@ -132,7 +145,7 @@ class Builder:
             if (key := repr((node.op, sorted(node.keys.items()), digests))) not in alike:
                 name = f"{self.file.name}_node{node.origin.index}"
                 names.add(name := f"{name}_{len(names)}" if name in names else name)
-                alike[key] = replace(self._layers[node], name=name)
+                alike[key] = replace(self.layer(node), name=name)
             layers[node] = alike[key]
         return layers
 

@@ -21,6 +21,7 @@ class ModelFile:
     name: str
     path: Path
     line: int | None = None
+    passes: bool = True
 
     def error(self, cause: str) -> FileError:
         return FileError(self.path, None, cause)

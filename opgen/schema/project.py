@@ -72,6 +72,8 @@ class Model:
     file: ModelFile
     graph: Graph
     layers: Mapping[Node, Layer]
+    # The same model as its file has it, before any pass.
+    stored: "Model | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +171,7 @@ def project_of(document: Document, file: ProjectFile, target: str | None = None)
     for number, model in enumerate(file.models):
         path = document.path.parent / model.file
         where = None if is_model(document.path) else document.line(("models", number))
-        model_files.append(ModelFile(model.name or default_name(path), path, where))
+        model_files.append(ModelFile(model.name or default_name(path), path, where, model.passes))
     return Project(
         catalog=catalog,
         target=chosen,

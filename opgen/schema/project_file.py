@@ -142,6 +142,7 @@ class ModelEntry(Model):
         None, description="Its functions start with <prefix>_<name>. Default: the file's stem."
     )
     file: str = Field(min_length=1, description="A quantized .tflite, relative to this file.")
+    passes: StrictBool = Field(True, description="false compiles each node as the file has it.")
 
 
 class ProjectFile(FileModel):

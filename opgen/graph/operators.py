@@ -1,0 +1,32 @@
+"""What a pass may ask about a node's operator."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from opgen.geometry import Geometry
+from opgen.graph.graph import Array, Node
+from opgen.rounding import Rounding
+
+
+class Resolved(Protocol):
+    """A node's keys and constants, with their defaults filled in."""
+
+    @property
+    def geometry(self) -> Geometry: ...
+    @property
+    def scalars(self) -> Mapping[str, float]: ...
+    @property
+    def constants(self) -> Mapping[str, Array]: ...
+
+
+class Operators(Protocol):
+    @property
+    def rounding(self) -> Rounding: ...
+
+    def layer(self, node: Node) -> Resolved: ...
+
+    def allows(self, node: Node) -> bool:
+        """Whether its operator takes these keys and constants."""
+
+    def output(self, node: Node, inputs: Sequence[Array]) -> Array:
+        """By the operator's reference."""

@@ -1,0 +1,25 @@
+"""The passes that a model goes through, in order."""
+
+from collections.abc import Callable
+
+from opgen.graph import passes
+from opgen.graph.graph import Graph
+from opgen.graph.operators import Operators
+
+Pass = Callable[[Graph, Operators], Graph]
+
+# Each keeps the outputs for every input. `passes: false` leaves them out.
+LESS_WORK: tuple[Pass, ...] = ()
+# These see the copies of outputs and states, and the nodes that run in place.
+LESS_RAM: tuple[Pass, ...] = ()
+
+
+def prepared(graph: Graph, operators: Operators, optimizes: bool) -> Graph:
+    """Ready for its arena to be planned."""
+    for each in LESS_WORK if optimizes else ():
+        graph = passes.without_unread(each(graph, operators))
+    graph = passes.with_stored_states(passes.with_own_outputs(graph))
+    graph = passes.in_place(graph, operators.allows)
+    for each in LESS_RAM if optimizes else ():
+        graph = each(graph, operators)
+    return graph
