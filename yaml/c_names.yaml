@@ -36,7 +36,7 @@ private:
     sums_load_in_order, sums_of, sums_scaled, taps_before, word_add, word_add_first, word_add_pair,
     word_add_pair_in_place, word_add_second, word_add_seconds, word_fraction, word_halved,
     word_high, word_load, word_offset, word_output, word_saturated, word_scaled, word_scaled_any,
-    word_scaled_signed, word_scaled_up]
+    word_scaled_signed, word_scaled_up, word_on_line, word_separate, word_view]
 
 # What every type's header declares, and what every vector's does, by the folder of its template.
 # <prefix>_names.h has the preprocessor end each in its type.

@@ -101,6 +101,10 @@ product_tiles-cortex-m4:
   {target: cortex-m4, layers: [{name: conv, op: quantized_conv2d, dtype: int8, shape: [1, 3, 5, 8], constants: [4, 3, 3, 3], padding: same, output_zero_point: -128}]}
 product_tiles-cortex-m55:
   {target: cortex-m55, layers: [{name: conv, op: quantized_conv1d, dtype: int8, shape: [1, 8, 6], constants: [11, 3, 8]}]}
+product_tiles-cortex-m0:
+  {target: cortex-m0, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [1, 5], constants: [5, 5]}]}
+product_tiles-rv32imc:
+  {target: rv32imc, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [2, 2], constants: [4, 2], output_zero_point: -128}]}
 product_tiles-portable:
   {target: portable, optimize: size, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [2, 6], constants: [5, 6]}]}
 product_windows-portable:

@@ -11,13 +11,14 @@ from opgen.schedules.product.dsp.tile import DspTile, ShallowDspTile
 from opgen.schedules.product.helium import HeliumTile
 from opgen.schedules.product.plain import PlainTile
 from opgen.schedules.product.problem import Problem
+from opgen.schedules.product.scalar import ScalarTile
 from opgen.schedules.product.tile import Tile, split
 from opgen.schedules.schedule import Candidate, Need
 from opgen.schema.targets import Products
 from opgen.symbolic.loops import Loop, countdown
 
 # Best first. The last serves every layer.
-TILES: tuple[type[Tile], ...] = (HeliumTile, ShallowDspTile, DspTile, PlainTile)
+TILES: tuple[type[Tile], ...] = (HeliumTile, ShallowDspTile, DspTile, ScalarTile, PlainTile)
 
 
 @dataclass(frozen=True, kw_only=True)
