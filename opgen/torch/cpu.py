@@ -67,7 +67,8 @@ def _prepare(project: Project, call: Call, arguments: Arguments) -> _Run:
     variant, extents, operator = call.variant, call.extents, call.variant.operator
     shared, function = _compiled(project, call.served_by)
     entry = shared.function(f"{function.symbol}_threaded")
-    params, scalars = [], []
+    params: list[Any] = []
+    scalars: list[Any] = []
     if function.params and not function.layer:
         params.append(
             shared.ffi.new(f"{function.params.c_type} *", function.params.values(extents))
