@@ -16,7 +16,7 @@ from opgen.schedules.copies import Stride, plan_move, steps_of
 def _pad(operation: Operation) -> list[Node]:
     source, output = operation.sources[0], operation.results[0]
     widths = _integers(operation, 1, "padding", 2 * len(source.shape))
-    value = output.encoding[1] if output.encoding and output.dtype == "int8" else 0
+    value = output.encoding[1] if output.encoding and output.element_bytes == 1 else 0
     if operation.inputs[2:] and operation.inputs[2].dtype:
         value = operation.inputs[2].values("value").ravel()[0].item()
     if not any(widths):
