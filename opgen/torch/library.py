@@ -1,8 +1,7 @@
 """Registers each operator with PyTorch's dispatcher."""
 
-import re
 import sys
-from functools import cache, partial, wraps
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -55,8 +54,6 @@ def define_operators(project: Project) -> None:
             OWNERS[operator.name] = None
         elif not earlier or earlier.operator is not operator:
             _define(operator, _BUILT_IN if operator.is_built_in else project)
-        if not operator.is_built_in:
-            _let_programs_define()
 
 
 def _define(operator: Operator, project: Project) -> None:
@@ -90,21 +87,6 @@ def _withdraw(name: str) -> None:
         OWNERS[name] = None
         if dialects := sys.modules.get("executorch.exir.dialects._ops"):
             vars(dialects.ops.edge.opgen).pop(name, None)
-
-
-@cache
-def _let_programs_define() -> None:
-    """PyTorch refuses a second schema for a name. So ours makes way when a program defines one."""
-    define = Library.define
-
-    @wraps(define)
-    def define_in_our_place(library: Library, schema: str, *args: Any, **kwargs: Any) -> Any:
-        name, overload_name = re.findall(r"(\w*)(\.\w+)?\s*(?:\(|$)", schema)[0]
-        if library.ns == NAMESPACE and overload_name in ("", ".out"):
-            _withdraw(name)
-        return define(library, schema, *args, **kwargs)
-
-    Library.define = define_in_our_place
 
 
 def _batched(operator: Operator, info: Any, in_dims: tuple[Any, ...], *args: Any) -> Any:

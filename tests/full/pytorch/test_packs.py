@@ -138,13 +138,10 @@ def test_the_example_trains_in_step_with_pytorch():
         (ours + x).sum().backward()
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
-def test_a_program_keeps_the_operator_that_it_defines_itself(tmp_path, when):
-    name = f"by_hand_{when}"
+def test_a_program_keeps_the_operator_that_it_defines_itself(tmp_path):
+    name = "by_hand"
     signature = parse_signature(f"{name}(Tensor self) -> (Tensor output)")
     project = write_pack(tmp_path, {f"{name}(Tensor self)": ("self", None)})
-    if when == "after":
-        opgen.torch.register(project)
     with torch.library._scoped_library("opgen", "FRAGMENT") as library:
         library.define(functional_schema(signature))
         library.define(out_schema(signature))
