@@ -42,10 +42,7 @@ def plan_arena(graph: Graph, scratch_bytes: Mapping[Node, int]) -> Arena:
         if scratch_bytes.get(node)
     }
     blocks = [*dict.fromkeys(block for block, _ in places.values()), *scratch.values()]
-    live = defaultdict[int, int](int)
-    for block in blocks:
-        for moment in block.moments:
-            live[moment] += block.padded
+    live = _live(blocks)
     # No one order is best for every graph. The first is perfect for a chain.
     layouts = (
         _lay_out(blocks, ceiling=max(live.values(), default=0)),
@@ -60,6 +57,20 @@ def plan_arena(graph: Graph, scratch_bytes: Mapping[Node, int]) -> Arena:
         {node: offsets[block] for node, block in scratch.items()},
         {node: live[at] for at, node in enumerate(graph.nodes)},
     )
+
+
+def live_bytes(graph: Graph) -> dict[Node, int]:
+    """Of the tensors that are in use as each node runs."""
+    live = _live({block for block, _ in _places(graph).values()})
+    return {node: live[at] for at, node in enumerate(graph.nodes)}
+
+
+def _live(blocks: Iterable[_Block]) -> dict[int, int]:
+    live = defaultdict[int, int](int)
+    for block in blocks:
+        for moment in block.moments:
+            live[moment] += block.padded
+    return live
 
 
 def _places(graph: Graph) -> dict[Tensor, tuple[_Block, int]]:

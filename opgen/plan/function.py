@@ -70,6 +70,11 @@ class Function:
         return None
 
     @property
+    def cost_of_saving(self) -> float:
+        """About what share of its time a layer adds if it `saves_scratch`."""
+        return 0
+
+    @property
     def includes(self) -> tuple[str, ...]:
         """Further private headers: each `x` is templates/library/x.h.j2, as <prefix>_x.h."""
         return ()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from opgen.graph.arena import ALIGNMENT, Arena, plan_arena
+from opgen.graph.arena import ALIGNMENT, Arena, live_bytes, plan_arena
 from opgen.graph.graph import Array, Graph, Node, Tensor
 from opgen.plan.c_types import literal
 from opgen.plan.function import Function, Parameter, plan_function
@@ -13,6 +13,8 @@ from opgen.schema.project import Model, Project
 from opgen.schema.types import DType
 
 MOST_ARENA_BYTES = 2**28
+# A smaller share of the arena is not worth any time, nor code that nodes no longer share.
+_LEAST_SAVING = 1 / 16
 # Positions among the entries of a model.
 RESET, RUN, FIRST_STEP = range(3)
 
@@ -85,9 +87,7 @@ class ModelPlan:
 
     @cached_property
     def functions(self) -> tuple[Function, ...]:
-        project = replace(self.project, parts=False)
-        layers = dict.fromkeys(self.model.layers.values())
-        return tuple(plan_function(project, layer.variant, layer) for layer in layers)
+        return tuple(dict.fromkeys(self._function_of.values()))
 
     @cached_property
     def shared_code(self) -> list[SharedCode]:
@@ -160,8 +160,21 @@ class ModelPlan:
 
     @cached_property
     def _function_of(self) -> dict[Node, Function]:
-        functions = {function.layer: function for function in self.functions}
-        return {node: functions[layer] for node, layer in self.model.layers.items()}
+        """A node saves scratch if that takes a greater share off the arena than it adds in time."""
+        project, layers = replace(self.project, parts=False), self.model.layers
+        functions = {
+            layer: plan_function(project, layer.variant, layer) for layer in layers.values()
+        }
+        live = live_bytes(self.graph)
+        least, work = max(live.values(), default=0), sum(a.extents.reads for a in layers.values())
+        for node, layer in layers.items():
+            function = functions[layer]
+            needed = live[node] + (function.scratch_bytes or 0)
+            slowdown = function.cost_of_saving * layer.extents.reads / work
+            if needed - least > needed * max(slowdown, _LEAST_SAVING):
+                lean = plan_function(project, layer.variant, replace(layer, saves_scratch=True))
+                functions[layer] = min(function, lean, key=lambda each: each.scratch_bytes or 0)
+        return {node: functions[layer] for node, layer in layers.items()}
 
     def _step(self, node: Node) -> Step:
         operands = [

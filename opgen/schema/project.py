@@ -54,6 +54,8 @@ class Layer:
     node: int | None = None
     constants_file: Path | None = None
     node_op: NodeOpName | None = None
+    # Set for a model's node whose scratch would enlarge the arena.
+    saves_scratch: bool = False
 
     @property
     def geometry(self) -> Geometry:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -32,7 +33,7 @@ class ConvolutionFunction(Function):
 
     @cached_property
     def problem(self) -> Problem:
-        return layer_problem(self._layer.geometry)
+        return replace(layer_problem(self._layer.geometry), saves_scratch=self._layer.saves_scratch)
 
     @cached_property
     def sums(self) -> WeightedSums:
@@ -47,7 +48,11 @@ class ConvolutionFunction(Function):
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
         problem = self.problem if self.project.optimize == "speed" else any_problem()
         sums = [layer.sums for layer in layers]
-        return until_served(product_schedules(problem, self.project.target.products, sums))
+        found = product_schedules(problem, self.project.target.products, sums)
+        if self.problem.saves_scratch and self.problem.pixels == 1:
+            # One pixel's patch often lies in the input, where a tile that does not pack reads it.
+            found = (each for each in found if not (each.code and each.code.tile.packs))
+        return until_served(found)
 
     @property
     def code(self) -> ProductCode:
@@ -74,6 +79,11 @@ class ConvolutionFunction(Function):
         if self.takes_scalars:
             return None
         return 0 if self.is_empty else self.code.scratch_bytes(self.problem)
+
+    @property
+    def cost_of_saving(self) -> float:
+        """A plain tile in place of one that packs, or else only more calls of the same tile."""
+        return 3 if self.problem.pixels == 1 else 0.1
 
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:
         """Random inputs then give outputs across the int8 range."""

@@ -68,6 +68,8 @@ class Problem:
     outputs: Term
     rows: Direction
     columns: Direction
+    # Whether to take the least scratch, at some cost in speed.
+    saves_scratch: bool = False
 
     @property
     def is_fixed(self) -> bool:

@@ -91,7 +91,7 @@ class Tile(ABC):
     def block(self) -> int:
         """How many tiles' inputs are gathered for one call of `multiply`."""
         depth, outputs = self.depth, self.problem.outputs
-        if not isinstance(depth, int) or not isinstance(outputs, int):
+        if self.problem.saves_scratch or not (isinstance(depth, int) and isinstance(outputs, int)):
             return 1
         enough = self.worth_a_call // (self.pixels * depth * outputs)
         return max(min(enough, _BLOCK_BYTES // self.scratch_for(self.pixels, depth)), 1)

@@ -6,6 +6,7 @@ import pytest
 import opgen
 from opgen.model_oracle import model_runs
 from opgen.models.compiling import load_project
+from opgen.plan.library import plan_library
 from opgen.testing import assert_conforms
 
 from support.networks import Network, micro_outputs, options, random_calls
@@ -109,6 +110,16 @@ def test_an_elementwise_node_overwrites_only_what_nothing_reads_later(tmp_path):
     total = net.fresh("ADD", [net.fresh("RELU", [x]), x], options("Add"))
     (model,) = assert_equals_micro(tmp_path, net.finish(total)).project.models
     assert [node.in_place for node in model.graph.nodes] == [False, True]
+
+
+def test_a_cheap_node_does_not_enlarge_the_arena_with_its_scratch(tmp_path):
+    """Packing its input would take twice that input's bytes."""
+    net = Network()
+    y = net.depthwise(net.input((1, 16, 16, 1)), kernel=5, multiplier=8)
+    path = saved(tmp_path, net.finish(net.linear(y, 2)))
+    (plan,) = plan_library(load_project(path, "cortex-m4")).models
+    assert plan.arena.bytes == 16 * 16 * (1 + 8)
+    assert_conforms(path, target="cortex-m4", cases=0)
 
 
 def test_the_references_of_random_graphs(tmp_path):
