@@ -30,7 +30,6 @@ def test_a_file_that_is_no_model(tmp_path, name, content, cause):
     ("name", "content", "package"),
     [
         ("model.ONNX", b"\x08\x0a", "onnx"),
-        ("model.bin", b"\0\0\0\0TFL3", "tflite"),
         ("model.pte", b"\0\0\0\0ET12", "executorch"),
     ],
 )

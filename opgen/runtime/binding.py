@@ -36,7 +36,7 @@ class Kernels:
         }
         self.layers = {layer.name: _LayerBinding(self, layer) for layer in project.layers}
         self.models = {model.file.name: ModelBinding(project, model) for model in project.models}
-        self._functions = {**self.layers, **self.models, **self._functions}
+        self._functions = {**self.layers, **self._functions, **self.models}
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         functions = vars(self).get("_functions", {})

@@ -214,8 +214,8 @@ def any_problem() -> Problem:
     def direction(axis: str) -> Direction:
         return Direction(*(field(f"{axis}_{each.name}") for each in fields(Direction)))
 
-    counts = {name: field(name) for name in _COUNTS}
-    return Problem(**counts, rows=direction("rows"), columns=direction("columns"))
+    images, groups, inputs, outputs = map(field, _COUNTS)
+    return Problem(images, groups, inputs, outputs, direction("rows"), direction("columns"))
 
 
 def layer_problem(geometry: Geometry) -> Problem:

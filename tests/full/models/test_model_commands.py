@@ -193,6 +193,12 @@ def test_conformance_needs_kernels_or_layers(name):
     assert "has only models" in command(name, "net.tflite", status=2)
 
 
+def test_a_model_named_like_an_operator_keeps_its_name(folder):
+    (folder / "quantize.tflite").write_bytes(small())
+    kernels = opgen.load("quantize.tflite")
+    assert kernels.quantize is kernels.models["quantize"]
+
+
 def test_python_refuses_another_shape_or_type():
     model = opgen.load("net.tflite").net
     with pytest.raises(ArgumentError, match=r"input 0 must be int8 \[1, 4, 4, 2\], not float64"):
