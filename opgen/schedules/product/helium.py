@@ -7,7 +7,7 @@ second pass runs backwards, so each begins with the inputs that the last left in
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,11 +42,12 @@ class HeliumTile(Tile):
         core: Products | None,
         epilogue: Epilogue,
         layers: Sequence[WeightedSums],
-    ) -> Self | None:
-        if not problem.is_fixed or not all(s.requantization.may_saturate_sums for s in layers):
+    ) -> "HeliumTile | None":
+        if not all(sums.requantization.may_saturate_sums for sums in layers):
             return None
-        pixels = min(known(problem.pixels), 2)
-        return cls(problem=problem, epilogue=epilogue, pixels=pixels, channels=8)
+        if not isinstance(problem.pixels, int):
+            return SmallHeliumTile(problem=problem, epilogue=epilogue, pixels=1, channels=4)
+        return cls(problem=problem, epilogue=epilogue, pixels=min(problem.pixels, 2), channels=8)
 
     @property
     def steps(self) -> int:
@@ -95,3 +96,16 @@ class HeliumTile(Tile):
         # A load takes four multipliers, however few are left.
         table.append(np.zeros(2 if known(self.problem.outputs) % 4 else 0, np.int64))
         return {"table": np.concatenate(table).astype(np.uint32)}
+
+
+class SmallHeliumTile(HeliumTile):
+    """For any geometry. It reads each channel's weights in their own order."""
+
+    template = "primitives/helium/small_tile.j2"
+
+    def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
+        scales, (groups, outputs, _) = sums.requantization, weight.shape
+        bias = sums.bias - sums.input_zero_point * weight.sum(axis=-1).ravel()
+        rows = np.reshape([bias, scales.multiplier, scales.shift], (3, groups, outputs))
+        quads = np.pad(rows, ((0, 0), (0, 0), (0, -outputs % 4))).reshape(3, -1, 4)
+        return {"weight": weight.astype(np.int8), "scales": quads.swapaxes(0, 1).astype(np.int32)}

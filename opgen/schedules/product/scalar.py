@@ -56,9 +56,9 @@ class ScalarTile(Tile):
         assert core
         # Each pixel and word of weights takes three registers.
         room = 2 if core.registers < 24 else 4
-        pixels = room if core.high_word else 1
-        if isinstance(problem.pixels, int):
-            pixels = min(problem.pixels, 3 if pixels == 4 and problem.pixels in (6, 9) else pixels)
+        pixels = 1
+        if isinstance(problem.pixels, int) and core.high_word:
+            pixels = min(problem.pixels, room, 3 if problem.pixels in (6, 9) else room)
         tile = cls(
             problem=problem,
             epilogue=epilogue,

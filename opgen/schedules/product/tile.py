@@ -12,7 +12,7 @@ The template has these macros. `rank` is a `Rank`, and says how many pixels its 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,7 @@ class Tile(ABC):
         core: Products | None,
         epilogue: Epilogue,
         layers: Sequence[WeightedSums],
-    ) -> Self | None:
+    ) -> "Tile | None":
         """The fastest that the constants of all these layers prove exact, if there is one."""
 
     @abstractmethod
