@@ -55,7 +55,7 @@ static OUT_OF_LINE void stage_of_conv(int8_t *to, const int8_t *input, size_t fi
 {
     size_t y = first_y;
     size_t x = first_x;
-    for (size_t left = count; left != 0u; --left) {
+    for (size_t left = count; left != 0u;) {
         UNROLLED
         for (size_t row = 0u; row < 3u; ++row) {
             if ((y + row - 1u) < 5u) {
@@ -77,6 +77,7 @@ static OUT_OF_LINE void stage_of_conv(int8_t *to, const int8_t *input, size_t fi
             }
         }
         to = fill_of_conv(to, 0, 1u);
+        --left;
         ++x;
         if (x == 8u) {
             x = 0u;

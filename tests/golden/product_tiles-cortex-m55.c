@@ -64,10 +64,10 @@ static OUT_OF_LINE void multiply2_of_conv(const int8_t *patches, int8_t *output,
                 &output[pixel * 11u]);
     }
 #else
-    register int32_t zero_point __asm__("r0") = layer->output_zero_point;
+    register size_t left __asm__("r0") = tiles;
     register const uint32_t *table __asm__("r1") = first_record;
-    register const uint32_t *whole_end __asm__("r2") = &first_record[66u];
-    register size_t left __asm__("r4") = tiles;
+    register int32_t zero_point __asm__("r2") = layer->output_zero_point;
+    register const uint32_t *whole_end __asm__("r4") = &first_record[66u];
     register const int8_t *inputs __asm__("r3") = patches;
     register int8_t *outputs __asm__("r5") = output;
 #ifdef __clang__
@@ -111,7 +111,7 @@ static OUT_OF_LINE void multiply2_of_conv(const int8_t *patches, int8_t *output,
         "vldrw.u32 q2, [r1], #16; vadd.i32 q6, q6, q2; vadd.i32 q7, q7, q2\n"
         "vldrw.u32 q2, [r1], #16; vqrdmulh.s32 q4, q4, q2; vqrdmulh.s32 q5, q5, q2\n"
         "vldrw.u32 q2, [r1], #16; vqrdmulh.s32 q6, q6, q2; vqrdmulh.s32 q7, q7, q2\n"
-        "ldr r6, [sp]; movs r4, #1\n"
+        "ldrd r6, r8, [sp, #8]; movs r4, #1\n"
         "vldrb.s32 q2, [r1], #4; vqdmlah.s32 q4, q4, r4; vrshl.s32 q4, q4, q2; vqdmlah.s32 q5, q5, r4; vrshl.s32 q5, q5, q2\n"
         "vldrb.s32 q2, [r1], #4; vqdmlah.s32 q6, q6, r4; vrshl.s32 q6, q6, q2; vqdmlah.s32 q7, q7, r4; vrshl.s32 q7, q7, q2\n"
         "vqmovnb.s32 q5, q5; vqmovnt.s32 q5, q7; vqadd.s16 q5, q5, r6; vqmovnb.s16 q5, q5\n"
@@ -131,7 +131,7 @@ static OUT_OF_LINE void multiply2_of_conv(const int8_t *patches, int8_t *output,
         "vmov q5[2], q5[0], r8, r12; vmov q5[3], q5[1], r10, lr\n"
         "vldrw.u32 q2, [r1], #12; vadd.i32 q4, q4, q2; vadd.i32 q5, q5, q2\n"
         "vldrw.u32 q2, [r1], #12; vqrdmulh.s32 q4, q4, q2; vqrdmulh.s32 q5, q5, q2\n"
-        "ldr r6, [sp]; movs r4, #1; movs r0, #3; vctp.32 r0\n"
+        "ldrd r6, r8, [sp, #8]; movs r4, #1; movs r0, #3; vctp.32 r0\n"
         "vldrb.s32 q2, [r1], #4; vqdmlah.s32 q4, q4, r4; vrshl.s32 q4, q4, q2; vqdmlah.s32 q5, q5, r4; vrshl.s32 q5, q5, q2\n"
         "vqmovnb.s32 q5, q5; vqadd.s16 q5, q5, r6; vqmovnb.s16 q5, q5\n"
         "vpst; vstrbt.32 q5, [r7, #11]\n"
@@ -142,7 +142,7 @@ static OUT_OF_LINE void multiply2_of_conv(const int8_t *patches, int8_t *output,
         "addw r3, r3, #16\n"
         "addw r5, r5, #16\n"
         "addw r7, r7, #11\n"
-        "ldr r0, [sp, #12]; ldr r1, [sp, #4]; subs r0, #1; str r0, [sp, #12]; bne 1b\n"
+        "ldrd r0, r1, [sp]; subs r0, #1; str r0, [sp]; bne 1b\n"
         "pop {r0-r2, r4, r6, r7, r10, r11}\n"
         : "+r"(zero_point), "+r"(table), "+r"(whole_end), "+r"(left), "+r"(inputs), "+r"(outputs) :
                  : "r8", "r12", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", "cc",

@@ -58,7 +58,7 @@ static OUT_OF_LINE void stage_of_dense(int8_t *to, const int8_t *input, size_t f
 {
     size_t y = first_y;
     size_t x = first_x;
-    for (size_t left = count; left != 0u; --left) {
+    for (size_t left = count; left != 0u;) {
         for (size_t row = 0u; row < layer->rows_kernel; ++row) {
             if (((y * layer->rows_stride) + (row * layer->rows_dilation) -
                     layer->rows_before) < layer->rows_size) {
@@ -91,6 +91,7 @@ static OUT_OF_LINE void stage_of_dense(int8_t *to, const int8_t *input, size_t f
                         layer->columns_kernel * layer->inputs);
             }
         }
+        --left;
         ++x;
         if (x == layer->columns_outputs) {
             x = 0u;

@@ -118,6 +118,27 @@ class ProductCode:
         return quotient(columns.first_whole + columns.whole - X, rank.pixels)
 
     @property
+    def whole_windows(self) -> Patches | None:
+        """Those that the stage copies a row at a time, without looking for edges."""
+        problem = self.problem
+        if (
+            self.tile.packs
+            or not problem.is_fixed
+            or 0 in (problem.rows.whole, problem.columns.whole)
+        ):
+            return None
+        return Patches.in_input(problem)
+
+    @property
+    def unrolls_taps(self) -> bool:
+        """Whether the stage looks for the edges of many windows, which are small."""
+        rows, columns = self.problem.rows, self.problem.columns
+        are_few = self.whole_windows and 4 * known(rows.whole * columns.whole) > 3 * known(
+            self.problem.pixels
+        )
+        return self.problem.window.is_small and not are_few
+
+    @property
     def _in_stage(self) -> Patches:
         direct = self._in_input
         depth = self.tile.depth if self.problem.is_fixed else Variable("depth")

@@ -20,7 +20,7 @@ from opgen.schema.targets import Products
 from opgen.symbolic.terms import round_up
 
 # The steps that a pass writes out, in the tile that does most of the work and in any other.
-_OFTEN, _SELDOM = 4, 2
+_OFTEN, _SELDOM = 9, 3
 
 
 @dataclass(frozen=True, kw_only=True)

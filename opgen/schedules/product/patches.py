@@ -85,12 +85,16 @@ class Patches:
         if whole <= most:
             return [Stretch([], units)]
         together = max(n for n in range(1, most + 1) if in_run % n == 0)
-        named = zip(("run", "piece"), self.repeats, strict=False)
-        loops = [Loop(name, 0, count * pitch, pitch) for name, (count, pitch) in named]
-        loops.append(Loop("at", 0, in_run * unit, together * unit))
+        loops = [*self.loops, Loop("at", 0, in_run * unit, together * unit)]
         start = sum(loop.index for loop in loops)
         turn = [each.moved(start) for each in units[:together]]
         return [Stretch(loops, turn), Stretch([], units[whole:])]
+
+    @property
+    def loops(self) -> list[Loop]:
+        """Their indices add up to where a run begins."""
+        named = zip(("run", "piece"), self.repeats, strict=False)
+        return [Loop(name, 0, count * pitch, pitch) for name, (count, pitch) in named]
 
     @property
     def _starts(self) -> list[int]:

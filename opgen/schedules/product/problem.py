@@ -168,6 +168,10 @@ class Window:
         return problem.is_fixed and known(problem.depth) <= min(9 * known(problem.inputs), 36)
 
     @property
+    def is_whole(self) -> Condition:
+        return all_of(self.problem.rows.is_whole(Y), self.problem.columns.is_whole(X))
+
+    @property
     def corner(self) -> Term:
         return self._offset(0, 0)
 
