@@ -27,6 +27,18 @@ class Tensor:
     # The scale and the zero point.
     encoding: tuple[float, int] | None = None
     values: Array | None = None
+    # The model's own number for each axis of `shape`, if it numbers them otherwise.
+    dim_order: tuple[int, ...] = ()
+
+    @property
+    def axes(self) -> list[int]:
+        """The axis of `shape` for each of the model's own."""
+        return [*map((self.dim_order or range(len(self.shape))).index, range(len(self.shape)))]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The shape that the model gives it."""
+        return (*(self.shape[axis] for axis in self.axes),)
 
     @property
     def count(self) -> int:

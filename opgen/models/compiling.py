@@ -30,9 +30,9 @@ def load_project(
 
 def _compile(project: Project, file: ModelFile) -> Model:
     name, content = read_model_file(file.path, MOST_MODEL_BYTES)
-    if name != "tflite":
+    if name == "onnx":
         raise file.error(
-            f"opgen compiles only a .tflite; `opgen import` takes layers from a .{name}"
+            "opgen compiles a .tflite or a .pte; `opgen import` takes layers from ONNX"
         )
     reader = importlib.import_module(f"opgen.models.{name}_graph")
     with noticing_damage(file.path, name, reader.ERRORS):

@@ -1,29 +1,16 @@
 """Walks an ExecuTorch (.pte) program, and hands each kernel call to its reader."""
 
-import logging
 import re
 from collections import Counter
 from pathlib import Path
 
-from opgen.extras import needs_extra
-from opgen.models.flatbuffer import DAMAGE, StrictBytes
+from opgen.models.flatbuffer import DAMAGE
 from opgen.models.kinds import PRODUCTS, Kind, kind_of, sounds_importable
+from opgen.models.pte_node import Method, Node, read_program, schema
+from opgen.models.pte_readers import reader_of
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import served_names
-
-# Importing ExecuTorch logs warnings about GPU libraries, which would bury opgen's own.
-_silenced = logging.root.manager.disable
-logging.disable(logging.WARNING)
-try:
-    with needs_extra("executorch", "Reading a .pte program"):
-        from executorch.exir import schema
-        from executorch.exir._serialize._program import deserialize_pte_binary
-
-        from opgen.models.pte_node import Method, Node
-        from opgen.models.pte_readers import reader_of
-finally:
-    logging.disable(_silenced)
 
 ERRORS = DAMAGE
 
@@ -41,7 +28,7 @@ _GROUPED = (
 
 def read(content: bytes, path: Path, _batch: int | None, products: bool) -> Survey:
     survey = Survey()
-    program = deserialize_pte_binary(StrictBytes(content)).program
+    program = read_program(content).program
     for plan in program.execution_plan:
         is_main = plan.name == "forward" or len(program.execution_plan) == 1
         _read_method(method := Method(program, plan, path), is_main, products, survey)

@@ -1,5 +1,6 @@
 """A kernel call of an ExecuTorch program, with its arguments and tensors."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,17 +9,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from executorch.exir import schema
-from executorch.exir._serialize._cord import Cord
-from executorch.extension.flat_tensor.serialize.serialize import FlatTensorSerializer
 
 from opgen.errors import InputError
-from opgen.models.flatbuffer import DAMAGE
+from opgen.extras import needs_extra
+from opgen.models.flatbuffer import DAMAGE, StrictBytes
 from opgen.models.survey import Place, quote
 from opgen.models.tensors import Array, ModelTensor, array_from
 from opgen.schema.executorch import executorch_facts
 
+# Importing ExecuTorch logs warnings about GPU libraries, which would bury opgen's own.
+_silenced = logging.root.manager.disable
+logging.disable(logging.WARNING)
+try:
+    with needs_extra("executorch", "Reading a .pte program"):
+        from executorch.exir import schema as schema
+        from executorch.exir._serialize._cord import Cord
+        from executorch.exir._serialize._program import deserialize_pte_binary
+        from executorch.extension.flat_tensor.serialize.serialize import FlatTensorSerializer
+finally:
+    logging.disable(_silenced)
+
 _TYPE_NAMES = {theirs.upper(): ours for ours, theirs in executorch_facts().scalar_types.items()}
+
+
+def read_program(content: bytes) -> Any:
+    return deserialize_pte_binary(StrictBytes(content))
 
 
 class Method:

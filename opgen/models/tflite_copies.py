@@ -2,15 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-
-import numpy as np
 
 from opgen.errors import InputError
-from opgen.extents import Sizes
-from opgen.graph.graph import Node, Tensor
+from opgen.graph.graph import Node
 from opgen.models.tflite_operation import Operation, Reader
-from opgen.schedules.copies import Stride, plan_move, steps_of
 
 
 def _pad(operation: Operation) -> list[Node]:
@@ -19,10 +14,7 @@ def _pad(operation: Operation) -> list[Node]:
     value = output.encoding[1] if output.encoding and output.element_bytes == 1 else 0
     if operation.inputs[2:] and operation.inputs[2].dtype:
         value = operation.inputs[2].values("value").ravel()[0].item()
-    if not any(widths):
-        return [operation.view(source, output)]
-    arguments = {"before": widths[::2], "after": widths[1::2], "value": value}
-    return [operation.call("pad", arguments=arguments)]
+    return [operation.padded(source.shape, widths[::2], widths[1::2], value)]
 
 
 def _concatenate(operation: Operation) -> list[Node]:
@@ -31,21 +23,14 @@ def _concatenate(operation: Operation) -> list[Node]:
         raise InputError("it has a fused activation, which TFLite Micro refuses too")
     if output.dtype != "float32" and {t.encoding for t in operation.sources} != {output.encoding}:
         raise InputError("its inputs and output differ in scale or zero point")
-    return _joined(operation, [source.shape for source in operation.sources], options.Axis())
+    shapes = [source.shape for source in operation.sources]
+    return [operation.joined(operation.sources, shapes, options.Axis())]
 
 
 def _pack(operation: Operation) -> list[Node]:
     axis = _axis(operation.options("PackOptions").Axis(), len(operation.sources[0].shape) + 1)
     shapes = [(*source.shape[:axis], 1, *source.shape[axis:]) for source in operation.sources]
-    return _joined(operation, shapes, axis)
-
-
-def _joined(operation: Operation, shapes: Sequence[Sizes], dim: int) -> list[Node]:
-    if len(shapes) == 1:
-        return [operation.view(operation.sources[0], operation.results[0])]
-    others = {f"other{n if n > 1 else ''}": shape for n, shape in enumerate(shapes) if n}
-    keys = {"shape": shapes[0], "shapes": others, "arguments": {"dim": dim}}
-    return [operation.call("concatenate", operation.sources, None, None, **keys)]
+    return [operation.joined(operation.sources, shapes, axis)]
 
 
 def _slice(operation: Operation) -> list[Node]:
@@ -54,7 +39,7 @@ def _slice(operation: Operation) -> list[Node]:
     sizes = _integers(operation, 2, "size", len(source.shape))
     axes = zip(starts, sizes, source.shape, strict=True)
     picks = [range(start, whole if size == -1 else start + size) for start, size, whole in axes]
-    return [_part(operation, source, picks, operation.results[0])]
+    return [operation.part(source, picks, operation.results[0])]
 
 
 def _strided_slice(operation: Operation) -> list[Node]:
@@ -73,7 +58,7 @@ def _strided_slice(operation: Operation) -> list[Node]:
         end = ends[axis] + first * bool(options.Offset())
         pick = whole[start : None if options.EndMask() >> axis & 1 else end : steps[axis]]
         picks.append(range(first, first + 1) if options.ShrinkAxisMask() >> axis & 1 else pick)
-    return [_part(operation, source, picks, operation.results[0])]
+    return [operation.part(source, picks, operation.results[0])]
 
 
 def _split(operation: Operation) -> list[Node]:
@@ -89,29 +74,14 @@ def _split(operation: Operation) -> list[Node]:
     nodes, picks = [], list(map(range, source.shape))
     for output, ends in zip(operation.results, itertools.pairwise(edges), strict=True):
         picks[axis] = range(*ends)
-        nodes.append(_part(operation, source, picks, output))
+        nodes.append(operation.part(source, picks, output))
     return nodes
-
-
-def _part(operation: Operation, source: Tensor, picks: Sequence[range], output: Tensor) -> Node:
-    start, size, step = [p.start for p in picks], [*map(len, picks)], [p.step for p in picks]
-    steps = np.array(steps_of(source.shape), np.int64)
-    fits = all(p and p[0] >= 0 and p[-1] < n for p, n in zip(picks, source.shape, strict=True))
-    if fits and math.prod(size) == output.count and _is_one_run(size, (steps * step).tolist()):
-        return operation.view(source, output, int(steps @ start))
-    arguments = {"start": start, "size": size, "step": step}
-    return operation.call("strided_slice", [source], output, arguments=arguments)
 
 
 def _transpose(operation: Operation) -> list[Node]:
     source, rank = operation.sources[0], len(operation.sources[0].shape)
     dims = [_axis(axis, rank) for axis in _integers(operation, 1, "permutation", rank)]
-    steps = steps_of(source.shape)
-    if len({*dims}) == rank and _is_one_run(
-        [source.shape[axis] for axis in dims], [steps[axis] for axis in dims]
-    ):
-        return [operation.view(source, operation.results[0])]
-    return [operation.call("transpose", arguments={"dims": dims})]
+    return [operation.transposed(source, source.shape, dims, operation.results[0])]
 
 
 def _resize(operation: Operation) -> list[Node]:
@@ -121,10 +91,6 @@ def _resize(operation: Operation) -> list[Node]:
         arguments["align_corners"] = bool(options.AlignCorners())
         arguments["half_pixel_centers"] = bool(options.HalfPixelCenters())
     return [operation.call("resize_nearest", arguments=arguments)]
-
-
-def _is_one_run(sizes: Sequence[int], steps: Sequence[int]) -> bool:
-    return not plan_move("", map(Stride, sizes, steps, steps_of((*sizes,)))).loops
 
 
 def _integers(operation: Operation, number: int, name: str, count: int | None = None) -> list[int]:

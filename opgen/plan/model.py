@@ -152,7 +152,7 @@ class ModelPlan:
 
     def names(self) -> Iterator[str]:
         """All that it declares, but for its nodes' functions."""
-        ends = ("count", "scale", "zero_point", "shape")
+        ends = ("count", "scale", "zero_point", "shape", "dim_order")
         macros = ("arena_bytes", "nodes_h", *(f"{e.name}_{end}" for e in self.ends for end in ends))
         yield from (self.symbol, f"{self.symbol}_nodes", *self.exports)
         yield from (f"{self.symbol}_{macro}".upper() for macro in macros)

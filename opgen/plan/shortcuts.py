@@ -10,6 +10,7 @@ from opgen.oracle import reference_outputs
 from opgen.plan.function import Function
 from opgen.requantization import Requantization
 from opgen.schedules.quantized import (
+    RoundedProducts,
     RoundedQuotients,
     ScaledTerms,
     StraightLine,
@@ -29,6 +30,9 @@ def shortcuts(f: Function, form: str, bounds: tuple[int, int]) -> Iterator[Candi
         divisor = float(np.float32(scalars["scale"]))
         reach = max(abs(bound - int(scalars["zero_point"])) for bound in bounds)
         yield RoundedQuotients(divisor, split_reciprocal(divisor, reach) if gives_bytes else None)
+    elif form == "reciprocal":
+        factor = 1 / np.float32(scalars["scale"])
+        yield RoundedProducts(float(factor), int(factor.view(np.int32)))
     elif gives_bytes and f.dtype.bits == 8:
         scale, terms = _scale(f, "", int(scalars["output_zero_point"]), bounds), []
         for stem in (f"{tensor.c_name}_" for tensor in f.inputs):
@@ -58,6 +62,8 @@ def every_result(f: Function) -> tuple[Array, Array]:
     count = len(f.inputs)
     rows = np.indices((256,) * count, np.uint8).reshape(count, -1).view(f.dtype.numpy)
     inputs = dict(zip((tensor.name for tensor in f.inputs), rows, strict=True))
-    extents = f.operator.extents(f.variant, rows.shape[1:], {})
+    extents = f.operator.extents(
+        f.variant, rows.shape[1:], {**f.layer.extents.arguments(), "shapes": {}}
+    )
     outputs = reference_outputs(f.variant, extents, f.layer.scalars, inputs, f.project.rounding)
     return rows, outputs[f.operator.outputs[0].name]

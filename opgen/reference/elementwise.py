@@ -24,6 +24,34 @@ def quantize(self: Array, scale: float, zero_point: int = 0, output_dtype: str =
     return _clamped(np.trunc(steps + np.copysign(0.5, steps)) + zero_point, output_dtype)
 
 
+def quantize_per_tensor(
+    self: Array, scale: float, zero_point: int = 0, output_dtype: str = "int8"
+) -> Array:
+    """As ExecuTorch's Cortex-M backend has it. A NaN gives the zero point."""
+    with np.errstate(all="ignore"):
+        steps = np.nan_to_num(np.rint(self * (1 / np.float32(scale))).astype(np.float64))
+    return _clamped(steps + zero_point, output_dtype)
+
+
+def look_up(self: Array, table: ArrayLike) -> Array:
+    return np.asarray(np.asarray(table, np.int8)[_less(self, -128)])
+
+
+def quantized_div(
+    self: Array,
+    other: Array,
+    scale: float,
+    input_zero_point: int = 0,
+    other_zero_point: int = 0,
+    output_zero_point: int = 0,
+) -> Array:
+    """As ExecuTorch's Cortex-M backend has it. A division by zero gives the zero point."""
+    x = _less(self, input_zero_point).astype(np.float32)
+    y = _less(other, other_zero_point).astype(np.float32)
+    steps = (x / np.where(y == 0, np.float32(np.inf), y) * np.float32(scale)).astype(np.float64)
+    return _clamped(np.trunc(steps + np.copysign(0.5, steps)) + output_zero_point, self.dtype)
+
+
 def dequantize(self: Array, scale: float, zero_point: int = 0) -> Array:
     return np.asarray(_less(self, zero_point) * float(np.float32(scale)), np.float32)
 

@@ -29,13 +29,13 @@ class ModelBinding:
 
     def __call__(self, *inputs: Array) -> Any:
         if len(inputs) != len(self._graph.inputs):
-            wanted = ", ".join(map(str, self._graph.inputs))
+            wanted = ", ".join(f"{t.dtype} {list(t.sizes)}" for t in self._graph.inputs)
             raise ArgumentError(f"{self.__name__} takes ({wanted}), not {len(inputs)} arguments")
         for number, (tensor, array) in enumerate(zip(self._graph.inputs, inputs, strict=True)):
             require_array(f"input {number}", array)
-            if (array.dtype.name, array.shape) != (tensor.dtype, tensor.shape):
-                found = f"{array.dtype.name} {list(array.shape)}"
-                raise ArgumentError(f"input {number} must be {tensor}, not {found}")
+            wanted = f"{tensor.dtype} {list(tensor.sizes)}"
+            if (found := f"{array.dtype.name} {list(array.shape)}") != wanted:
+                raise ArgumentError(f"input {number} must be {wanted}, not {found}")
         with self._lock:
             outputs = self._loaded.run(inputs)
         return outputs[0] if len(outputs) == 1 else outputs
@@ -69,7 +69,8 @@ class _Loaded:
 
     def _array(self, end: End) -> Array:
         memory: Any = self._shared.ffi.buffer(self.call(end.name), end.tensor.bytes)
-        return np.frombuffer(memory, end.tensor.dtype).reshape(end.tensor.shape)
+        stored = np.frombuffer(memory, end.tensor.dtype).reshape(end.tensor.shape)
+        return stored.transpose(end.tensor.axes)
 
 
 def aligned_bytes(count: int) -> Array:

@@ -64,7 +64,8 @@ class ScaledTerms(Candidate):
 
     @property
     def fits_words(self) -> bool:
-        largest = 255 ** len(self.terms) if self.join == "*" else 2 * 255 << self.term_shift
+        product = math.prod(max(255, 128 + abs(term.zero_point)) for term in self.terms)
+        largest = product if self.join == "*" else 2 * 255 << self.term_shift
         return self.scale.fits_lanes(np.array([largest]))
 
 
@@ -76,6 +77,15 @@ class RoundedQuotients(Candidate):
     scale: float
     # The bits of two floats whose sum is 1 / scale, if multiplying by them is exact.
     reciprocal: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class RoundedProducts(Candidate):
+    nest = "rounded_products"
+    summary = "multiplies each float, and rounds it by adding a large one"
+
+    factor: float
+    factor_bits: int
 
 
 def fit_line(

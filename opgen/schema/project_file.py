@@ -141,7 +141,9 @@ class ModelEntry(Model):
     name: Identifier | None = Field(
         None, description="Its functions start with <prefix>_<name>. Default: the file's stem."
     )
-    file: str = Field(min_length=1, description="A quantized .tflite, relative to this file.")
+    file: str = Field(
+        min_length=1, description="A quantized .tflite or .pte, relative to this file."
+    )
     passes: StrictBool = Field(True, description="false compiles each node as the file has it.")
 
 

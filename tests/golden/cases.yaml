@@ -119,6 +119,8 @@ scaled_terms-cortex-m55:
   {target: cortex-m55, layers: [{name: mul, op: quantized_mul, dtype: int8, shape: [24], multiplier: 1467694783, shift: -7, input_zero_point: -128}]}
 rounded_quotients-cortex-m55:
   {target: cortex-m55, layers: [{name: to_bytes, op: quantize, shape: [30], arguments: {scale: 0.02, zero_point: -3}}]}
+rounded_products-cortex-m55:
+  {target: cortex-m55, layers: [{name: to_bytes, op: quantize_per_tensor, shape: [30], arguments: {scale: 0.02, zero_point: -3}}]}
 softmax-cortex-m4:
   {target: cortex-m4, layers: [{name: shares, op: quantized_softmax, dtype: int8, shape: [2, 12], multiplier: 1242899200, shift: 26}]}
 copy-cortex-m4:

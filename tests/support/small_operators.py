@@ -96,6 +96,17 @@ def other_layers(seed):
     yield layer("transpose", [2, 3, 4, 5], "uint8", dims=[0, 3, 1, 2])
     yield layer("resize_nearest", [2, 3, 4, 5], size=[6, 12])
     yield layer("resize_nearest", [1, 5, 4, 2], "int16", size=[3, 7], align_corners=True)
+    # What ExecuTorch's Cortex-M backend needs.
+    yield layer("quantize_per_tensor", [5, 41], "float32", scale=0.0173, zero_point=-9)
+    yield layer("quantize_per_tensor", [67], "float32", scale=1e-4, output_dtype="int16")
+    yield layer("look_up", [37], table=rng.integers(-128, 128, 256).tolist())
+    yield layer("quantized_div", [999], scale=12.5, **ends(), other_zero_point=3)
+    yield layer("quantized_mul", [99], **scale(0.002), other_zero_point=-900)
+    # The first has a straight line, and the second none.
+    for scales in (0.5, 0.25, 1), (0.031, 0.093, 0.062):
+        difference = sum_arguments(*scales)
+        difference["other_multiplier"] *= -1
+        yield layer("quantized_add", [999], **difference)
 
 
 def named(layers):

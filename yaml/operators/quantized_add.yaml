@@ -9,7 +9,7 @@ dtypes: [int8, int16]
 scalars:
   input_multiplier: {range: [0, 2147483647], status: BAD_MULTIPLIER}
   input_shift: {range: [-31, 0], status: BAD_SHIFT}
-  other_multiplier: {range: [0, 2147483647], status: BAD_MULTIPLIER}
+  other_multiplier: {range: [-2147483647, 2147483647], status: BAD_MULTIPLIER}
   other_shift: {range: [-31, 0], status: BAD_SHIFT}
   multiplier: {range: [0, 2147483647], status: BAD_MULTIPLIER}
   shift: {range: [-31, 30], status: BAD_SHIFT}

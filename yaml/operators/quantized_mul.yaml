@@ -9,7 +9,8 @@ scalars:
   multiplier: {range: [0, 2147483647], status: BAD_MULTIPLIER}
   shift: {range: [-31, 30], status: BAD_SHIFT}
   input_zero_point: {range: dtype, status: BAD_ZERO_POINT}
-  other_zero_point: {range: dtype, status: BAD_ZERO_POINT}
+  # ExecuTorch's hard swish puts its offset of 3 here.
+  other_zero_point: {range: [-32768, 32767], status: BAD_ZERO_POINT}
   output_zero_point: {range: dtype, status: BAD_ZERO_POINT}
 requantizes: true
 expression: >-

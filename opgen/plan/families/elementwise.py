@@ -129,6 +129,10 @@ class ElementwiseFunction(Function):
         return int(low), int(dtype.highest if high is None else high)
 
     @property
+    def has_floats(self) -> bool:
+        return super().has_floats or "(float)" in (self.operator.facts.expression or "")
+
+    @property
     def uses_math_library(self) -> bool:
         return not (self.looks_up or self.operator.is_built_in)
 

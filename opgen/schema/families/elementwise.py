@@ -1,12 +1,15 @@
 """Operators whose every result is an expression in one element of each input."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from opgen.errors import ArgumentError
 from opgen.extents import Extents, PlainExtents, Sizes
+from opgen.geometry import as_int
 from opgen.schema.operators import Variant
 from opgen.schema.plain import PlainFile, PlainOperator
 from opgen.schema.tensors import Tensor
@@ -21,7 +24,7 @@ class ElementwiseFile(PlainFile):
     # Whether its integer is then clamped to any activation range, and to the output's type.
     saturates: bool = False
     # The arithmetic of a built-in operator that has quicker nests than its expression.
-    form: Literal["sum", "difference", "product", "quotient"] | None = None
+    form: Literal["sum", "difference", "product", "quotient", "reciprocal"] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,10 @@ class ElementwiseOperator(PlainOperator):
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
         shapes = self.input_shapes(shape, arguments)
         result = {self.outputs[0].name: (*self.result_shape(self.outputs[0], shapes, arguments),)}
-        return PlainExtents(shapes | result, self.told_by(shapes) | self.output_arguments)
+        given = self.told_by(shapes) | self.output_arguments
+        if "table" in self.shape_arguments:
+            given["table"] = _table(arguments.get("table"))
+        return PlainExtents(shapes | result, given)
 
     def result_shape(
         self, tensor: Tensor, shapes: Mapping[str, Any], arguments: Mapping[str, Any]
@@ -85,10 +91,18 @@ class ElementwiseOperator(PlainOperator):
             yield "signature", "an elementwise operator has one result"
         for key in () if self.is_built_in else facts.model_fields_set & _BUILT_IN_KEYS:
             yield key, "only a built-in operator has this"
-        if self.shape_arguments and not facts.output_dtypes:
+        if self.shape_arguments and not self.is_built_in:
             yield "signature", f"{self.shape_arguments[0]} is not a scalar"
         for tensor in (t for t in self.tensors if (t.plane, t.role) != (t.name, "values")):
             yield "tensors", f"{tensor.name} takes only a dtype"
         has_table = len(self.inputs) == 1 and all(dtype.bits == 8 for dtype in self.dtypes)
         if not (facts.expression or facts.template or facts.form or has_table):
             yield "expression", "it is missing, and only one 8-bit input can do without"
+
+
+def _table(given: Any) -> list[int]:
+    is_list = isinstance(given, Sequence | np.ndarray)
+    table = [as_int("table", item) for item in given] if is_list else []
+    if len(table) != 256 or not -128 <= min(table) <= max(table) <= 127:
+        raise ArgumentError("table must list 256 numbers from -128 to 127", "table")
+    return table

@@ -26,12 +26,14 @@ BUILDS = [
 ]
 LONG = {"shape": [4096], "shapes": {}}
 NO_LINE, PRODUCT, LINE = (keys | LONG for keys in pair_layers(0, 3))
+TO_EVEN = layer("quantize_per_tensor", [4096], "float32", scale=0.02)
 # A layer, its nest, and its most instructions for an output and bytes of flash, on M4 and on M55.
 CEILINGS = [
     (LINE, "straight_line", (9.1, 90), (2.6, 90)),
     (NO_LINE, "scaled_terms", (22.1, 130), (5.3, 150)),
     (PRODUCT, "scaled_terms", (15.1, 90), (3.6, 100)),
     (layer("quantize", [4096], "float32", scale=0.02), "rounded_quotients", (16.1, 130), (2.3, 80)),
+    (TO_EVEN, "rounded_products", (11.1, 130), (2.1, 80)),
     (layer("quantized_softmax", [12], **scale(0.14 * 2**26)), None, (50, 740), (50, 780)),
     (layer("pad", [40, 640], before=[1, 16], after=[1, 16]), None, (0.62, 590), (0.21, 140)),
 ]
@@ -50,7 +52,11 @@ def test_strict_and_exact(tmp_path, request, target, compiler, level, keys):
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m4", "cortex-m55"])
 def test_floats_round_every_half(tmp_path, target):
     scales = np.random.default_rng(0).uniform(0.001, 0.1, 4).tolist()
-    layers = [layer("quantize", [2600], "float32", scale=s, zero_point=-128) for s in scales]
+    ops, scales = ["quantize"] * 4 + ["quantize_per_tensor"] * 2, [*scales, scales[0], 1 / 64]
+    layers = [
+        layer(op, [2600], "float32", scale=s, zero_point=-128)
+        for op, s in zip(ops, scales, strict=True)
+    ]
     library = library_of(tmp_path, target=target, layers=named(layers))
     cases = [
         replace(next(c for c in Suite(f, 0, 0) if c.rule == "ties"), inputs={"self": x})
