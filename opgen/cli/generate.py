@@ -40,7 +40,7 @@ def generate_command(
     """Write a project's C library.
 
     PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. It may also be
-    a .tflite model. Files that opgen did not write are never overwritten or removed, and edited
+    a .tflite or .pte. Files that opgen did not write are never overwritten or removed, and edited
     ones only with --force.
     """
     try:
