@@ -110,16 +110,18 @@ class WeightedSums:
         arrays = self.weight, self.bias, scales.multiplier, scales.shift
         return {name: array.ravel().tolist() for name, array in zip(_ARRAYS, arrays, strict=True)}
 
-    def _without_dead_channels(self) -> Self:
+    def with_fixed_outputs(self, where: NDArray[np.bool], outputs: Integers) -> Self:
         scales = self.requantization
-        least, greatest = (scales.outputs(bound) for bound in self.bounds)
-        dead = least == greatest
         return replace(
             self,
-            weight=np.where(dead, 0, self.weight),
-            bias=np.where(dead, 4 * (least - scales.zero_point), self.bias),
-            requantization=scales.rescaled(dead, 2**30, -1),
+            weight=np.where(where, 0, self.weight),
+            bias=np.where(where, 4 * (outputs - scales.zero_point), self.bias),
+            requantization=scales.rescaled(where, 2**30, -1),
         )
+
+    def _without_dead_channels(self) -> Self:
+        least, greatest = (self.requantization.outputs(bound) for bound in self.bounds)
+        return self.with_fixed_outputs(least == greatest, least)
 
     def _without_huge_biases(self) -> Self:
         """A channel with one step needs only that step in its place, which a larger scale allows.

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from opgen.graph import passes
+from opgen.graph.dead_channels import without_dead_channels
 from opgen.graph.graph import Graph
 from opgen.graph.operators import Operators
 
 Pass = Callable[[Graph, Operators], Graph]
 
 # Each keeps the outputs for every input. `passes: false` leaves them out.
-LESS_WORK: tuple[Pass, ...] = ()
+LESS_WORK: tuple[Pass, ...] = (without_dead_channels,)
 # These see the copies of outputs and states, and the nodes that run in place.
 LESS_RAM: tuple[Pass, ...] = ()
 
