@@ -58,7 +58,8 @@ def _relu6(operation: Operation) -> Node:
 
 def _curve(operation: Operation) -> Node:
     (scale, _), zero_points = _encodings(operation, 1)
-    if operation.kind == "LOGISTIC" and zero_points["output_zero_point"] != -128:
+    is_int8_logistic = (operation.kind, operation.output.dtype) == ("LOGISTIC", "int8")
+    if is_int8_logistic and zero_points["output_zero_point"] != -128:
         raise InputError("its output needs a zero point of -128")
     arguments = {"input_scale": scale, "input_zero_point": zero_points["input_zero_point"]}
     op = "quantized_tanh" if operation.kind == "TANH" else "quantized_sigmoid"

@@ -44,7 +44,7 @@ def explain(function: Function) -> Explanation:
         function.operator.name,
         function.dtype.name,
         function.variant.layout.value,
-        [_chosen(schedule) for schedule in function.schedules],
+        [_chosen(schedule, function.at_a_time(schedule)) for schedule in function.schedules],
         _passed_over(function),
         _advice(function),
     )
@@ -77,10 +77,9 @@ def _unmet(schedule: Candidate) -> list[Need]:
     return [need for need in schedule.all_needs if need.holds is False]
 
 
-def _chosen(schedule: Candidate) -> Chosen:
+def _chosen(schedule: Candidate, lanes: int) -> Chosen:
     certain = [need for need in schedule.all_needs if need.holds is True]
     tested = [need for need in schedule.all_needs if need.holds is not True]
-    lanes = schedule.at_a_time
     return Chosen(schedule.name, schedule.summary, lanes, _words(certain), _words(tested))
 
 

@@ -84,6 +84,10 @@ class Function:
         """The vectors whose primitives it uses."""
         return []
 
+    def at_a_time(self, schedule: Candidate) -> int:
+        """The elements that one step of that schedule's loops handles."""
+        return schedule.at_a_time
+
     @property
     def has_floats(self) -> bool:
         """A pack's C may compute with floats, whatever its tensors hold."""

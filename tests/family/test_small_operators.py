@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import opgen
+from opgen.plan.explanation import explain
 from opgen.plan.shortcuts import every_result
 from opgen.reference import elementwise
 from opgen.schedules.quantized import split_reciprocal
@@ -65,6 +66,12 @@ def test_cases_that_others_got_wrong(tmp_path):
     sums = kernels.layer0(np.int8([2, 3, 4, 5]).reshape(1, 2, 1, 2), np.int8([18, -42]))
     assert sums.ravel().tolist() == [14, -15, 16, -13]
     assert kernels.pad(np.int8([7]), [1], [1], -5).tolist() == [-5, 7, -5]
+
+
+def test_explain_counts_heliums_lanes(tmp_path):
+    library = library_of(tmp_path, target="cortex-m55", layers=named(pair_layers(0, 1)))
+    (function,) = library.functions
+    assert explain(function).chosen[0].lanes == 4
 
 
 def test_a_layer_may_have_an_operators_name(tmp_path):

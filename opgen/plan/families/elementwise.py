@@ -97,6 +97,9 @@ class ElementwiseFunction(Function):
         is_bytes = self.result_dtype.bits == 8 and not isinstance(schedule, EachElement)
         return is_bytes and core is not None and core.instructions == "helium"
 
+    def at_a_time(self, schedule: Candidate) -> int:
+        return (16 if self.looks_up else 4) if self.has_helium_rows else 1
+
     @property
     def uses_epilogue(self) -> bool:
         """Whether its results take the last steps of a convolution's."""
