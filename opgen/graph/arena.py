@@ -1,19 +1,22 @@
 """Where each tensor and each node's scratch lies in the one block of RAM that a model has."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from opgen.graph.graph import Graph, Node, Tensor
+from opgen.graph.overlap import Overlap
+from opgen.graph.placing import Block, aligned, lay_out, size_of
 
-ALIGNMENT = 16
 # The moment before the first node, when the caller writes the inputs.
 _START = -1
 
 
 @dataclass(frozen=True)
 class Arena:
-    """Offsets in bytes. `live` has the bytes that are in use as each node runs."""
+    """Offsets in bytes. `live` has the least bytes that each node needs as it runs."""
 
     bytes: int
     tensors: Mapping[Tensor, int]
@@ -21,66 +24,85 @@ class Arena:
     live: Mapping[Node, int]
 
 
-@dataclass(eq=False)
-class _Block:
-    """A tensor with those that share its memory, or a scratch. A moment is a node's position."""
+class Demand(NamedTuple):
+    """A node's scratch, and how its output and that scratch may lie over its first input."""
 
-    bytes: int
-    moments: set[int] = field(default_factory=set)
-
-    @property
-    def padded(self) -> int:
-        return -(-self.bytes // ALIGNMENT) * ALIGNMENT
+    scratch: int = 0
+    output_overlap: Overlap = Overlap()
+    scratch_overlap: Overlap = Overlap()
 
 
-def plan_arena(graph: Graph, scratch_bytes: Mapping[Node, int]) -> Arena:
+@dataclass(frozen=True)
+class Lifetimes:
     """The graph's states are stored: each `after` may overwrite its `before`."""
-    places = _places(graph)
-    scratch = {
-        node: _Block(scratch_bytes[node], {at})
-        for at, node in enumerate(graph.nodes)
-        if scratch_bytes.get(node)
-    }
+
+    graph: Graph
+
+    @cached_property
+    def places(self) -> dict[Tensor, tuple[Block, int]]:
+        return _places(self.graph)
+
+    @cached_property
+    def live(self) -> dict[int, int]:
+        """The bytes of all tensors at each moment, if none overlap."""
+        live = defaultdict[int, int](int)
+        for block in {block for block, _ in self.places.values()}:
+            for moment in block.moments:
+                live[moment] += block.padded
+        return live
+
+    def spent(self, at: int) -> Block | None:
+        """The block of that node's first input, if the node may write over it."""
+        node = self.graph.nodes[at]
+        first, *others = (self.places.get(t, (None,))[0] for t in (*node.inputs, node.output))
+        written = self.places[node.output][0]
+        if first is None or first in others or at + 1 in first.moments:
+            return None
+        return first if first.moments & written.moments == {at} else None
+
+    def needed(self, at: int, demand: Demand) -> int:
+        """The least bytes with which that node can run."""
+        node, saving = self.graph.nodes[at], 0
+        if self.spent(at):
+            source = node.inputs[0].bytes
+            saving = max(
+                demand.output_overlap.saving(source, node.output.bytes),
+                demand.scratch_overlap.saving(source, demand.scratch),
+            )
+        return self.live[at] + aligned(demand.scratch) - aligned(saving)
+
+
+def plan_arena(graph: Graph, demands: Mapping[Node, Demand]) -> Arena:
+    lifetimes, scratch = Lifetimes(graph), {}
+    places, live = lifetimes.places, dict(lifetimes.live)
+    for at, node in enumerate(graph.nodes):
+        demand = demands.get(node, Demand())
+        live[at] = lifetimes.needed(at, demand)
+        if demand.scratch:
+            scratch[node] = Block(demand.scratch, {at})
+        if spent := lifetimes.spent(at):
+            (written, start), source = places[node.output], places[node.inputs[0]][1]
+            written.trails[spent] = demand.output_overlap.moved(start - source)
+            if demand.scratch:
+                scratch[node].trails[spent] = demand.scratch_overlap.moved(-source)
     blocks = [*dict.fromkeys(block for block, _ in places.values()), *scratch.values()]
-    live = _live(blocks)
-    # No one order is best for every graph. The first is perfect for a chain.
-    layouts = (
-        _lay_out(blocks, ceiling=max(live.values(), default=0)),
-        _lay_out(sorted(blocks, key=lambda block: -block.bytes)),
-        _lay_out(sorted(blocks, key=lambda block: -block.bytes * len(block.moments))),
-        _lay_out(sorted(blocks, key=lambda b: (-max(map(live.__getitem__, b.moments)), -b.bytes))),
-    )
-    offsets = min(layouts, key=_size)
+    offsets = lay_out(blocks, live)
     return Arena(
-        _size(offsets),
+        size_of(offsets),
         {tensor: offsets[block] + start for tensor, (block, start) in places.items()},
         {node: offsets[block] for node, block in scratch.items()},
         {node: live[at] for at, node in enumerate(graph.nodes)},
     )
 
 
-def live_bytes(graph: Graph) -> dict[Node, int]:
-    """Of the tensors that are in use as each node runs."""
-    live = _live({block for block, _ in _places(graph).values()})
-    return {node: live[at] for at, node in enumerate(graph.nodes)}
-
-
-def _live(blocks: Iterable[_Block]) -> dict[int, int]:
-    live = defaultdict[int, int](int)
-    for block in blocks:
-        for moment in block.moments:
-            live[moment] += block.padded
-    return live
-
-
-def _places(graph: Graph) -> dict[Tensor, tuple[_Block, int]]:
+def _places(graph: Graph) -> dict[Tensor, tuple[Block, int]]:
     """Each tensor's block, and its first byte there."""
     end = len(graph.nodes)
-    places: dict[Tensor, tuple[_Block, int]] = {}
+    places: dict[Tensor, tuple[Block, int]] = {}
     for state in graph.states:
-        block = _Block(state.before.bytes, set(range(_START, end + 1)))
+        block = Block(state.before.bytes, set(range(_START, end + 1)))
         places[state.before] = places[state.after] = block, 0
-    places |= {tensor: (_Block(tensor.bytes, {_START}), 0) for tensor in graph.inputs}
+    places |= {tensor: (Block(tensor.bytes, {_START}), 0) for tensor in graph.inputs}
     for at, node in enumerate(graph.nodes):
         source, output = node.inputs[0], node.output
         if node.is_view or node.in_place:
@@ -90,7 +112,7 @@ def _places(graph: Graph) -> dict[Tensor, tuple[_Block, int]]:
                 start + (node.start * source.element_bytes if node.is_view else 0),
             )
         elif output not in places:
-            places[output] = _Block(output.bytes), 0
+            places[output] = Block(output.bytes), 0
         for tensor in (*node.inputs, output):
             if tensor.values is None:
                 places[tensor][0].moments.add(at)
@@ -101,32 +123,3 @@ def _places(graph: Graph) -> dict[Tensor, tuple[_Block, int]]:
     for output in graph.outputs if graph.keeps_ends_apart else ():
         places[output][0].moments.add(_START)
     return places
-
-
-def _lay_out(blocks: Iterable[_Block], ceiling: int = 0) -> dict[_Block, int]:
-    """Puts each block as low as it fits, or as high under `ceiling` if that is nearer its end."""
-    offsets: dict[_Block, int] = {}
-    placed = defaultdict[int, list[_Block]](list)
-    for block in blocks:
-        others = {other for moment in block.moments for other in placed[moment]}
-        taken = [(offsets[other], offsets[other] + other.padded) for other in others]
-        low = _first_gap(taken, block.padded)
-        high = _first_gap([(ceiling - end, ceiling - start) for start, end in taken], block.padded)
-        fits_high = high < low and high + block.padded <= ceiling
-        offsets[block] = ceiling - high - block.padded if fits_high else low
-        for moment in block.moments:
-            placed[moment].append(block)
-    return offsets
-
-
-def _first_gap(taken: list[tuple[int, int]], size: int) -> int:
-    offset = 0
-    for start, end in sorted(taken):
-        if offset + size <= start:
-            break
-        offset = max(offset, end)
-    return offset
-
-
-def _size(offsets: Mapping[_Block, int]) -> int:
-    return max((offset + block.padded for block, offset in offsets.items()), default=0)

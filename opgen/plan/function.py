@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from opgen.extents import Extents
+from opgen.graph.overlap import Overlap
 from opgen.memory import memory_axes
 from opgen.plan.c_types import element_type, literal, scalar_type
 from opgen.plan.params import Params
@@ -70,8 +71,22 @@ class Function:
         return None
 
     @property
+    def overlap(self) -> Overlap:
+        """How a layer's output may lie over its first input."""
+        return Overlap()
+
+    @property
+    def scratch_overlap(self) -> Overlap:
+        return Overlap()
+
+    @property
+    def lean_layer(self) -> Layer:
+        """Its layer, in the form that needs the least RAM."""
+        return replace(self._layer, saves_scratch=True)
+
+    @property
     def cost_of_saving(self) -> float:
-        """About what share of its time a layer adds if it `saves_scratch`."""
+        """About what share of its time a layer adds in its `lean` form."""
         return 0
 
     @property

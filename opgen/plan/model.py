@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from opgen.graph.arena import ALIGNMENT, Arena, live_bytes, plan_arena
+from opgen.graph.arena import Arena, plan_arena
 from opgen.graph.graph import Array, Graph, Node, Tensor
+from opgen.graph.placing import ALIGNMENT
 from opgen.plan.c_types import literal
 from opgen.plan.function import Function, Parameter, plan_function
+from opgen.plan.less_ram import demand, with_less_ram
 from opgen.plan.shared_code import SharedCode, plan_shared_code
 from opgen.schema.project import Model, Project
 from opgen.schema.types import DType
 
 MOST_ARENA_BYTES = 2**28
-# A smaller share of the arena is not worth any time, nor code that nodes no longer share.
-_LEAST_SAVING = 1 / 16
 # Positions among the entries of a model.
 RESET, RUN, FIRST_STEP = range(3)
 
@@ -95,8 +95,9 @@ class ModelPlan:
 
     @cached_property
     def arena(self) -> Arena:
-        scratch = {node: f.scratch_bytes or 0 for node, f in self._function_of.items()}
-        arena = plan_arena(self.graph, scratch)
+        overlaps = self.model.file.passes
+        demands = {node: demand(f, overlaps) for node, f in self._function_of.items()}
+        arena = plan_arena(self.graph, demands)
         if arena.bytes > MOST_ARENA_BYTES:
             cause = f"needs {arena.bytes:,} bytes of RAM, and the limit is {MOST_ARENA_BYTES:,}"
             raise self.model.file.error(cause)
@@ -160,21 +161,12 @@ class ModelPlan:
 
     @cached_property
     def _function_of(self) -> dict[Node, Function]:
-        """A node saves scratch if that takes a greater share off the arena than it adds in time."""
         project, layers = replace(self.project, parts=False), self.model.layers
         functions = {
             layer: plan_function(project, layer.variant, layer) for layer in layers.values()
         }
-        live = live_bytes(self.graph)
-        least, work = max(live.values(), default=0), sum(a.extents.reads for a in layers.values())
-        for node, layer in layers.items():
-            function = functions[layer]
-            needed = live[node] + (function.scratch_bytes or 0)
-            slowdown = function.cost_of_saving * layer.extents.reads / work
-            if needed - least > needed * max(slowdown, _LEAST_SAVING):
-                lean = plan_function(project, layer.variant, replace(layer, saves_scratch=True))
-                functions[layer] = min(function, lean, key=lambda each: each.scratch_bytes or 0)
-        return {node: functions[layer] for node, layer in layers.items()}
+        usual = {node: functions[layer] for node, layer in layers.items()}
+        return with_less_ram(self.graph, usual, self.model.file.passes)
 
     def _step(self, node: Node) -> Step:
         operands = [

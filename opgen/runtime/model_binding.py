@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opgen.errors import ArgumentError
-from opgen.graph.arena import ALIGNMENT
+from opgen.graph.placing import ALIGNMENT
 from opgen.memory import Array
 from opgen.plan.library import plan_library
 from opgen.plan.model import End

@@ -54,7 +54,7 @@ class Layer:
     node: int | None = None
     constants_file: Path | None = None
     node_op: NodeOpName | None = None
-    # Set for a model's node whose scratch would enlarge the arena.
+    # Set for a model's node whose scratch, or whose order of outputs, would enlarge the arena.
     saves_scratch: bool = False
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opgen.convolution import WeightedSums
+from opgen.graph.overlap import Overlap, window_lead
 from opgen.plan.function import Function
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.product.choose import ProductTiles, ProductWindows, product_schedules
@@ -79,6 +80,23 @@ class ConvolutionFunction(Function):
         if self.takes_scalars:
             return None
         return 0 if self.is_empty else self.code.scratch_bytes(self.problem)
+
+    @property
+    def overlap(self) -> Overlap:
+        """Each group walks over all the pixels."""
+        geometry = self._layer.geometry
+        if self.takes_scalars or geometry.groups > 1:
+            return Overlap()
+        return Overlap(window_lead(geometry, self.code.pixels_ahead))
+
+    @property
+    def scratch_overlap(self) -> Overlap:
+        """An input that is one patch is packed from its first byte to its last, and only once."""
+        problem, size = self.problem, self.count(self.inputs[0])
+        is_one_patch = problem.pixels == 1 and problem.depth == size and not problem.is_cut
+        if self.takes_scalars or not is_one_patch or self.code.stage_bytes(problem):
+            return Overlap()
+        return Overlap(self.code.scratch_bytes(problem) - size if self.code.tile.packs else None)
 
     @property
     def cost_of_saving(self) -> float:

@@ -1,11 +1,14 @@
 """The functions of depthwise convolution."""
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
 
+from opgen.graph.overlap import Overlap, window_lead
+from opgen.graph.placing import ALIGNMENT
 from opgen.plan.families.window import WINDOW_FIELDS, WindowFunction
 from opgen.plan.params import Field
 from opgen.requantization import Epilogue
@@ -14,6 +17,8 @@ from opgen.schedules.schedule import Schedule, until_served
 from opgen.schedules.shape import param
 from opgen.schedules.weighted.choose import Code, Weighted, weighted_schedules
 from opgen.schedules.weighted.convolution import Convolution, layer_convolution
+from opgen.schedules.weighted.tiles import TiledCode
+from opgen.schema.project import Layer
 
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
 
@@ -40,7 +45,8 @@ class DepthwiseFunction(WindowFunction):
     @cached_property
     def candidates(self) -> tuple[Schedule, ...]:
         lanes = widest_lanes(self.project.target, self.dtype, indexed=False)
-        return until_served(weighted_schedules(self.task, self.convolution, lanes))
+        in_order = self.layer is not None and self.layer.saves_scratch
+        return until_served(weighted_schedules(self.task, self.convolution, lanes, in_order))
 
     @property
     def code(self) -> Code:
@@ -57,3 +63,27 @@ class DepthwiseFunction(WindowFunction):
         """It takes each step of requantizing that any of its layers needs."""
         epilogue = reduce(operator.or_, (layer.code.epilogue for layer in layers))
         return replace(self.code, epilogue=epilogue)
+
+    @property
+    def overlap(self) -> Overlap:
+        geometry, code = self._layer.geometry, self.code
+        if not isinstance(code, TiledCode):
+            return Overlap(window_lead(geometry, 1))
+        tiling = code.tiling
+        if not tiling.problem.is_in_order:
+            return Overlap()
+        lead = window_lead(geometry, max(span.width for span in tiling.spans))
+        if not tiling.takes_channels_once:
+            return Overlap(lead)
+        # Whole pixels apart, a channel overwrites only itself, and after its tile has read it.
+        step = math.lcm(geometry.channels, ALIGNMENT)
+        return Overlap(lead, exact=-(-window_lead(geometry, 0) // step) * step)
+
+    @property
+    def lean_layer(self) -> Layer:
+        return replace(self._layer, saves_scratch=self.overlap == Overlap())
+
+    @property
+    def cost_of_saving(self) -> float:
+        """Tiles along the rows, where tiles down the columns were better."""
+        return 0.1

@@ -9,6 +9,7 @@ from typing import Any
 
 from opgen.errors import ArgumentError
 from opgen.extents import Extents, PlainExtents
+from opgen.graph.overlap import Overlap
 from opgen.memory import bits_of
 from opgen.plan.function import Function
 from opgen.plan.params import Field, Params
@@ -83,6 +84,14 @@ class ElementwiseFunction(Function):
                 needs.append(Need(not has_fpu, "a core that is slow with floats"))
             yield LookUp(tuple(needs))
         yield EachElement()
+
+    @property
+    def overlap(self) -> Overlap:
+        """Between types of two widths, where C lets the bytes of one stand for the other."""
+        source, result = self.bytes_of(self.tensors[0]), self.bytes_of(self.tensors[-1])
+        converts = len(self.inputs) == 1 and source != result
+        has_bytes = min(source, result) == self.count(self.tensors[0])
+        return Overlap(max(result - source, 0) if converts and has_bytes else None)
 
     @property
     def looks_up(self) -> bool:

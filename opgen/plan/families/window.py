@@ -1,12 +1,14 @@
 """The functions of pools, means and their backwards."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from opgen.errors import ArgumentError
 from opgen.extents import Extents
 from opgen.geometry import Kind, geometry_of
+from opgen.graph.overlap import Overlap
 from opgen.plan.function import Function
 from opgen.plan.params import Field, Params
 from opgen.plan.refusals import Refusal, any_of
@@ -125,6 +127,23 @@ class WindowFunction(Function):
     @cached_property
     def schedules(self) -> tuple[Schedule, ...]:
         return usable(self.candidates)
+
+    @property
+    def overlap(self) -> Overlap:
+        return Overlap(exact=0 if self.in_place else None)
+
+    @property
+    def lean_layer(self) -> Layer:
+        try:
+            self.operator.check_in_place(self.variant, self._layer.extents)
+        except ArgumentError:
+            return self._layer
+        return replace(self._layer, in_place=True)
+
+    @property
+    def cost_of_saving(self) -> float:
+        """In place, it cannot take the schedules that write out of order."""
+        return 0.5
 
     @cached_property
     def task(self) -> Task:

@@ -150,6 +150,12 @@ class ProductCode:
         return any(rank.is_staged for rank in self.ranks)
 
     @property
+    def pixels_ahead(self) -> int:
+        """How many pixels it may write while it still reads their windows from the input."""
+        is_copied = self.tile.packs or (self.problem.is_fixed and self.is_staged)
+        return 0 if is_copied else self.tile.pixels
+
+    @property
     def written_loads(self) -> int:
         """How many loads its packings write out, as a measure of their code."""
         packings = (each for rank in self.ranks for each in rank.packings)

@@ -4,7 +4,8 @@ The template has these macros. `rank` is a `Rank`, and says how many pixels its 
 
     helpers(code)              Whatever the two below call.
     multiply(code, rank)       The body of a function of `patches`, `layer`, `output`, `tiles` and,
-                               with several groups, `group`. It does all channels of those tiles.
+                               with several groups, `group`. It does all channels of those tiles,
+                               one tile after another, as the output may trail the input.
     put(code, rank, units)     Only if the tile `packs`. It moves the pointer `to` over what it
                                makes of `units`: one `Unit` of inputs in `from` for each pixel.
 """

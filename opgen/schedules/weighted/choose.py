@@ -60,15 +60,17 @@ class WeightedWindows(Weighted):
         return self.code.group.size if isinstance(self.code, WindowCode) else 1
 
 
-def weighted_schedules(task: Task, convolution: Convolution, lanes: Lanes) -> Iterator[Schedule]:
+def weighted_schedules(
+    task: Task, convolution: Convolution, lanes: Lanes, in_order: bool
+) -> Iterator[Schedule]:
     core = task.target.products
     if core is None or core.instructions == "plain":
         lanes = Lanes(lanes.dtype, indexed=False)
-    yield _tiles(task, convolution, lanes)
+    yield _tiles(task, convolution, lanes, in_order)
     yield from _windows(task, convolution, lanes)
 
 
-def _tiles(task: Task, convolution: Convolution, lanes: Lanes) -> Schedule:
+def _tiles(task: Task, convolution: Convolution, lanes: Lanes, in_order: bool) -> Schedule:
     core, channels = task.target.products, convolution.channels
     wanted = [
         needs.fixed_shape(task),
@@ -78,7 +80,7 @@ def _tiles(task: Task, convolution: Convolution, lanes: Lanes) -> Schedule:
     code = None
     if core and channels and task.for_speed:
         assert isinstance(convolution.multiplier, int)
-        problem = layer_problem(task.shape, convolution.multiplier, task.has_parts)
+        problem = layer_problem(task.shape, convolution.multiplier, task.has_parts, in_order)
         choices = _safe_arithmetics(core, problem, channels)
         wanted.append(Need(bool(choices), "biases and shifts that leave room in 32 bits"))
         if choices:

@@ -42,7 +42,13 @@ class Problem:
     rows: Direction
     columns: Direction
     has_parts: bool
+    # Whether it must write its pixels in the order in which they lie in memory.
+    keeps_order: bool = False
     is_transposed: bool = False
+
+    @property
+    def is_in_order(self) -> bool:
+        return not self.is_transposed or 1 in (self.rows.pooled, self.columns.pooled)
 
     @property
     def output_channels(self) -> int:
@@ -66,7 +72,7 @@ class Problem:
         )
 
 
-def layer_problem(shape: Shape, multiplier: int, has_parts: bool) -> Problem:
+def layer_problem(shape: Shape, multiplier: int, has_parts: bool, keeps_order: bool) -> Problem:
     """A 1-d layer is one line."""
     axes, channels = fixed_axes(shape), shape.channels
     assert axes
@@ -78,4 +84,4 @@ def layer_problem(shape: Shape, multiplier: int, has_parts: bool) -> Problem:
         **asdict(height), input_step=width.size * channels, output_step=width.pooled * outputs
     )
     columns = Direction(**asdict(width), input_step=channels, output_step=outputs)
-    return Problem(shape.images, channels, multiplier, rows, columns, has_parts)
+    return Problem(shape.images, channels, multiplier, rows, columns, has_parts, keeps_order)

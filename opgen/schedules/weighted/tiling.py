@@ -102,6 +102,11 @@ class Tiling:
         return [0, *later] if self.stretch > self.unit else [0]
 
     @property
+    def takes_channels_once(self) -> bool:
+        """Whether each input channel is read in one turn of a tile's loop, and by no other."""
+        return self.problem.multiplier == 1 and (self.is_partial or self.stretch % self.unit == 0)
+
+    @property
     def units(self) -> int:
         return len(self.unit_starts) * self.problem.output_channels // self.stretch
 
@@ -180,6 +185,8 @@ def _candidates(problem: Problem, arithmetic: Arithmetic) -> Iterator[Tiling]:
     for turned in (problem, problem.transposed()):
         if problem.has_parts and turned.rows.pooled == 1 < turned.columns.pooled:
             # Parts share out the lines.
+            continue
+        if problem.keeps_order and not turned.is_in_order:
             continue
         lines = tuple(turned.rows.runs())
         widest = min(_MOST_SUMS, turned.columns.pooled)

@@ -118,7 +118,7 @@ def test_a_cheap_node_does_not_enlarge_the_arena_with_its_scratch(tmp_path):
     y = net.depthwise(net.input((1, 16, 16, 1)), kernel=5, multiplier=8)
     path = saved(tmp_path, net.finish(net.linear(y, 2)))
     (plan,) = plan_library(load_project(path, "cortex-m4")).models
-    assert plan.arena.bytes == 16 * 16 * (1 + 8)
+    assert plan.arena.bytes <= 16 * 16 * (1 + 8)
     assert_conforms(path, target="cortex-m4", cases=0)
 
 
