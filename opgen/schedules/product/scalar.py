@@ -84,6 +84,16 @@ class ScalarTile(Tile):
         return quotient(self.problem.outputs, 4) * 4
 
     @property
+    def has_words(self) -> bool:
+        """If not, its weights are stored as they are."""
+        return self.in_words != 0
+
+    @property
+    def starts_at_zero(self) -> bool:
+        """Other sums start from what takes the 128 out of their weights."""
+        return self.is_deep or not self.has_words
+
+    @property
     def widths(self) -> list[tuple[int, Term]]:
         if not self.problem.is_fixed:
             return super().widths
@@ -93,7 +103,7 @@ class ScalarTile(Tile):
     @property
     def is_deep(self) -> bool:
         """Whether the sums may pass 24 bits, so that they are taken apart after each stretch."""
-        return not isinstance(self.depth, int) or self.depth > _SIGNED_STEPS
+        return not isinstance(self.depth, int) or (self.has_words and self.depth > _SIGNED_STEPS)
 
     @property
     def stretches(self) -> list[tuple[Term, Term]]:
@@ -122,10 +132,11 @@ class ScalarTile(Tile):
         assert lines
         starts = lines.start - _SCALE * sums.input_zero_point * weight.sum(axis=-1).ravel()
         shifts = lines.shift + 256 * lines.kink
-        unsigned, whole = (weight + 128).astype(np.uint8), outputs - outputs % 4
+        stored = (weight + 128).astype(np.uint8) if self.has_words else weight.astype(np.int8)
+        whole = outputs - outputs % 4
         cuts = range(self.channels, whole, self.channels)
-        words = [tile.T for group in unsigned for tile in np.split(group[:whole], cuts)]
-        rest = unsigned[:, whole:].swapaxes(1, 2) if self.problem.is_fixed else unsigned[:, whole:]
+        words = [tile.T for group in stored for tile in np.split(group[:whole], cuts)]
+        rest = stored[:, whole:].swapaxes(1, 2) if self.problem.is_fixed else stored[:, whole:]
         arrays = {
             "words": np.concatenate(words, axis=None).view("<u4").astype(np.uint32),
             "bytes": rest.ravel(),
