@@ -101,7 +101,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
             do {
                 {
                     const uint32_t input0 = (uint32_t)from[0u];
-                    const uint32_t word0 = words[0];
+                    const uint32_t word0 = (uint32_t)words[0];
                     const uint32_t view0 = word_view(word0);
                     sum0_0 += input0 * word0;
                     IN_TURN_SUM(sum0_0);
@@ -220,24 +220,21 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
 #endif
                 }
 #else
-                int32_t lowest = INT8_MIN;
-                int32_t highest = INT8_MAX;
-                IN_TURN_TWO(lowest, highest);
                 {
                     const int32_t line[4] = {lines[0], lines[1], lines[2], lines[3]};
-                    to[0u] = word_on_line(totals[0][0], line, true, lowest, highest);
+                    to[0u] = word_on_line(totals[0][0], line, true, INT8_MIN, INT8_MAX);
                 }
                 {
                     const int32_t line[4] = {lines[4], lines[5], lines[6], lines[7]};
-                    to[1u] = word_on_line(totals[0][1], line, true, lowest, highest);
+                    to[1u] = word_on_line(totals[0][1], line, true, INT8_MIN, INT8_MAX);
                 }
                 {
                     const int32_t line[4] = {lines[8], lines[9], lines[10], lines[11]};
-                    to[2u] = word_on_line(totals[0][2], line, true, lowest, highest);
+                    to[2u] = word_on_line(totals[0][2], line, true, INT8_MIN, INT8_MAX);
                 }
                 {
                     const int32_t line[4] = {lines[12], lines[13], lines[14], lines[15]};
-                    to[3u] = word_on_line(totals[0][3], line, true, lowest, highest);
+                    to[3u] = word_on_line(totals[0][3], line, true, INT8_MIN, INT8_MAX);
                 }
 #endif
                 lines = &lines[16];
@@ -296,7 +293,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
             do {
                 {
                     const uint32_t input0 = (uint32_t)from[0u];
-                    const uint32_t word0 = bytes[0];
+                    const uint32_t word0 = (uint32_t)bytes[0];
                     sum0_0 += input0 * word0;
                     IN_TURN_SUM(sum0_0);
                     RELOAD(from);
@@ -336,12 +333,9 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
 #endif
                 }
 #else
-                int32_t lowest = INT8_MIN;
-                int32_t highest = INT8_MAX;
-                IN_TURN_TWO(lowest, highest);
                 {
                     const int32_t line[4] = {lines[0], lines[1], lines[2], lines[3]};
-                    to[0u] = word_on_line(totals[0][0], line, true, lowest, highest);
+                    to[0u] = word_on_line(totals[0][0], line, true, INT8_MIN, INT8_MAX);
                 }
 #endif
                 lines = &lines[4];

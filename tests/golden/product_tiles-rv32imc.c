@@ -53,7 +53,7 @@ static OUT_OF_LINE void multiply2_of_dense(const int8_t *patches, int8_t *output
             {
                 const uint32_t input0 = (uint32_t)from[0u];
                 const uint32_t input1 = (uint32_t)from[2u];
-                const uint32_t word0 = words[0];
+                const uint32_t word0 = (uint32_t)words[0];
                 const uint32_t view0 = word_view(word0);
                 sum0_0 += input0 * word0;
                 sum1_0 += input1 * word0;
@@ -72,7 +72,7 @@ static OUT_OF_LINE void multiply2_of_dense(const int8_t *patches, int8_t *output
             {
                 const uint32_t input0 = (uint32_t)from[1u];
                 const uint32_t input1 = (uint32_t)from[3u];
-                const uint32_t word0 = words[1];
+                const uint32_t word0 = (uint32_t)words[1];
                 const uint32_t view0 = word_view(word0);
                 sum0_0 += input0 * word0;
                 sum1_0 += input1 * word0;

@@ -39,7 +39,7 @@ def measure(folder, work, optimize, compiler="gcc", *targets):
         for row in table["layers"]:
             for kind in filter(row.get, ("layer", "kernel")):
                 counts[target, row["name"], kind] = [row[kind][name] for name in COUNTS]
-                if target == "cortex-m4" and work in ("depthwise", "convolution"):
+                if work == "convolution" or (target, work) == ("cortex-m4", "depthwise"):
                     assert row[kind]["speedup"] >= 1, f"CMSIS-NN is faster on {row['name']}"
     return counts
 

@@ -1,4 +1,4 @@
-"""The matrix product on the boards with DSP instructions: exact, and within its limits."""
+"""The matrix product on the boards: exact, and within its limits."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from opgen.bench.board import measure_calls
 from opgen.boards.toolchain import find_toolchain
 from opgen.harness.runners.board import board_runner
 
-from support.boards import strict_toolchain, with_flags
+from support.boards import MAIN_TARGETS, strict_toolchain, with_flags
 from support.product_layers import awkward_layers, product_layer, product_layers
 from support.projects import assert_matches_reference, library_of
 
@@ -23,6 +23,12 @@ def assert_exact(library, compiler):
         ("cortex-m4", "gcc", {"optimize": "size"}, 6),
         ("cortex-m7", "clang", {"rounding": "single"}, 6),
         ("cortex-m33", "clang", {"optimize": "size", "rounding": "single"}, 4),
+        ("cortex-m55", "gcc", {}, 10),
+        ("cortex-m85", "clang", {"optimize": "size", "rounding": "single"}, 5),
+        ("cortex-m0", "gcc", {}, 8),
+        ("cortex-m23", "clang", {"optimize": "size", "rounding": "single"}, 4),
+        ("cortex-m3", "clang", {}, 4),
+        ("rv32imc", "gcc", {"rounding": "single"}, 8),
     ],
 )
 def test_any_geometry(tmp_path, target, compiler, keys, count):
@@ -31,11 +37,18 @@ def test_any_geometry(tmp_path, target, compiler, keys, count):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "optimize", "flags"),
-    [("gcc", "speed", "-O2"), ("clang", "speed", "-ffixed-r9"), ("clang", "size", "-O2")],
+    ("target", "compiler", "optimize", "flags"),
+    [
+        ("cortex-m4", "gcc", "speed", "-O2"),
+        ("cortex-m4", "clang", "speed", "-ffixed-r9"),
+        ("cortex-m4", "clang", "size", "-O2"),
+        ("cortex-m55", "clang", "speed", "-O2"),
+        ("cortex-m0", "gcc", "speed", "-O2"),
+        ("rv32imc", "clang", "speed", "-O2"),
+    ],
 )
-def test_awkward_constants(tmp_path, compiler, optimize, flags):
-    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=awkward_layers())
+def test_awkward_constants(tmp_path, target, compiler, optimize, flags):
+    library = library_of(tmp_path, target=target, optimize=optimize, layers=awkward_layers())
     assert_exact(with_flags(library, flags), compiler)
 
 
@@ -61,6 +74,25 @@ def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):
     assert_exact(with_flags(library, *flags.split()), compiler)
 
 
+@pytest.mark.parametrize("target", ["cortex-m0", "cortex-m55"])
+@pytest.mark.parametrize(
+    ("compiler", "optimize", "flags"),
+    [
+        ("gcc", "size", "-O0 -ffixed-r9"),
+        ("gcc", "speed", "-O1 -DOPGEN_PLAIN_VECTORS"),
+        ("clang", "speed", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
+        ("clang", "size", "-O1 -DOPGEN_PLAIN_VECTORS"),
+    ],
+)
+def test_other_assembly_and_its_twin(tmp_path, target, compiler, optimize, flags):
+    layers = [
+        product_layer("window", [1, 4, 3, 5], 13, [3, 3], padding="same"),
+        product_layer("linear", [1, 24], 10, output_zero_point=3),
+    ]
+    library = library_of(tmp_path, target=target, optimize=optimize, layers=layers)
+    assert_exact(with_flags(library, *flags.split()), compiler)
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_r9_is_taken_unless_it_is_reserved(tmp_path, compiler):
     library = library_of(tmp_path, target="cortex-m4", layers=[product_layer("a", [3, 64], 4)])
@@ -73,14 +105,17 @@ def test_r9_is_taken_unless_it_is_reserved(tmp_path, compiler):
     assert uses_r9("-O2") and not uses_r9("-O2 -ffixed-r9")
 
 
-@pytest.mark.parametrize(("optimize", "most_code"), [("speed", 4096), ("size", 1700)])
-def test_code_constants_and_stack_have_limits(tmp_path, optimize, most_code):
+@pytest.mark.parametrize(
+    ("target", "optimize", "most_code"),
+    [*((target, "speed", 4096) for target in MAIN_TARGETS), ("cortex-m4", "size", 1700)],
+)
+def test_code_constants_and_stack_have_limits(tmp_path, target, optimize, most_code):
     layers = [
         product_layer("odd", [1, 19, 4, 8], 7, [3, 3], padding="same", output_zero_point=3),
         product_layer("colour", [1, 3, 7, 8], 9, [5, 5], padding="same"),
         product_layer("linear", [1, 700], 13),
     ]
-    library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
+    library = library_of(tmp_path, target=target, optimize=optimize, layers=layers)
     calls = [(function, function) for function in library.functions]
     costs = measure_calls(library, find_toolchain(library.project.target), calls)
     for function, cost in zip(library.functions, costs, strict=True):
