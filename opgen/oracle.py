@@ -30,7 +30,7 @@ def reference_arguments(
         if tensor.role == "shape"
     }
     known |= {**extents.arguments(), **scalar_arguments(variant.operator, scalars), **inputs}
-    known["index"] = variant.index and variant.index.name
+    known.setdefault("index", variant.index and variant.index.name)
     return {name: known[name] for name in python_signature(variant.operator).parameters}
 
 

@@ -83,7 +83,7 @@ def _time_layer(
 def our_contender(
     shared: SharedLibrary, function: Function, case: Case, outputs: list[Array]
 ) -> Contender:
-    values: dict[str, Any] = dict(case.scalars)
+    values: dict[str, Any] = function.scalar_values(case.scalars)
     if function.params and not function.layer:
         values["params"] = shared.ffi.new(f"{function.params.c_type} *", case.params)
     arrays = [*(case.inputs[tensor.name] for tensor in function.inputs), *outputs]

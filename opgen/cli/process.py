@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ from opgen.errors import OpgenError
 
 CHECK_FAILED = 1
 _COULD_NOT_WORK = 2
-_INTERRUPTED = 130
+_SIGNALLED = 128
+_INTERRUPTED = _SIGNALLED + signal.SIGINT
 
 
 @contextmanager
@@ -57,6 +59,8 @@ def as_process() -> Iterator[None]:
     streams = [each for each in (sys.stdout, sys.stderr) if isinstance(each, io.TextIOWrapper)]
     for stream in streams:
         stream.reconfigure(errors="backslashreplace", newline="\n")
+    # By default, Python would end at once and leave its build folders behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         yield
     except Exception:

@@ -96,7 +96,7 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         comment=_comment_text,
         cmake=_cmake_text,
         make=_make_text,
-        written_in=lambda text, _document, _key: text,
+        written_in=lambda text, _document, _key: marks.closed(text),
     )
     environment.globals.update(
         averages=averages,

@@ -37,9 +37,14 @@ class PackMarks(Extension):
                 yield token
 
 
+def closed(expression: str) -> str:
+    """A comment on its last line must not swallow the C that follows."""
+    return expression + "\n" * ("//" in expression.rpartition("\n")[2])
+
+
 def written_in(text: str, document: Document, key: str) -> str:
     """Marks the C that a YAML file gives under `key`."""
-    return _marked(text, str(document.path), document.line((key,)))
+    return _marked(closed(text), str(document.path), document.line((key,)))
 
 
 def origin(marked: str, text: str, line: int, column: int) -> str | None:

@@ -32,6 +32,7 @@ class Parameter:
     c_type: str
     name: str
     tensor: Tensor | None = None
+    scalar: str | None = None  # Its name in the signature.
 
     def __str__(self) -> str:
         return f"{self.c_type}{'' if self.c_type.endswith('*') else ' '}{self.name}"
@@ -194,7 +195,19 @@ class Function:
 
     @property
     def scalar_parameters(self) -> tuple[Parameter, ...]:
-        return tuple(Parameter(scalar_type(s, self.dtype), s.name) for s in self.operator.c_scalars)
+        return tuple(
+            Parameter(scalar_type(s, self.dtype), self.operator.variable(s.name), scalar=s.name)
+            for s in self.operator.c_scalars
+        )
+
+    def scalar_values(self, scalars: Scalars) -> dict[str, Any]:
+        """A call's, by the names of their parameters."""
+        return {self.operator.variable(name): value for name, value in scalars.items()}
+
+    @property
+    def expression_parameters(self) -> list[Parameter]:
+        """The scalars, under the names that an operator's own C has for them."""
+        return [Parameter(scalar_type(s, self.dtype), s.name) for s in self.operator.c_scalars]
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -249,7 +262,7 @@ class Function:
     def scalars(self) -> dict[str, str]:
         """Each scalar in C: its name if the caller passes it, and else its value."""
         if self.takes_scalars:
-            return {scalar.name: scalar.name for scalar in self.operator.c_scalars}
+            return {s.name: self.operator.variable(s.name) for s in self.operator.c_scalars}
         return {name: literal(value) for name, value in self._layer.scalars.items()}
 
     def limits(self, bound: str) -> bool:

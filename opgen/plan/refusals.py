@@ -18,21 +18,23 @@ class Refusal(NamedTuple):
 def scalar_refusals(variant: Variant) -> Iterator[Refusal]:
     operator = variant.operator
     for name in operator.ranges:
-        yield Refusal(f"{name}_min > {name}_max", Status.BAD_RANGE)
+        ends = (operator.variable(f"{name}_{end}") for end in ("min", "max"))
+        yield Refusal(" > ".join(ends), Status.BAD_RANGE)
     floats = {scalar.name for scalar in operator.scalars if scalar.type.startswith("float")}
     for name, rule in operator.scalar_rules.items():
         low, high = rule.bounds(variant.dtype)
         is_float = name in floats and rule.restricts
+        value = operator.variable(name)
         tests = {
-            f"!({name} >= {low})" if is_float else f"{name} < {low}": (
+            f"!({value} >= {low})" if is_float else f"{value} < {low}": (
                 is_float or low > INT32_RANGE[0]
             ),
-            f"{name} > {high}": is_float or high < INT32_RANGE[1],
-            f"{name} == {rule.excludes}": rule.excludes is not None,
+            f"{value} > {high}": is_float or high < INT32_RANGE[1],
+            f"{value} == {rule.excludes}": rule.excludes is not None,
         }
         if condition := any_of([test for test, is_needed in tests.items() if is_needed]):
             if name in operator.flagged_scalars:
-                condition = f"{flag_name(name)} && ({condition})"
+                condition = f"{operator.variable(flag_name(name))} && ({condition})"
             yield Refusal(condition, rule.status)
 
 

@@ -84,7 +84,7 @@ def _index_name(operator: Operator, arguments: Mapping[str, Any]) -> str | None:
                 cause = f"{tensor.name} must be {' or '.join(formats)}, not {dtype}"
                 raise ArgumentError(cause, tensor.name)
             return formats[dtype.name]
-    return arguments.get("index")
+    return arguments.get("index") if operator.index_formats else None
 
 
 class PreparedCall:

@@ -225,6 +225,11 @@ class Operator(ABC):
             if not argument.is_tensor and argument.name not in self.shape_arguments
         )
 
+    def variable(self, name: str) -> str:
+        """An argument in C. A pack's has an ending, so that no loop's variable can hide it."""
+        is_known = self.is_built_in or name in ("self", *self.shape_arguments)
+        return name if is_known else f"{name}_arg"
+
     @cached_property
     def flagged_scalars(self) -> tuple[str, ...]:
         """The optional scalars for which C has no value that could stand for None."""

@@ -1,5 +1,6 @@
 """An operator's tensors: what each is for, its type, and the rule for its shape."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +13,11 @@ from opgen.schema.types import DType
 # `shape` gives only its shape, and so never reaches C. A `constant` is an argument of a kernel,
 # and is compiled into a layer. `scratch` is memory that a layer may use as it likes.
 Role = Literal["values", "indices", "shape", "constant", "scratch"]
+# What stands beside a function's tensors: in it, its self-test, its driver and its glue.
+_TAKEN_IN_C = re.compile(
+    r"input|params|parts?|i\d+|quotient|round|room|checksum|place|poison|pointers|worst|status|"
+    r"call|pool|loops|shapes|axis"
+)
 
 
 class TensorFacts(Model):
@@ -35,6 +41,9 @@ class Tensor:
 
     @property
     def c_name(self) -> str:
+        # A pack's template spells the names of a window's tensors itself.
+        if self.plane == self.name and _TAKEN_IN_C.fullmatch(self.name):
+            return f"{self.name}_arg"
         return "input" if self.name == "self" else self.name
 
     @property

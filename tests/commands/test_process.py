@@ -9,7 +9,7 @@ import pytest
 from opgen.cli import COMMANDS, main
 
 from support.processes import OPGEN, run
-from support.projects import run_cli
+from support.projects import run_cli, write_project
 
 SLOW = {"numpy", "pydantic", "jinja2", "rich", "cffi", "ml_dtypes", "torch", "opgen.harness"}
 
@@ -91,3 +91,17 @@ def test_no_other_failure_exits_1(monkeypatch, capsys, error, status, words):
         main(["schema"])
     assert stop.value.code == status
     assert capsys.readouterr().err.startswith(words)
+
+
+def test_sigterm_leaves_no_build_folder(tmp_path):
+    """The compiler sends the signal, while opgen waits for it."""
+    compiler, temporary = tmp_path / "cc", tmp_path / "temporary"
+    compiler.write_text('#!/bin/sh\ncase "$*" in *" -c "*) kill $PPID;; esac\nexec cc "$@"\n')
+    compiler.chmod(0o755)
+    temporary.mkdir()
+    places = dict.fromkeys(["TMPDIR", "OPGEN_CACHE_DIR"], str(temporary))
+    layer = {"name": "pool", "op": "max_pool1d", "shape": [1, 1, 4], "kernel_size": 2}
+    command = [*OPGEN, "test", write_project(tmp_path, layers=[layer])]
+    done = subprocess.run(command, env=os.environ | places | {"CC": str(compiler)})
+    assert done.returncode == 143
+    assert not list(temporary.rglob("*.c"))

@@ -1,5 +1,6 @@
 """An elementwise operator is a YAML file and a reference."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -73,9 +74,36 @@ def test_a_wrong_expression_is_shrunk_and_replays(tmp_path):
     assert run_cli("test", project, "--replay", folder, "--failures", tmp_path).exit_code == 1
 
 
-def test_a_result_may_have_the_name_of_a_loops_variable(tmp_path):
-    project = edited_pack(tmp_path, "lerp", "Tensor output", "Tensor result")
-    assert opgen.load(project).lerp(np.float32([0]), np.float32([2])).tolist() == [1]
+def test_arguments_may_have_the_names_of_the_generated_cs_variables(tmp_path):
+    tensors, scalars = ["input", "round", "call"], ["i0", "part", "params", "index", "error"]
+    names = tensors + scalars
+    declared = [f"Tensor {name}" for name in tensors] + [f"int {name}" for name in scalars]
+    operator = {
+        "signature": f"total(Tensor self, {', '.join(declared)}) -> (Tensor result)",
+        "summary": "A sum.",
+        "family": "elementwise",
+        "dtypes": ["int32"],
+        "scalars": {name: {"range": [1, 9]} for name in scalars},
+        "expression": f"self // The first.\n^ {' ^ '.join(names)} // The rest.\n",
+        "reference": "total.py:total",
+    }
+    (tmp_path / "operators").mkdir()
+    (tmp_path / "operators/total.yaml").write_text(json.dumps(operator))
+    (tmp_path / "total.py").write_text(
+        f"def total(self, {', '.join(names)}): return self ^ {' ^ '.join(names)}"
+    )
+    layer = {"name": "fixed", "op": "total", "dtype": "int32", "shape": [5]}
+    project = write_project(
+        tmp_path,
+        packs=".",
+        parts=True,
+        self_test=True,
+        kernels=[{"op": "total", "dtype": "int32"}],
+        layers=[layer | {"arguments": dict.fromkeys(scalars, 3)}],
+    )
+    assert_strict_and_exact(plan_library(read_project(project)), cases=3)
+    zeros = np.zeros(2, np.int32)
+    assert opgen.load(project).total(*[zeros] * 4, 1, 2, 4, index=8, error=1).tolist() == [14, 14]
 
 
 def test_a_fault_in_the_c_names_its_line(tmp_path):

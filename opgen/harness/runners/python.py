@@ -37,7 +37,8 @@ class PythonRunner(InProcessRunner):
         operator = case.function.operator
         given = aten_arguments(case)
         keywords = {}
-        if (index := given.pop("index", None)) and index != operator.index_formats[0].name:
+        index = given.pop("index", None) if operator.index_formats else None
+        if index and index != operator.index_formats[0].name:
             keywords["index"] = index
 
         def call(tensors: Mapping[str, Array]) -> Outcome:

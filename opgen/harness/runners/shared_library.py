@@ -19,7 +19,7 @@ class CffiRunner(InProcessRunner):
 
     def bind(self, case: Case) -> Call:
         function, ffi = case.function, self._shared.ffi
-        fixed: dict[str, Any] = dict(case.scalars)
+        fixed: dict[str, Any] = function.scalar_values(case.scalars)
         if function.params and not function.layer:
             fixed["params"] = ffi.new(f"{function.params.c_type} *", case.params)
         part_symbol = function.part_symbol if case.parts > 1 else None
