@@ -46,3 +46,10 @@ def test_blocks_with_positions_fetch_ahead_in_a_tensor_that_outgrows_the_cache(t
     (function,) = library_of(tmp_path, target="x86-avx2", layers=[layer]).functions
     assert function.schedules[0].lookaheads == [3200, 3264, 3328]
     assert_strict_and_exact(library_of(tmp_path, target="native", layers=[layer]))
+
+
+def test_a_window_of_padding_is_not_walked_tap_by_tap(tmp_path):
+    layer = {"name": "pool", "op": "max_pool1d", "shape": [1, 1, 9], "stride": 1}
+    layer |= {"kernel_size": 2**30 + 1, "padding": 2**29}
+    (function,) = library_of(tmp_path, target="x86-avx2", layers=[layer]).functions
+    assert [schedule.nest for schedule in function.schedules] == ["along_window"]

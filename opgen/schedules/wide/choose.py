@@ -14,13 +14,14 @@ from opgen.schedules.wide.column_choices import gathered_columns, loaded_columns
 from opgen.schedules.wide.route_channels import route_channels
 from opgen.schedules.wide.sliding import sliding_schedules
 from opgen.schedules.wide.taps import gap
-from opgen.symbolic.conditions import Condition, any_of, below, equal, unequal
+from opgen.symbolic.conditions import Condition, any_of, at_most, below, equal, unequal
 from opgen.symbolic.terms import least
 
 # From this many vectors in a window's row, lanes along it repay reducing them at the end: where
 # gathering transposes whole registers, and where it loads each lane by itself.
 _LONG_ROW_TRANSPOSED = 32
 _LONG_ROW = 2
+_FEW_TAPS = 256
 
 
 def wide_schedules(task: Task, lanes: Lanes) -> Iterator[Schedule]:
@@ -60,6 +61,9 @@ def _planes_pay(task: Task, lanes: Lanes) -> Iterator[Need]:
 
 def _gathering_pays(task: Task, lanes: Lanes) -> Iterator[Need]:
     width = task.shape.width
+    # It takes a turn for each tap in the padding too, of which there may be billions.
+    inside = any_of(at_most(width.kernel, _FEW_TAPS), at_most(width.kernel, 2 * width.size + 1))
+    yield Need(inside, "a window that is not mostly padding")
     if reduces_by_rows(task.reduction):
         vectors = _LONG_ROW_TRANSPOSED if lanes.transposes else _LONG_ROW
         short = below(width.kernel, vectors * lanes.count)
