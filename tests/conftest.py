@@ -1,6 +1,15 @@
 import os
+from contextlib import nullcontext
 
-from support.precompiled import share_parsed_intrinsics
+import pytest
+
+from support.quick_builds import little_optimisation, share_parsed_intrinsics
+
+# These test what stands around the kernels. The others test the kernels, as users build them.
+_AROUND_KERNELS = tuple(
+    f"tests/{folder}/"
+    for folder in ("commands", "conformance", "python", "full/executorch", "full/pytorch")
+)
 
 
 def pytest_addoption(parser):
@@ -16,3 +25,9 @@ def pytest_configure(config):
     """Builds stay out of the user's cache. Workers and runs share them, until --cache-clear."""
     os.environ.setdefault("OPGEN_CACHE_DIR", str(config.cache.mkdir("opgen")))
     share_parsed_intrinsics()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    with little_optimisation() if item.nodeid.startswith(_AROUND_KERNELS) else nullcontext():
+        return (yield)

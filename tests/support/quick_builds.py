@@ -1,9 +1,11 @@
-"""Parses a header of intrinsics once for each compiler, as it takes longer than a layer does."""
+"""Two ways to spend less of the tests' time in the compiler."""
 
 import os
 import re
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
+from unittest.mock import patch
 
 from opgen.errors import BuildError
 from opgen.runtime.cache import cached_build
@@ -13,8 +15,25 @@ _INTRINSICS = re.compile(rb"<(immintrin\.h|arm_neon\.h)>")
 _run = Compiler.run
 
 
+@contextmanager
+def little_optimisation():
+    """Inside, this process builds kernels at -Og, in a third of the time, unless CC is set."""
+    compile_each, identity = Compiler.compile_each, Compiler.identity.fget
+
+    def level(compiler):
+        is_default = "CC" not in os.environ and Path(compiler.command[0]).name == "cc"
+        return ["-Og"] if is_default else []
+
+    def compile_quickly(compiler, sources, flags, *rest):
+        return compile_each(compiler, sources, [*flags, *level(compiler)], *rest)
+
+    apart_in_the_cache = property(lambda compiler: identity(compiler) + level(compiler))
+    with patch.multiple(Compiler, compile_each=compile_quickly, identity=apart_in_the_cache):
+        yield
+
+
 def share_parsed_intrinsics():
-    """From now on, `Compiler.compile_each` uses precompiled headers. The objects are the same."""
+    """Parsing their header takes longer than compiling a layer. The objects stay the same."""
     Compiler.run = _run_with_precompiled_header
 
 
