@@ -49,6 +49,8 @@ class Function:
     has_parts: ClassVar[bool] = False
     # The macros `types`, `head` and `define`, which write the code that layers share.
     shared_template: ClassVar[str] = ""
+    # The ways in which a layer can trade flash for speed. Each `optimize` is one.
+    forms: ClassVar[tuple[str, ...]] = ("size", "speed")
 
     project: Project
     variant: Variant
@@ -136,6 +138,10 @@ class Function:
     @property
     def operator(self) -> Operator:
         return self.variant.operator
+
+    @property
+    def form(self) -> str:
+        return (self.layer and self.layer.form) or self.project.optimize
 
     @property
     def dtype(self) -> DType:

@@ -56,6 +56,8 @@ class Layer:
     node_op: NodeOpName | None = None
     # Set for a model's node whose scratch, or whose order of outputs, would enlarge the arena.
     saves_scratch: bool = False
+    # One of its function's `forms`, in place of the project's `optimize`.
+    form: str | None = None
 
     @property
     def geometry(self) -> Geometry:

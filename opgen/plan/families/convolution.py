@@ -21,6 +21,7 @@ from opgen.schedules.schedule import Candidate, until_served
 
 class ConvolutionFunction(Function):
     shared_template = "nests/product_tiles.j2"
+    forms = ("size", "compact", "speed")
 
     @property
     def includes(self) -> tuple[str, ...]:
@@ -34,7 +35,8 @@ class ConvolutionFunction(Function):
 
     @cached_property
     def problem(self) -> Problem:
-        return replace(layer_problem(self._layer.geometry), saves_scratch=self._layer.saves_scratch)
+        problem, is_compact = layer_problem(self._layer.geometry), self.form == "compact"
+        return replace(problem, saves_scratch=self._layer.saves_scratch, is_compact=is_compact)
 
     @cached_property
     def sums(self) -> WeightedSums:
@@ -47,7 +49,7 @@ class ConvolutionFunction(Function):
         return (ProductWindows(),) if self.takes_scalars else self._tiles([self])
 
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
-        problem = self.problem if self.project.optimize == "speed" else any_problem()
+        problem = self.problem if self.form != "size" else any_problem()
         sums = [layer.sums for layer in layers]
         found = product_schedules(problem, self.project.target.products, sums)
         if self.problem.saves_scratch and self.problem.pixels == 1:

@@ -147,7 +147,7 @@ class WindowFunction(Function):
 
     @cached_property
     def task(self) -> Task:
-        target, for_speed = self.project.target, self.project.optimize == "speed"
+        target, for_speed = self.project.target, self.form != "size"
         has_parts = self.part_symbol is not None
         scalars = self.layer.scalars if self.layer else None
         return Task(self.variant, target, self.shape, for_speed, has_parts, self.in_place, scalars)

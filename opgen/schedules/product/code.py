@@ -16,6 +16,8 @@ from opgen.symbolic.terms import Term, Variable, quotient, round_up
 
 # How many inputs of a tile are written out, where most tiles are packed and where few are.
 _OFTEN, _SELDOM = 144, 48
+# The same in compact code.
+_COMPACT_OFTEN, _COMPACT_SELDOM = 48, 0
 _ALIGNMENT = 16
 
 
@@ -71,7 +73,7 @@ class ProductCode:
         if not problem.is_fixed or 0 in (problem.rows.whole, problem.columns.whole):
             return None
         patches = Patches.in_input(problem)
-        if tile.packs:
+        if tile.packs and (problem.is_line or not problem.is_compact):
             return patches if patches.has_few_leftovers(tile.unit) else None
         return patches if problem.is_line and patches.length == tile.depth else None
 
@@ -94,8 +96,11 @@ class ProductCode:
             whole = tiles if isinstance(tiles, int) and not is_staged else block
             return Rank(pixels, tiles, whole, is_main, is_staged, None, None)
 
+        is_compact = self.problem.is_compact
+        often, seldom = (_COMPACT_OFTEN, _COMPACT_SELDOM) if is_compact else (_OFTEN, _SELDOM)
+
         def packing(name: str, patches: Patches, is_usual: bool) -> Packing:
-            most = max((_OFTEN if is_usual else _SELDOM) // (pixels * tile.unit), 1)
+            most = max((often if is_usual else seldom) // (pixels * tile.unit), 1)
             stretches = patches.stretches(tile.unit, most)
             return Packing(f"{name}{pixels}", pixels, patches.step, stretches)
 

@@ -70,6 +70,8 @@ class Problem:
     columns: Direction
     # Whether to take the least scratch, at some cost in speed.
     saves_scratch: bool = False
+    # Whether to keep its loops short, and to gather every kind of window in the same way.
+    is_compact: bool = False
 
     @property
     def is_fixed(self) -> bool:
@@ -165,7 +167,9 @@ class Window:
     def is_small(self) -> bool:
         """Whether loops over its taps would take longer than copying them."""
         problem = self.problem
-        return problem.is_fixed and known(problem.depth) <= min(9 * known(problem.inputs), 36)
+        if problem.is_compact or not problem.is_fixed:
+            return False
+        return known(problem.depth) <= min(9 * known(problem.inputs), 36)
 
     @property
     def is_whole(self) -> Condition:

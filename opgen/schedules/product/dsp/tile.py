@@ -16,6 +16,8 @@ from opgen.schema.targets import Products
 
 # This keeps a geometry within 4 KB of code. The steps of a tile get between the other two.
 _CODE_BYTES, _LEAST_BYTES, _LOOP_BYTES = 4000, 270, 2450
+# The steps of the main tile in compact code.
+_COMPACT_BYTES = 530
 _SHALLOW_PIXELS = 32
 
 T = TypeVar("T", bound=PairedTile)
@@ -58,6 +60,8 @@ class DspTile(PairedTile):
 
     def assembly(self, code: ProductCode, rank: Rank) -> Assembly:
         """The tile that does most of the work gets the flash that the rest leave."""
+        if self.problem.is_compact:
+            return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, _COMPACT_BYTES, 0)
         other_tiles = len(code.ranks) * len(self.widths) - 1
         finish = 150 + 60 * self.mends + 240 * self.is_long + 40 * self.epilogue.rounds_away
         stage = (1200 if self.problem.window.is_small else 700) * code.is_staged
@@ -81,7 +85,7 @@ class ShallowDspTile(PairedTile):
         epilogue: Epilogue,
         layers: Sequence[WeightedSums],
     ) -> Self | None:
-        if not problem.is_line or epilogue.rounds_away:
+        if not problem.is_line or problem.is_compact or epilogue.rounds_away:
             return None
         if any(sums.weight.min() == -128 for sums in layers):
             return None
