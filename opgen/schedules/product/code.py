@@ -128,6 +128,7 @@ class ProductCode:
         problem = self.problem
         if (
             self.tile.packs
+            or problem.is_compact
             or not problem.is_fixed
             or 0 in (problem.rows.whole, problem.columns.whole)
         ):

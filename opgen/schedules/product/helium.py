@@ -68,7 +68,8 @@ class HeliumTile(Tile):
 
     def whole_steps(self, is_main: bool) -> tuple[int, int, int]:
         """Those of a pass after its first, as `turns` gives them."""
-        return turns(max(self.steps - 1 - bool(self.tail), 0), _OFTEN if is_main else _SELDOM)
+        often, seldom = (_SELDOM, 1) if self.problem.is_compact else (_OFTEN, _SELDOM)
+        return turns(max(self.steps - 1 - bool(self.tail), 0), often if is_main else seldom)
 
     def record_bytes(self, width: int) -> int:
         """The weights, biases, any left shifts, multipliers and right shifts of some channels."""

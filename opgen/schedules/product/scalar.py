@@ -116,7 +116,7 @@ class ScalarTile(Tile):
     def written_steps(self, pixels: int, width: int, steps: Term, is_usual: bool) -> int:
         """On Armv6-M a branch reaches back over six."""
         most = 6 if self.is_thumb1 else 4 if pixels * width > 8 else 8
-        most = most if is_usual else 2
+        most = most if is_usual and not self.problem.is_compact else 2
         return min(most, steps if isinstance(steps, int) else self.unit)
 
     def runs(self, steps: Term, most: int) -> list[tuple[int, Term]]:
