@@ -15,6 +15,8 @@ from opgen.plan.refusals import Refusal, scalar_refusals
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Candidate
 from opgen.schedules.shape import AXIS_NAMES
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs, known_costs
 from opgen.schema.family import family_class
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
@@ -36,6 +38,19 @@ class Parameter:
 
     def __str__(self) -> str:
         return f"{self.c_type}{'' if self.c_type.endswith('*') else ' '}{self.name}"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Of a layer's call. Layers that share their code have one copy of its `code_bytes`."""
+
+    instructions: int
+    code_bytes: int
+    own_bytes: int
+
+    @property
+    def flash(self) -> int:
+        return self.code_bytes + self.own_bytes
 
 
 PART_PARAMETERS = (Parameter("int32_t", "part"), Parameter("int32_t", "parts"))
@@ -129,6 +144,10 @@ class Function:
         """What `shared_template` gets as the `code` that serves all of these, if any does."""
         return self.code_key
 
+    def work(self, costs: Costs, shared: Any = None) -> Work:
+        """Of a layer, with the `shared` code if that serves it."""
+        return straight(costs.element).looped(self._layer.extents.reads, costs)
+
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:
         """For constants that the caller passes: a valid value, and the low bits that may vary."""
         return {}
@@ -138,6 +157,16 @@ class Function:
     @property
     def operator(self) -> Operator:
         return self.variant.operator
+
+    def estimate(self, shared: Any = None) -> Estimate | None:
+        """None for a kernel, and on a target that has no `costs`."""
+        if not (self.layer and self.project.target.costs):
+            return None
+        costs = known_costs()[self.project.target.costs]
+        work = Work() if self.is_empty else self.work(costs, shared)
+        own_bytes = work.table_bytes + costs.call * costs.instruction_bytes
+        sizes = work.run + costs.call, work.written * costs.instruction_bytes, own_bytes
+        return Estimate(*map(round, sizes))
 
     @property
     def form(self) -> str:

@@ -116,6 +116,9 @@ class Target(FileModel):
     vectors: Vectors | None = None
     products: Products | None = None
     sums: Sums | None = None
+    costs: Literal["dsp", "helium", "thumb1", "thumb2", "rv32"] | None = Field(
+        None, description="The kind of core whose figures estimate its instructions and flash."
+    )
     emulator: Emulator | None = None
     board: str | None = Field(None, description="The emulated board that runs its code.")
 

@@ -15,4 +15,5 @@ sums:
   in_words: true
   vectors: 2
   largest_offset: 124
+costs: thumb1
 board: mps2-an385-aligned

@@ -14,4 +14,5 @@ sums:
   in_words: true
   vectors: 2
   largest_offset: 124
+costs: thumb1
 board: mps2-an505-aligned

@@ -13,4 +13,5 @@ sums:
   in_words: true
   vectors: 2
   largest_offset: 4095
+costs: thumb2
 board: mps2-an385

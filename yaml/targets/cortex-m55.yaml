@@ -21,4 +21,5 @@ sums:
   gathers: true
   vectors: 4
   largest_offset: 127
+costs: helium
 board: mps3-an547

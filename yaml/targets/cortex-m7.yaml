@@ -18,4 +18,5 @@ sums:
   adds_pairs: true
   vectors: 2
   largest_offset: 2047
+costs: dsp
 board: mps2-an500

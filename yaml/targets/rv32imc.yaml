@@ -13,4 +13,5 @@ sums:
   in_words: true
   vectors: 2
   largest_offset: 2047
+costs: rv32
 board: virt-rv32

@@ -15,8 +15,11 @@ from opgen.plan.function import Function
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.product.choose import ProductTiles, ProductWindows, product_schedules
 from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.estimate import product_work
 from opgen.schedules.product.problem import Problem, any_problem, layer_problem
 from opgen.schedules.schedule import Candidate, until_served
+from opgen.schedules.work import Work
+from opgen.schema.costs import Costs
 
 
 class ConvolutionFunction(Function):
@@ -76,6 +79,14 @@ class ConvolutionFunction(Function):
 
     def arrays(self, code: ProductCode) -> dict[str, NDArray[Any]]:
         return code.arrays(self.sums, self._layer.geometry.groups)
+
+    def work(self, costs: Costs, shared: ProductCode | None = None) -> Work:
+        if self.takes_scalars:
+            return super().work(costs)
+        code, copied = shared or self.code, self.vector_lanes[0].count if self.vector_lanes else 1
+        tables = [array.nbytes + 4 for array in self.arrays(code).values()]
+        constants = Work(table_bytes=sum(tables) + 4 * len(code.fields(self.problem)))
+        return product_work(code, self.problem, costs, copied) + constants
 
     @property
     def scratch_bytes(self) -> int | None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from operator import mul
+from typing import Any
 
 import numpy as np
 
 from opgen.plan.function import Function
 from opgen.reference.copies import nearest_places
 from opgen.schedules.copies import Move, Stride, plan_move, steps_of
+from opgen.schedules.work import Work, copy_instructions
+from opgen.schema.costs import Costs
 
 # From here on, a call for each gap costs less than filling the runs too.
 _LONG_RUN = 128
@@ -40,6 +43,16 @@ class CopyFunction(Function):
     def fills_gaps(self) -> bool:
         has_long_runs = any(move.run >= _LONG_RUN for move in self.moves)
         return self.is_padded and self.dtype.bytes == 1 and has_long_runs
+
+    def work(self, costs: Costs, shared: Any = None) -> Work:
+        filled = self.bytes_of(self.tensors[-1]) * (self.is_padded and not self.fills_gaps)
+        work = Work(copy_instructions(filled / 2, costs), costs.call * self.is_padded)
+        for move in self.moves:
+            inner = Work(copy_instructions(move.run * self.dtype.bytes, costs), costs.call / 2)
+            for loop in reversed(move.loops):
+                inner = inner.looped(loop.turns, costs)
+            work += inner
+        return work
 
     def _moves(self) -> Iterator[Move]:
         extents = self._layer.extents

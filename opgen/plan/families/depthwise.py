@@ -17,7 +17,10 @@ from opgen.schedules.schedule import Schedule, until_served
 from opgen.schedules.shape import param
 from opgen.schedules.weighted.choose import Code, Weighted, weighted_schedules
 from opgen.schedules.weighted.convolution import Convolution, layer_convolution
+from opgen.schedules.weighted.estimate import tiles_work, windows_work
 from opgen.schedules.weighted.tiles import TiledCode
+from opgen.schedules.work import Work
+from opgen.schema.costs import Costs
 from opgen.schema.project import Layer
 
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
@@ -87,3 +90,17 @@ class DepthwiseFunction(WindowFunction):
     def cost_of_saving(self) -> float:
         """Tiles along the rows, where tiles down the columns were better."""
         return 0.1
+
+    def work(self, costs: Costs, shared: Code | None = None) -> Work:
+        code, channels, geometry = (
+            shared or self.code,
+            self.convolution.channels,
+            self._layer.geometry,
+        )
+        if channels is None:
+            return super().work(costs)
+        if isinstance(code, TiledCode):
+            tables = code.table(channels).record_bytes * code.tiling.units
+            return tiles_work(code.tiling, costs) + Work(table_bytes=tables)
+        tables = channels.weight.size + 12 * geometry.output_channels + round(4 * costs.call)
+        return windows_work(code, geometry, costs) + Work(table_bytes=tables)

@@ -19,6 +19,8 @@ from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.needs import AS_A_LAYER
 from opgen.schedules.quantized import RoundedQuotients, ScaledTerms, StraightLine
 from opgen.schedules.schedule import Candidate, Need, until_served
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 from opgen.schema.families.elementwise import ElementwiseOperator
 from opgen.status import Status
 
@@ -160,6 +162,22 @@ class ElementwiseFunction(Function):
         sizes = [axis.size for axis in self.axes]
         steps = [(*axis.steps, math.prod(sizes[n + 1 :])) for n, axis in enumerate(self.axes)]
         return [[(n, s) for n, s in enumerate(along) if s] for along in zip(*steps, strict=True)]
+
+    def work(self, costs: Costs, shared: Any = None) -> Work:
+        schedule, inputs, tables = self.schedules[0], len(self.inputs), 0
+        each = costs.element * (inputs + 1)
+        if self.looks_up:
+            each, tables = costs.element, _TABLE_ENTRIES * self.result_dtype.bytes
+        elif any(dtype.is_float for dtype in self.dtypes):
+            each, tables = each + costs.float_step, costs.library_bytes
+        elif isinstance(schedule, ScaledTerms):
+            each += costs.requantize + inputs * costs.wide_product
+        lanes = (16 if self.looks_up else 4) if self.has_helium_rows else 1
+        *outer, last = self.axes
+        work = straight(each).looped(-(-last.size // lanes), costs, 1 if lanes > 1 else 4)
+        for axis in outer:
+            work = (work + straight(costs.turn)).looped(axis.size, costs)
+        return work + Work(table_bytes=tables)
 
     @property
     def unused_names(self) -> list[str]:

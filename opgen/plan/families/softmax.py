@@ -1,11 +1,14 @@
 """The layers of softmax."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from opgen.plan.function import Function
 from opgen.reference.elementwise import softmax_weights
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 
 # A smaller weight adds nothing to its row's sum, and its share rounds to 0.
 _LEAST_WEIGHT = 2**11
@@ -15,6 +18,13 @@ class SoftmaxFunction(Function):
     @property
     def row_length(self) -> int:
         return self._layer.extents.shape("self")[-1]
+
+    def work(self, costs: Costs, shared: Any = None) -> Work:
+        """A row has three loops, with some 24 instructions in all, and seven wide products."""
+        elements = straight(24 + 3 * costs.turn + costs.wide_product).times(self.row_length)
+        row = elements + Work(7 * costs.wide_product + 40, 3 * costs.wide_product + 40)
+        rows = self.count(self.inputs[0]) / self.row_length
+        return row.times(rows) + Work(table_bytes=4 * len(self.weights))
 
     @cached_property
     def weights(self) -> list[int]:

@@ -18,6 +18,8 @@ from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Schedule
 from opgen.schedules.shape import Shape, fixed_shape, param, run_time_shape
 from opgen.schedules.task import Task
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 from opgen.schema.families.window import WindowOperator, windowed
 from opgen.schema.project import Layer
 from opgen.schema.targets import Capability
@@ -144,6 +146,18 @@ class WindowFunction(Function):
     def cost_of_saving(self) -> float:
         """In place, it cannot take the schedules that write out of order."""
         return 0.5
+
+    def work(self, costs: Costs, shared: Any = None) -> Work:
+        """It is rough: every nest counts as a loop over windows, with small ones written out."""
+        geometry, lanes = self._layer.geometry, self.schedules[0].width
+        taps, outputs = geometry.window_taps, geometry.count("pooled")
+        together = self.project.target.unroll_taps if self.task.for_speed else 1
+        window = straight(costs.tap).looped(taps, costs, together) + straight(costs.turn)
+        if self.operator.reduction and self.operator.reduction.finish:
+            window += straight(costs.average * min(lanes, 4))
+        kinds = 3 ** sum(axis.before + axis.after > 0 for axis in geometry.axes)
+        copies = 2 * min(kinds, together)
+        return Work(window.run * outputs / lanes, window.written * copies) + straight(costs.call)
 
     @cached_property
     def task(self) -> Task:

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue, Integers
 from opgen.schedules.product.problem import Problem, known
-from opgen.schedules.product.tile import Tile, in_words, turns
+from opgen.schedules.product.tile import Sizes, Tile, in_words, turns
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import round_up
 
@@ -80,6 +82,17 @@ class HeliumTile(Tile):
     def group_words(self) -> int:
         return sum(self.record_bytes(width) * known(count) for width, count in self.widths) // 4
 
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        pixels, channels, count, _, is_main = sizes
+        passes, quads = len(self.passes(channels)), len(self.quads(channels))
+        before, turn, turn_count = self.whole_steps(is_main)
+        step = channels * (pixels + 1) + passes * pixels
+        written = min(1 + bool(self.tail) + before + turn, self.steps)
+        steps = Work(self.steps * step + 2 * passes * turn_count, written * step)
+        constants = 3 + self.epilogue.scales_up
+        each = constants + 3 + self.epilogue.rounds_away * (1 + self.epilogue.scales_up)
+        return (steps + straight(quads * (constants + pixels * each) + 3 * pixels + 4)).times(count)
+
     def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
         scales, flat = sums.requantization, weight.reshape(-1, weight.shape[-1])
         bias = sums.bias - sums.input_zero_point * flat.sum(axis=1)
@@ -103,6 +116,10 @@ class SmallHeliumTile(HeliumTile):
     """For any geometry. It reads each channel's weights in their own order."""
 
     template = "primitives/helium/small_tile.j2"
+
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        step = straight(2 * self.channels + 2).times(-(-sizes.depth // self.lanes))
+        return (step + straight(costs.requantize + costs.call)).times(sizes.count)
 
     def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
         scales, (groups, outputs, _) = sums.requantization, weight.shape

@@ -21,7 +21,9 @@ from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue, Integers
 from opgen.schedules.product.lines import Lines, find_lines
 from opgen.schedules.product.problem import Problem, known
-from opgen.schedules.product.tile import Tile, split, turns
+from opgen.schedules.product.tile import Sizes, Tile, split, turns
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import Term, Variable, least, quotient
 
@@ -126,6 +128,22 @@ class ScalarTile(Tile):
             return [(turn, quotient(steps, turn))]
         before, turn, count = turns(steps, most)
         return [each for each in ((before, 1), (turn, count)) if all(each)]
+
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        pixels, channels, count, depth, is_main = sizes
+        words, views = (channels // 4, channels // 4 * 3) if channels > 3 else (0, channels)
+        loads = pixels + (3 * words or channels)
+        written = self.written_steps(pixels, channels, self.depth, is_main or channels < 4)
+        steps = straight(pixels * views * costs.product + loads).looped(depth, costs, written)
+        stretches = -(-depth // _UNSIGNED_STEPS) if self.is_deep else 1
+        parted = straight(pixels * (2 * views + channels * (2 + 3 * self.is_deep)) + costs.call)
+        each = costs.line + 4 * self.epilogue.rounds_away
+        outputs = Work(pixels * channels * each, pixels * (1 if self.is_deep else 4) * each)
+        work = (steps + parted.times(stretches) + outputs).times(count)
+        if channels == self.widths[0][0]:
+            added = straight(2 + self.is_thumb1).looped(depth, costs, 16 if self.problem.is_fixed else 4)
+            work += (added + straight(costs.call)).times(pixels)
+        return work
 
     def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
         lines, outputs = self.lines(sums), weight.shape[1]

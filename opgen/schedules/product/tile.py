@@ -13,7 +13,7 @@ The template has these macros. `rank` is a `Rank`, and says how many pixels its 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,22 @@ from numpy.typing import NDArray
 from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue, Integers
 from opgen.schedules.product.problem import Problem
+from opgen.schedules.work import Work
+from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import Term, quotient, round_up
 
 _BLOCK_BYTES = 2048
+
+
+class Sizes(NamedTuple):
+    """`count` tiles of `pixels` by `channels` in one layer. The main ones do most of its work."""
+
+    pixels: int
+    channels: int
+    count: int
+    depth: int
+    is_main: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +91,13 @@ class Tile(ABC):
         `weight` is [groups, their output channels, `depth`], in the order of the inputs. The
         inputs are not less their zero point, and padding is filled with it.
         """
+
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        """An estimate. This one is for plain loops."""
+        sums = sizes.pixels * sizes.channels
+        step = straight(sums * costs.product + sizes.pixels + sizes.channels)
+        finish = straight(sums * costs.requantize + costs.call)
+        return (step.looped(sizes.depth, costs) + finish).times(sizes.count)
 
     @property
     def depth(self) -> Term:

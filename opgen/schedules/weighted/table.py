@@ -1,5 +1,6 @@
 """A tiled layer's constants, as one record for each turn of a tile's loop."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from opgen.schedules.weighted.tiling import Tiling
 
 # A vector of sums is two registers: the even channels, then the odd ones.
 _EVEN_THEN_ODD = [0, 2, 4, 6, 1, 3, 5, 7]
+_TYPE_BYTES = {"int8_t": 1, "uint8_t": 1, "int16_t": 2, "int32_t": 4, "word_scale_t": 8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,11 @@ class Member:
     members: tuple["Member", ...] = ()
 
     @property
+    def bytes(self) -> int:
+        each = _struct_bytes(self.members) if self.members else _TYPE_BYTES[self.c_type]
+        return each * math.prod(self.extents)
+
+    @property
     def declarator(self) -> str:
         return self.name + "".join(f"[{extent}]" for extent in self.extents)
 
@@ -37,10 +44,19 @@ class Table:
     members: tuple[Member, ...]
 
     @property
+    def record_bytes(self) -> int:
+        return _struct_bytes(self.members)
+
+    @property
     def initializers(self) -> list[str]:
         """One for each record."""
         records = zip(*(member.values for member in self.members), strict=True)
         return [str(list(record)).replace("[", "{").replace("]", "}") for record in records]
+
+
+def _struct_bytes(members: Sequence[Member]) -> int:
+    size = sum(member.bytes for member in members)
+    return size + -size % min(max(_TYPE_BYTES.get(member.c_type, 4) for member in members), 4)
 
 
 def layer_table(tiling: Tiling, channels: WeightedSums, epilogue: Epilogue) -> Table:

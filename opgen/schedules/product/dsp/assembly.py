@@ -133,7 +133,7 @@ class Assembly:
                 yield line(f"ldr {output}, {self._slot(Slot.OUTPUT)}", "b 6f")
                 yield from self._turn_of_channels(own, budget)
                 yield line(f"6: ldr {end}, {limit}", f"cmp {output}, {end}", "bne 2b")
-            elif count > 1 and count * (known(self.tile.steps) + self._finish_steps) > budget:
+            elif count > 1 and count * (known(self.tile.steps) + self.finish_steps) > budget:
                 yield from self._turn_of_channels(own, budget)
                 yield line(f"cmp {output}, {end}", "bne 2b")
                 done = moved = count * channels
@@ -147,7 +147,7 @@ class Assembly:
                 done += count * channels
 
     @property
-    def _finish_steps(self) -> float:
+    def finish_steps(self) -> float:
         """About how many steps are as long as all else that a tile does."""
         tile = self.tile
         return 1.2 + 0.5 * (not tile.shift) + tile.epilogue.rounds_away + tile.mends + tile.is_long

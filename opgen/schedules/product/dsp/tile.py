@@ -7,11 +7,14 @@ from typing import Self, TypeVar
 from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue
 from opgen.schedules.product.code import ProductCode, Rank
-from opgen.schedules.product.dsp.arithmetic import SAFE_MENDS, PairedTile
-from opgen.schedules.product.dsp.assembly import Assembly
+from opgen.schedules.product.dsp.arithmetic import SAFE_MENDS, SAFE_STEPS, PairedTile
+from opgen.schedules.product.dsp.assembly import Assembly, Registers
 from opgen.schedules.product.dsp.shallow import ShallowAssembly
 from opgen.schedules.product.lines import largest_shifts
 from opgen.schedules.product.problem import Problem, known
+from opgen.schedules.product.tile import Sizes
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
 
 # This keeps a geometry within 4 KB of code. The steps of a tile get between the other two.
@@ -70,6 +73,25 @@ class DspTile(PairedTile):
         main = max(min(left - other * other_tiles, _LOOP_BYTES), _LEAST_BYTES)
         return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, main, other)
 
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        pixels, channels, count, depth, is_main = sizes
+        code, sums, is_fixed = ProductCode(self), pixels * channels, self.problem.is_fixed
+        assembly = self.assembly(code, next(r for r in code.ranks if r.pixels == pixels))
+        own = Registers(pixels, channels, has_r9=is_main and is_fixed)
+        room = (assembly.main_room if is_main else assembly.other_room) // own.step_bytes
+        step = straight(2 * sums + channels + 1 + 2 * pixels / len(own.inputs))
+        together = max(min(room, SAFE_STEPS), own.period) if is_fixed else 1
+        work = step.looped(depth // 4, costs, together) + Work(0, step.written * own.period)
+        each = 3 + (not self.shift) + 2 * self.epilogue.rounds_away + (not is_fixed)
+        work += straight(sums * each + channels * (0.5 + self.has_halfwords) + 4)
+        if self.mends:
+            work += straight(sums + 8)
+        if self.is_long:
+            work += straight(4 * sums).times(depth / 4 / (together if is_fixed else SAFE_STEPS) + 1)
+        # A few short tiles are all written out.
+        is_unrolled = is_fixed and count * (depth // 4 + assembly.finish_steps) <= room
+        return work.looped(count, costs, count) if is_unrolled else work.times(count)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ShallowDspTile(PairedTile):
@@ -103,6 +125,9 @@ class ShallowDspTile(PairedTile):
 
     def assembly(self, code: ProductCode, rank: Rank) -> ShallowAssembly:
         return ShallowAssembly(self, rank.pixels)
+
+    def work(self, sizes: Sizes, costs: Costs) -> Work:
+        return straight(sizes.pixels * (sizes.depth // 2 + 4) + 6).times(sizes.count)
 
 
 def _channels(problem: Problem, pixels: int) -> int:
