@@ -10,7 +10,7 @@ from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_library
 from opgen.emit.runtimes import render_runtime_glue
 from opgen.models.compiling import load_project
-from opgen.plan.library import plan_library
+from opgen.plan.library import Library, plan_library
 from opgen.plan.runtimes import Serving
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Project
@@ -35,7 +35,12 @@ def generate(
     `check` it writes nothing, and the result's `stale` tells whether the folder is out of date.
     Only with `force` does it replace an edited file, or another project's library.
     """
-    library = plan_library(load_project(project, target))
+    return write_library(plan_library(load_project(project, target)), output_dir, check, force)
+
+
+def write_library(
+    library: Library, output_dir: str | os.PathLike[str], check: bool, force: bool
+) -> output.Changes:
     serving = Serving(library.project, library.functions)
     serving.check()
     files = render_library(library) | render_runtime_glue(serving)

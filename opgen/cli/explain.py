@@ -11,8 +11,11 @@ from pathlib import Path
 import click
 
 from opgen.cli.common import PATH, json_option, print_json, target_option
+from opgen.cli.inputs import project_inputs
+from opgen.cli.model_chart import model_chart
 from opgen.cli.model_tables import explain_model, print_model
 from opgen.errors import InputError, unknown
+from opgen.files import refuse_input, write_whole
 from opgen.models.compiling import load_project
 from opgen.plan.explanation import Explanation, explain
 from opgen.plan.function import Function
@@ -23,9 +26,10 @@ from opgen.plan.library import plan_library
 @click.argument("project", required=False, type=PATH)
 @click.argument("name", required=False)
 @target_option
+@click.option("--svg", metavar="FILE", type=PATH, help="Draw a model's arena and costs there.")
 @json_option
 def explain_command(
-    project: Path | None, name: str | None, target: str | None, as_json: bool
+    project: Path | None, name: str | None, target: str | None, svg: Path | None, as_json: bool
 ) -> None:
     """Say which schedule a function got, and what would speed it up.
 
@@ -39,13 +43,20 @@ def explain_command(
         f for f in library.functions if any(fnmatchcase(each, name or "*") for each in _names(f))
     ]
     named = {model.model.file.name: model for model in library.models}
-    models = [explain_model(model) for key, model in named.items() if fnmatchcase(key, name or "*")]
+    plans = [model for key, model in named.items() if fnmatchcase(key, name or "*")]
+    models = [explain_model(plan) for plan in plans]
     # A node is explained at length only on request.
     nodes = (function for model in library.models for function in model.functions)
     functions += [f for f in nodes if name and any(fnmatchcase(each, name) for each in _names(f))]
     if not (functions or models):
         known = [*named, *(_names(function)[0] for function in library.all_functions)]
         raise InputError(unknown("function", name, known))
+    if svg:
+        if len(plans) != 1:
+            choice = f"name one of {', '.join(named)}" if named else "this project has none"
+            raise InputError(f"--svg draws one model: {choice}")
+        refuse_input(svg, project_inputs(library.project))
+        write_whole(svg, model_chart(plans[0]))
     explanations = [explain(function) for function in functions]
     settings = {"target": library.project.target.name, "optimize": library.project.optimize}
     if as_json:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from opgen.api import generate
+from opgen.api import write_library
 from opgen.cli.common import (
     PATH,
     json_option,
@@ -16,6 +16,8 @@ from opgen.cli.common import (
 )
 from opgen.cli.process import CHECK_FAILED
 from opgen.emit.output import Changes
+from opgen.models.compiling import load_project
+from opgen.plan.library import plan_library
 from opgen.schema.imported import ModelChangedError
 
 
@@ -44,7 +46,8 @@ def generate_command(
     ones only with --force.
     """
     try:
-        changes = generate(project, output, target=target, check=check, force=force)
+        library = plan_library(load_project(project, target))
+        changes = write_library(library, output, check, force)
     except ModelChangedError as error:
         if not check:
             raise
@@ -69,5 +72,7 @@ def generate_command(
             f"{output}: {len(changes.written)} written, {len(changes.unchanged)} unchanged, "
             f"{len(changes.removed)} removed"
         )
+        for model in library.models:
+            click.echo(f"{model.symbol}: {model.summary}")
     if check and changes.stale:
         raise SystemExit(CHECK_FAILED)

@@ -26,9 +26,12 @@ _HEADINGS = {
     "output": "output",
     "function": "function",
     "schedule": "schedule",
+    "form": "form",
     "offset": ">offset",
     "scratch": ">scratch",
     "live": ">live bytes",
+    "estimated_instructions": ">estimated instructions",
+    "estimated_flash": ">estimated flash",
     "us": ">microseconds",
     "instructions": ">instructions",
     "estimated_cycles": ">estimated cycles",
@@ -44,14 +47,19 @@ def explain_model(plan: ModelPlan) -> Table:
         function, node = step.function, step.node
         row["function"] = function.symbol if function else "memcpy"
         row["schedule"] = ", ".join(s.name for s in function.schedules) if function else ""
+        row["form"] = function.form if function and function.forms else None
         row["offset"] = plan.arena.tensors[node.output]
         row["scratch"] = (function and function.scratch_bytes) or 0
         row["live"] = plan.arena.live[node]
+    for row, estimate in zip(rows, plan.estimates, strict=False):
+        row |= {"estimated_instructions": estimate.instructions, "estimated_flash": estimate.flash}
+    totals = {f"estimated_{key}": value for key, value in plan.totals.items()}
     passes = [
         {"pass": c.name, "node": c.origin.index, "kind": c.origin.kind, "change": c.text}
         for c in plan.graph.changes
     ]
-    return {"name": plan.symbol, "arena": plan.arena.bytes, "nodes": rows, "passes": passes}
+    table = {"name": plan.symbol, "arena": plan.arena.bytes, "nodes": rows, "passes": passes}
+    return table | ({"whole": totals} if totals else {})
 
 
 def bench_models(

@@ -64,8 +64,8 @@ class Function:
     has_parts: ClassVar[bool] = False
     # The macros `types`, `head` and `define`, which write the code that layers share.
     shared_template: ClassVar[str] = ""
-    # The ways in which a layer can trade flash for speed. Each `optimize` is one.
-    forms: ClassVar[tuple[str, ...]] = ("size", "speed")
+    # The ways in which a layer can trade flash for speed, from "size" up. "speed" is one too.
+    forms: ClassVar[tuple[str, ...]] = ()
 
     project: Project
     variant: Variant

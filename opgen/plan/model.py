@@ -7,14 +7,20 @@ from functools import cached_property
 from opgen.graph.arena import Arena, plan_arena
 from opgen.graph.graph import Array, Graph, Node, Tensor
 from opgen.graph.placing import ALIGNMENT
+from opgen.plan.budget import Option, flash_of, priced
 from opgen.plan.c_types import literal
-from opgen.plan.function import Function, Parameter, plan_function
-from opgen.plan.less_ram import demand, with_less_ram
+from opgen.plan.forms import chosen_forms
+from opgen.plan.function import Estimate, Function, Parameter
+from opgen.plan.less_ram import demand
 from opgen.plan.shared_code import SharedCode, plan_shared_code
+from opgen.schedules.work import copy_instructions
+from opgen.schema.costs import known_costs
 from opgen.schema.project import Model, Project
 from opgen.schema.types import DType
 
 MOST_ARENA_BYTES = 2**28
+# The flash of a model's entry points, of a step that copies, and of the C library's memcpy.
+_ENTRY_BYTES, _COPY_BYTES, _MEMCPY_BYTES = 48, 16, 300
 # Positions among the entries of a model.
 RESET, RUN, FIRST_STEP = range(3)
 
@@ -108,6 +114,29 @@ class ModelPlan:
         return [self._step(node) for node in self.graph.nodes if not node.is_view]
 
     @cached_property
+    def estimates(self) -> list[Estimate]:
+        """For each step, with all the code that it shares. A target without `costs` has none."""
+        return [option.estimate for option in self._prices]
+
+    @property
+    def totals(self) -> dict[str, int]:
+        """The estimates for the whole model, if there are any."""
+        if not self.project.target.costs:
+            return {}
+        distinct = dict.fromkeys(self._prices)
+        constants = sum(array.values.nbytes for array in self.arrays)
+        return {
+            "instructions": sum(each.instructions for each in self.estimates),
+            "flash": flash_of(distinct) + constants + _ENTRY_BYTES,
+        }
+
+    @property
+    def summary(self) -> str:
+        guess = "; an estimated {flash:,} bytes of flash and {instructions:,} instructions"
+        totals = self.totals
+        return f"an arena of {self.arena.bytes:,} bytes{guess.format(**totals) if totals else ''}"
+
+    @cached_property
     def ends(self) -> list[End]:
         return [
             End(f"{side}{n}", t, self._dtype(t), self.arena.tensors[t], side == "input")
@@ -161,12 +190,21 @@ class ModelPlan:
 
     @cached_property
     def _function_of(self) -> dict[Node, Function]:
-        project, layers = replace(self.project, parts=False), self.model.layers
-        functions = {
-            layer: plan_function(project, layer.variant, layer) for layer in layers.values()
-        }
-        usual = {node: functions[layer] for node, layer in layers.items()}
-        return with_less_ram(self.graph, usual, self.model.file.passes)
+        return chosen_forms(replace(self.project, parts=False), self.model)
+
+    @cached_property
+    def _prices(self) -> list[Option]:
+        if not (core := self.project.target.costs):
+            return []
+        options = priced(self.functions)
+
+        def copy(size: int) -> Option:
+            instructions = round(copy_instructions(size, known_costs()[core]))
+            return Option(None, Estimate(instructions, _MEMCPY_BYTES, _COPY_BYTES), "memcpy")
+
+        return [
+            options[s.function] if s.function else copy(s.node.output.bytes) for s in self.steps
+        ]
 
     def _step(self, node: Node) -> Step:
         operands = [

@@ -22,6 +22,7 @@ class ModelFile:
     path: Path
     line: int | None = None
     passes: bool = True
+    flash_budget: int | None = None
 
     def error(self, cause: str) -> FileError:
         return FileError(self.path, None, cause)

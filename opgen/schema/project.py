@@ -175,7 +175,9 @@ def project_of(document: Document, file: ProjectFile, target: str | None = None)
     for number, model in enumerate(file.models):
         path = document.path.parent / model.file
         where = None if is_model(document.path) else document.line(("models", number))
-        model_files.append(ModelFile(model.name or default_name(path), path, where, model.passes))
+        budget = file.flash_budget if model.flash_budget is None else model.flash_budget
+        name = model.name or default_name(path)
+        model_files.append(ModelFile(name, path, where, model.passes, budget))
     return Project(
         catalog=catalog,
         target=chosen,

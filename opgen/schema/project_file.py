@@ -145,6 +145,7 @@ class ModelEntry(Model):
         min_length=1, description="A quantized .tflite or .pte, relative to this file."
     )
     passes: StrictBool = Field(True, description="false compiles each node as the file has it.")
+    flash_budget: StrictInt | None = Field(None, ge=0, description="In place of the project's.")
 
 
 class ProjectFile(FileModel):
@@ -153,6 +154,9 @@ class ProjectFile(FileModel):
     optimize: Annotated[
         Optimize, BeforeValidator(lower), WithJsonSchema(any_case(get_args(Optimize)))
     ] = Field("speed", description="size leaves out the fast paths.")
+    flash_budget: StrictInt | None = Field(
+        None, ge=0, description="The most bytes of flash that each model may spend on speed."
+    )
     rounding: Annotated[
         Rounding, BeforeValidator(lower), WithJsonSchema(any_case(get_args(Rounding)))
     ] = Field("double", description="single is for firmware built with TFLITE_SINGLE_ROUNDING.")

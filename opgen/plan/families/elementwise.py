@@ -80,7 +80,7 @@ class ElementwiseFunction(Function):
             if self.operator.facts.expression:
                 is_long = not known or self.count(self.inputs[0]) >= _TABLE_ENTRIES
                 needs.append(Need(is_long, "as many elements as the table has"))
-                needs.append(Need(self.form != "size", "flash to spend"))
+                needs.append(Need(self.project.optimize == "speed", "flash to spend"))
             if self.operator.name == "dequantize" and self.operator.is_built_in:
                 has_fpu = "float32" in self.project.target.native_floats
                 needs.append(Need(not has_fpu, "a core that is slow with floats"))

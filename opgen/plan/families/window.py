@@ -87,6 +87,7 @@ class WindowParams(Params):
 
 class WindowFunction(Function):
     has_parts = True
+    forms = ("size", "speed")
 
     @property
     def operator(self) -> WindowOperator:

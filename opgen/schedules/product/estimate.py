@@ -55,7 +55,10 @@ def _packing(packing: Packing, unit: int, depth: int, costs: Costs) -> Work:
     """Of one tile."""
     work = Work()
     for stretch in packing.stretches:
-        each = (_PACK_WORD * unit / 4 + _PACK_BYTE * len(u.offsets) * (not u.is_whole) for u in stretch.units)
+        each = (
+            _PACK_WORD * unit / 4 + _PACK_BYTE * len(u.offsets) * (not u.is_whole)
+            for u in stretch.units
+        )
         inner = straight(packing.pixels * sum(each))
         for loop in reversed(stretch.loops):
             end = loop.end if isinstance(loop.end, int) else depth
@@ -66,7 +69,11 @@ def _packing(packing: Packing, unit: int, depth: int, costs: Costs) -> Work:
 
 def _stage(code: ProductCode, layer: Problem, costs: Costs, copied: int) -> Work:
     """Of one pixel. It copies a row of taps at a time, unless an edge cuts that."""
-    rows, columns, inputs = known(layer.rows.kernel), known(layer.columns.kernel), known(layer.inputs)
+    rows, columns, inputs = (
+        known(layer.rows.kernel),
+        known(layer.columns.kernel),
+        known(layer.inputs),
+    )
     is_fixed = code.problem.is_fixed
     if copied == 1 and is_fixed and inputs % 4 == 0:
         copied = 4

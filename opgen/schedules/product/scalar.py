@@ -141,7 +141,9 @@ class ScalarTile(Tile):
         outputs = Work(pixels * channels * each, pixels * (1 if self.is_deep else 4) * each)
         work = (steps + parted.times(stretches) + outputs).times(count)
         if channels == self.widths[0][0]:
-            added = straight(2 + self.is_thumb1).looped(depth, costs, 16 if self.problem.is_fixed else 4)
+            added = straight(2 + self.is_thumb1).looped(
+                depth, costs, 16 if self.problem.is_fixed else 4
+            )
             work += (added + straight(costs.call)).times(pixels)
         return work
 

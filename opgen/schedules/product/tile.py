@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from opgen.convolution import WeightedSums
 from opgen.requantization import Epilogue, Integers
 from opgen.schedules.product.problem import Problem
-from opgen.schedules.work import Work
+from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import Term, quotient, round_up

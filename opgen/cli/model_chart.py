@@ -1,0 +1,92 @@
+"""Draws a model as SVG: a row for each node, with the arena at that time and the node's cost."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+
+from opgen.plan.model import ModelPlan
+
+_ROW, _TOP, _MARGIN, _LABELS, _ARENA, _BARS, _FIGURES = 16, 84, 16, 220, 420, 150, 76
+_COLOURS = "#1f77b4", "#2ca02c", "#9467bd", "#17becf"
+_SCRATCH, _COST = "#ff7f0e", "#7f7f7f"
+
+
+def model_chart(plan: ModelPlan) -> bytes:
+    rows, costs = len(plan.steps), plan.estimates
+    panels = {
+        "Estimated instructions": [cost.instructions for cost in costs],
+        "Estimated flash, bytes": [cost.flash for cost in costs],
+    }
+    left = _LABELS + _ARENA + _MARGIN
+    size = left + len(panels) * (_BARS + _FIGURES) * bool(costs), _TOP + rows * _ROW + _MARGIN
+    svg = ElementTree.Element("svg", xmlns="http://www.w3.org/2000/svg")
+    svg.attrib |= {"width": str(size[0]), "height": str(size[1])}
+    svg.attrib |= {"font-family": "sans-serif", "font-size": "11"}
+    title = f"{plan.symbol} on {plan.project.target.name}"
+    _add(svg, "title", title)
+    _add(svg, "rect", width=size[0], height=size[1], fill="white")
+    _add(svg, "text", title, x=_MARGIN, y=24, font_size=15, font_weight="bold")
+    _add(svg, "text", plan.summary, x=_MARGIN, y=42)
+    for row, step in enumerate(plan.steps):
+        y = _TOP + row * _ROW
+        _add(svg, "rect", y=y, width=size[0], height=_ROW, fill="white" if row % 2 else "#f4f4f4")
+        _add(svg, "text", str(step.node.origin), x=_MARGIN, y=y + 12)
+    _draw_arena(svg, plan)
+    for number, (heading, values) in enumerate(panels.items() if costs else ()):
+        _draw_bars(svg, left + number * (_BARS + _FIGURES), heading, values)
+    ElementTree.indent(svg)
+    return bytes(ElementTree.tostring(svg, "utf-8", xml_declaration=True))
+
+
+def _draw_arena(svg: ElementTree.Element, plan: ModelPlan) -> None:
+    size = plan.arena.bytes
+    heading = "Arena, bytes: tensors as long as they live, and scratch in orange"
+    _add(svg, "text", heading, x=_LABELS, y=_TOP - 20, font_weight="bold")
+    _add(svg, "text", "0", x=_LABELS, y=_TOP - 5)
+    _add(svg, "text", f"{size:,}", x=_LABELS + _ARENA, y=_TOP - 5, text_anchor="end")
+    frame = {"width": _ARENA, "height": len(plan.steps) * _ROW}
+    _add(svg, "rect", None, x=_LABELS, y=_TOP, fill="none", stroke="#999", **frame)
+    for name, colour, offset, length, rows in _blocks(plan):
+        place = {"x": _LABELS + _ARENA * offset / size, "y": _TOP + rows.start * _ROW + 1}
+        place |= {"width": _ARENA * length / size, "height": len(rows) * _ROW - 2}
+        block = _add(svg, "rect", None, fill=colour, fill_opacity=0.55, stroke=colour, **place)
+        _add(block, "title", f"{name}: {length:,} bytes at {offset:,}")
+
+
+def _blocks(plan: ModelPlan) -> Iterator[tuple[str, str, int, int, range]]:
+    graph, arena, row = plan.graph, plan.arena, 0
+    states = [state.before for state in graph.states]
+    first = dict.fromkeys([*graph.inputs, *states], 0)
+    last = {}
+    for node in graph.nodes:
+        first[node.output] = row
+        last |= dict.fromkeys(node.inputs, row - node.is_view)
+        row += not node.is_view
+    last |= dict.fromkeys([*graph.outputs, *states], row - 1)
+    for number, (tensor, start) in enumerate(first.items()):
+        if rows := range(start, last.get(tensor, start) + 1):
+            colour = _COLOURS[number % len(_COLOURS)]
+            yield str(tensor), colour, arena.tensors[tensor], tensor.bytes, rows
+    for row, step in enumerate(plan.steps):
+        if size := step.function and step.function.scratch_bytes:
+            yield "scratch", _SCRATCH, arena.scratch[step.node], size, range(row, row + 1)
+
+
+def _draw_bars(svg: ElementTree.Element, x: int, heading: str, values: Sequence[int]) -> None:
+    _add(svg, "text", heading, x=x, y=_TOP - 20, font_weight="bold")
+    scale = _BARS / max(values)
+    for row, value in enumerate(values):
+        y = _TOP + row * _ROW
+        _add(svg, "rect", x=x, y=y + 3, width=value * scale, height=_ROW - 6, fill=_COST)
+        _add(svg, "text", f"{value:,}", x=x + value * scale + 4, y=y + 12)
+
+
+def _add(
+    parent: ElementTree.Element, tag: str, text: str | None = None, **keys: float | str
+) -> ElementTree.Element:
+    spelled = {
+        key.replace("_", "-"): value if isinstance(value, str) else str(round(value, 2))
+        for key, value in keys.items()
+    }
+    element = ElementTree.SubElement(parent, tag, spelled)
+    element.text = text
+    return element
