@@ -77,7 +77,8 @@ def _moves(layers: Sequence[Sequence[Option]]) -> list[Move]:
     moves = defaultdict[Hashable, Move](dict)
     for number, options in enumerate(layers):
         for form, option in enumerate(options):
-            for key in option, option.code, (options[0].code, form):
+            is_faster = option.estimate.instructions < options[0].estimate.instructions
+            for key in option, (option.code, is_faster), (options[0].code, form, "all"):
                 moves[key][number] = option
     return list({tuple(move.values()): move for move in moves.values()}.values())
 

@@ -177,6 +177,14 @@ class Network(Builder):
         self.assign(name, self.tail(rows, 1, 2))
         return rows
 
+    def classifier(self):
+        """A small one of the usual kind, with random sizes."""
+        x = self.input((1, self.pick(20, 25, 32), self.pick(16, 21), self.pick(1, 3)))
+        x = self.convolution(x, self.pick(8, 12, 16), 3, self.pick(1, 2))
+        x = self.convolution(self.depthwise(x, 3, self.pick(1, 2)), self.pick(16, 24, 30), 1)
+        x = self.convolution(self.pooling(x), self.pick(24, 32), 3, same=self.pick(True, False))
+        return self.finish(self.linear(self.linear(self.mean(x), self.pick(40, 64)), 10))
+
     def at_random(self, steps):
         """What nothing reads is an output. The model's ends are int8, uint8 or float32."""
         sizes = (1, *self.rng.integers(3, 9, 2), self.pick(1, 3, 8))
