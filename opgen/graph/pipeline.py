@@ -3,14 +3,16 @@
 from collections.abc import Callable
 
 from opgen.graph import passes
+from opgen.graph.chains import with_folded_chains
 from opgen.graph.dead_channels import without_dead_channels
 from opgen.graph.graph import Graph
 from opgen.graph.operators import Operators
+from opgen.graph.padding import with_folded_padding
 
 Pass = Callable[[Graph, Operators], Graph]
 
 # Each keeps the outputs for every input. `passes: false` leaves them out.
-LESS_WORK: tuple[Pass, ...] = (without_dead_channels,)
+LESS_WORK: tuple[Pass, ...] = (with_folded_padding, with_folded_chains, without_dead_channels)
 # These see the copies of outputs and states, and the nodes that run in place.
 LESS_RAM: tuple[Pass, ...] = ()
 

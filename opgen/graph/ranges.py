@@ -10,7 +10,7 @@ from opgen.convolution import WeightedSums
 from opgen.geometry import Geometry
 from opgen.graph.graph import Array, Graph, Node, Tensor
 from opgen.graph.operators import Operators
-from opgen.graph.tables import MONOTONIC_PAIRS, table_of
+from opgen.graph.tables import INT8, MONOTONIC_PAIRS, MOST_CHANNELS, is_all_int8, table_of
 from opgen.graph.weighted import is_weighted, sums_of
 
 POOLS = {
@@ -20,6 +20,9 @@ POOLS = {
 }
 # No result of these falls as an input rises.
 _RISING = POOLS | {"view", "pad", "concatenate", "strided_slice", "transpose", "resize_nearest"}
+
+# A node that reads more elements than this is not run to find its ranges.
+_MOST_READS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,7 @@ def find_ranges(
             layers[node], found = _weighted(sums_of(node, operators), geometry, inputs[0])
         elif keeps_channels(node, inputs[0]):
             found = inputs[0]
-        elif {tensor.dtype for tensor in (*node.inputs, output)} != {"int8"}:
+        elif not is_all_int8(node):
             found = _any(output)
         elif table := table_of(node, operators):
             found = _looked_up(table[1], ranges[table[0]], output)
@@ -109,17 +112,20 @@ def _weighted(
 
 
 def _looked_up(table: Array, source: Ranges, output: Tensor) -> Ranges:
-    if output.shape[-1:] != (source.channels,):
+    if output.shape[-1:] != (source.channels,) or source.channels > MOST_CHANNELS:
         return _any(output)
-    values = np.arange(-128, 128)[:, None]
-    occurs = (source.low <= values) & (values <= source.high)
+    occurs = (source.low <= INT8) & (source.high >= INT8)
     return Ranges(np.where(occurs, table, 127).min(0), np.where(occurs, table, -128).max(0))
 
 
 def _at_corners(node: Node, inputs: list[Ranges], operators: Operators) -> Ranges:
     """A monotonic operator has its extremes where each input has one of its own."""
     is_pair = node.op in MONOTONIC_PAIRS
-    if not (is_pair or node.op in _RISING) or all((r.high - r.low == 255).all() for r in inputs):
+    reads = max(tensor.count for tensor in (*node.inputs, node.output))
+    reads = operators.layer(node).geometry.reads if node.op in POOLS else reads
+    if not (is_pair or node.op in _RISING) or reads > _MOST_READS:
+        return _any(node.output)
+    if all((each.high - each.low == 255).all() for each in inputs):
         return _any(node.output)
     ends = [
         [end.astype(np.int8) for end in each.ends(tensor.count)]
@@ -133,10 +139,13 @@ def _at_corners(node: Node, inputs: list[Ranges], operators: Operators) -> Range
 def _any(tensor: Tensor) -> Ranges:
     if tensor.values is not None and tensor.dtype == "int8":
         return _of_values(tensor.values, tensor)
-    channels = tensor.shape[-1:] or 1
-    return Ranges(np.full(channels, -128), np.full(channels, 127))
+    return Ranges(np.full(_channels(tensor), -128), np.full(_channels(tensor), 127))
 
 
 def _of_values(values: Array, tensor: Tensor) -> Ranges:
-    pixels = values.reshape(-1, *(tensor.shape[-1:] or [1]))
+    pixels = values.reshape(-1, _channels(tensor))
     return Ranges(pixels.min(0).astype(np.int64), pixels.max(0).astype(np.int64))
+
+
+def _channels(tensor: Tensor) -> int:
+    return tensor.shape[-1] if tensor.shape and tensor.shape[-1] <= MOST_CHANNELS else 1

@@ -7,13 +7,19 @@ import numpy as np
 from opgen.graph.graph import Array, Node, Tensor
 from opgen.graph.operators import Operators
 
-BYTES = ("int8", "uint8")
+INT8 = np.arange(-128, 128)[:, None]
+# A longer last axis is not told apart, which bounds the size of tables and ranges.
+MOST_CHANNELS = 4096
 # With either input fixed, their result only rises or only falls with the other.
 MONOTONIC_PAIRS = {"quantized_add", "quantized_sub", "quantized_mul", "maximum", "minimum"}
 ELEMENTWISE = MONOTONIC_PAIRS | {
     *("quantized_prelu", "quantized_relu", "quantized_sigmoid", "quantized_tanh"),
     *("quantized_hardswish", "requantize", "look_up"),
 }
+
+
+def is_all_int8(node: Node) -> bool:
+    return all(tensor.dtype == "int8" for tensor in (*node.inputs, node.output))
 
 
 def shapes_of(node: Node) -> list[tuple[int, ...]]:
@@ -29,20 +35,19 @@ def with_inputs(node: Node, inputs: list[Tensor], shapes: list[tuple[int, ...]])
 
 
 def table_of(node: Node, operators: Operators) -> tuple[Tensor, Array] | None:
-    """Its one varying input, and its results as [that input's values, rising; 1 or channels]."""
+    """Its one varying input, and its results as [each of INT8, 1 or channels]."""
     varying = {tensor for tensor in node.inputs if tensor.values is None}
-    if node.op not in ELEMENTWISE or len(varying) != 1 or node.output.dtype not in BYTES:
+    if node.op not in ELEMENTWISE or len(varying) != 1 or not is_all_int8(node):
         return None
     (source,), seen = varying, list(zip(node.inputs, shapes_of(node), strict=True))
     _, *others = {shape for tensor, shape in seen if tensor is source}
-    if source.dtype not in BYTES or source.count != node.output.count or others:
+    if source.count != node.output.count or others:
         return None
     width = max((tensor.count for tensor in node.inputs if tensor is not source), default=1)
     lasts = {shape[-1:] for shape in (*shapes_of(node), source.shape, node.output.shape)}
-    if width > 1 and lasts != {(width,)}:
+    if width > MOST_CHANNELS or (width > 1 and lasts != {(width,)}):
         return None
-    values = np.arange(256) + np.iinfo(source.dtype).min
-    grid = values.astype(source.dtype).repeat(width)
+    grid = INT8.astype(np.int8).repeat(width)
     arrays = [grid if t.values is None else t.values.ravel() for t in node.inputs]
     shapes = [(256, width) if t is source else (t.count,) for t in node.inputs]
     inputs = [Tensor(t.dtype, shape) for t, shape in zip(node.inputs, shapes, strict=True)]

@@ -1,0 +1,209 @@
+"""The passes that save work, against the TFLite Micro interpreter."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from opgen.cli import main
+from opgen.graph import chains, dead_channels, padding, ranges
+from opgen.model_oracle import model_runs
+from opgen.models.compiling import load_project
+from opgen.testing import assert_conforms
+
+from support.networks import Network, micro_outputs, options, random_calls
+from support.wasteful_networks import WastefulNetwork
+
+UNIT = 1.0, 0
+
+
+def project_of(tmp_path, content, passes=True):
+    (tmp_path / "net.tflite").write_bytes(content)
+    (tmp_path / "opgen.yaml").write_text(f"models: [{{file: net.tflite, passes: {passes}}}]")
+    return tmp_path / "opgen.yaml"
+
+
+def checked(tmp_path, content, calls=None, passes=True):
+    """Runs the graph that the passes leave, with no help from the file's own."""
+    (model,) = load_project(project_of(tmp_path, content, passes)).models
+    alone = replace(model, stored=None, graph=replace(model.graph, excerpts={}))
+    calls = calls or random_calls(model.graph, 3)
+    runs = model_runs(alone, calls, "double")
+    for values, expected in zip(runs, micro_outputs(content, calls), strict=True):
+        for tensor, theirs in zip(model.graph.outputs, expected, strict=True):
+            np.testing.assert_array_equal(values[tensor], theirs, strict=True)
+    return model.graph
+
+
+def convolution(net, x, weight, bias, scale=1.0, same=True):
+    weight = np.array(weight)
+    fields, shape = net.window(x, weight.shape[1], 1, same)
+    inputs = [x, net.per_channel(weight, [scale], 0), net.per_channel(bias, [scale], 0, "int32")]
+    output = net.value((*shape, len(bias)), UNIT)
+    return net.node("CONV_2D", inputs, [output], options("Conv2D", **fields))
+
+
+def four_of_twelve(net, constant=9):
+    """Only the first four channels vary."""
+    weight = np.zeros((12, 1, 1, 2))
+    weight[:4, 0, 0] = [[1, 0], [0, 1], [1, 1], [-1, 1]]
+    bias = [0] * 4 + [constant] * 8
+    return convolution(net, net.input((1, 4, 4, 2), UNIT), weight, bias)
+
+
+def summed(net, x, same):
+    return convolution(net, x, np.ones((2, 3, 3, x.shape[3])), [0, 5], 1 / 16, same)
+
+
+def padded_sums(net, value):
+    x, pads = net.input((1, 4, 4, 2), UNIT), net.constant([[0, 0], [2, 0], [0, 1], [0, 0]])
+    inputs = [x, pads, net.constant([value], UNIT, "int8")]
+    return summed(net, net.node("PADV2", inputs, [net.like(x, (1, 6, 5, 2))]), same=True)
+
+
+def every_pair(net, scale):
+    """A layer of two inputs, and the one call that has all their values."""
+    x = net.input((1, 256, 256, 2), UNIT)
+    calls = [[(np.indices((256, 256)).T[None] - 128).astype(np.int8, order="C")]]
+    return convolution(net, x, [[[[3, 1]]], [[[-7, 2]]]], [4000, -3900], scale), calls
+
+
+def channels(graph):
+    return [node.output.shape[-1] for node in graph.nodes]
+
+
+def test_random_graphs(tmp_path, monkeypatch):
+    """With single channels, more of them go."""
+    monkeypatch.setattr(dead_channels, "_CHANNELS_TOGETHER", 1)
+    graphs = (checked(tmp_path, WastefulNetwork(seed).at_random(8)) for seed in range(50))
+    counts = Counter(change.name for graph in graphs for change in graph.changes)
+    assert min(counts[name] for name in ("dead channels", "padding", "chains")) >= 10
+
+
+@pytest.mark.parametrize("passes", [True, False])
+def test_a_random_graph_with_guards_round_its_arena(tmp_path, passes):
+    content = WastefulNetwork(122).at_random(8)
+    names = {change.name for change in checked(tmp_path, content, passes=passes).changes}
+    assert names >= {"dead channels", "padding", "chains"} if passes else not names
+    assert_conforms(tmp_path / "opgen.yaml", target="cortex-m4", cases=0)
+
+
+@pytest.mark.parametrize(("constant", "same", "kept"), [(9, False, 4), (9, True, 12), (0, True, 4)])
+def test_a_constant_channel_stays_where_padding_can_tell(tmp_path, constant, same, kept):
+    net = Network()
+    content = net.finish(summed(net, four_of_twelve(net, constant), same))
+    assert channels(checked(tmp_path, content)) == [kept, 2]
+
+
+def test_channels_go_through_every_kind_of_node(tmp_path):
+    net = Network(3)
+    first = four_of_twelve(net)
+    x = net.fresh("ADD", [net.fresh("HARD_SWISH", [first], encoding=UNIT), first], None, (2.0, 0))
+    slopes = net.constant(range(-6, 6), (0.25, 0), "int8")
+    x = net.fresh("MUL", [net.depthwise(x, 2, same=False), slopes], options("Mul"))
+    x = net.pooling(net.pooling(x, stride=1), "AVERAGE_POOL_2D")
+    outputs = net.linear(net.reshape(x, (1, 48)), 3), net.linear(net.mean(x), 5)
+    assert channels(checked(tmp_path, net.finish(*outputs))) == [*[4] * 7, 16, 3, 4, 5]
+
+
+def test_channels_that_nothing_reads_go_in_fours(tmp_path):
+    net = Network()
+    x = convolution(net, net.input((1, 2, 2, 2), UNIT), np.ones((12, 1, 1, 2)), range(12))
+    content = net.finish(convolution(net, x, [[[[0, 1] * 5 + [0, 0]]]], [0], 0.2))
+    assert channels(checked(tmp_path, content)) == [8, 1]
+
+
+@pytest.mark.parametrize(("bias", "kept"), [(-381, 8), (-382, 4)])
+def test_a_channel_that_only_one_input_changes_stays(tmp_path, bias, kept):
+    net = Network()
+    x = convolution(net, net.input((1, 1, 1, 2), UNIT), np.ones((8, 1, 1, 2)), [bias] * 8)
+    content = net.finish(convolution(net, x, np.ones((1, 1, 1, 8)), [1024]))
+    assert channels(checked(tmp_path, content, [[np.full((1, 1, 1, 2), 127, np.int8)]]))[0] == kept
+
+
+@pytest.mark.parametrize(("value", "nodes"), [(0, 1), (1, 2)])
+def test_only_the_zero_point_is_a_convolutions_padding(tmp_path, value, nodes):
+    net = Network()
+    assert len(checked(tmp_path, net.finish(padded_sums(net, value))).nodes) == nodes
+
+
+@pytest.mark.parametrize(
+    ("kind", "zero_point", "nodes"), [("MAX", -128, 1), ("MAX", 0, 2), ("AVERAGE", -128, 2)]
+)
+def test_only_the_least_value_is_a_max_pools_padding(tmp_path, kind, zero_point, nodes):
+    net = Network()
+    x = net.padded(net.input((1, 4, 4, 2), (1.0, zero_point)))
+    content = net.finish(net.pooling(x, f"{kind}_POOL_2D", 3, 1, same=False))
+    assert len(checked(tmp_path, content).nodes) == nodes
+
+
+@pytest.mark.parametrize(
+    ("scale", "kind", "other", "encoding", "nodes"),
+    [
+        (0.017, "RELU", None, (1.0, -20), 1),
+        (0.017, "QUANTIZE", None, (1.3, 0), 2),
+        (1 / 8, "QUANTIZE", None, (3.0, 5), 1),
+        (1 / 16, "ADD", [0, 0], (1.0, 7), 1),
+        (1.0, "ADD", [11, -30], UNIT, 1),
+        (0.017, "ADD", [11, -30], UNIT, 2),
+        (0.017, "MUL", [1, -1], UNIT, 2),
+    ],
+)
+def test_a_layer_takes_a_node_only_if_all_steps_agree(tmp_path, scale, kind, other, encoding, nodes):
+    net = Network()
+    x, calls = every_pair(net, scale)
+    inputs = [x, net.constant(other, UNIT, "int8")] if other else [x]
+    content = net.finish(net.fresh(kind, inputs, other and options(kind.title()), encoding))
+    assert len(checked(tmp_path, content, calls).nodes) == nodes
+
+
+def test_a_chain_is_one_table_up_to_a_tensor_that_is_read_again(tmp_path):
+    net = Network()
+    x = net.fresh("HARD_SWISH", [net.fresh("QUANTIZE", [net.input((1, 256))])])
+    y = net.fresh("ADD", [net.fresh("RELU", [x]), net.constant([5], UNIT, "int8")], None, UNIT)
+    graph = checked(tmp_path, net.finish(x, y), [[np.arange(-128, 128, dtype=np.int8)[None]]])
+    assert [node.op for node in graph.nodes] == ["look_up"] * 2
+
+
+def test_a_clamp_is_part_of_a_sum_and_an_idle_node_has_no_code(tmp_path):
+    net = Network()
+    x = net.fresh("QUANTIZE", [net.input((1, 64), UNIT)], encoding=UNIT)
+    total = net.fresh("ADD", [x, net.input((1, 64), UNIT)], None, UNIT)
+    graph = checked(tmp_path, net.finish(net.fresh("RELU6", [total], encoding=UNIT)))
+    assert [node.op for node in graph.nodes] == ["view", "quantized_add"]
+
+
+def without_proof(sums, table):
+    return replace(sums, requantization=chains._guessed(sums.requantization, table.T))
+
+
+@pytest.mark.parametrize(
+    ("fault", "build"),
+    [
+        (
+            (ranges, "is_padded", lambda geometry: np.zeros(1, bool)),
+            lambda net: summed(net, four_of_twelve(net), same=True),
+        ),
+        ((padding, "_ignored_value", lambda *_: 40), lambda net: padded_sums(net, 40)),
+        (
+            (chains, "_followed_by", without_proof),
+            lambda net: net.fresh("QUANTIZE", [padded_sums(net, 0)], encoding=(1.3, 0)),
+        ),
+    ],
+)
+def test_a_fault_in_a_proof_is_caught_at_its_node(tmp_path, monkeypatch, fault, build):
+    monkeypatch.setattr(*fault)
+    net = Network()
+    with pytest.raises(AssertionError, match=r"the first to differ is node 1 \(CONV_2D\)"):
+        assert_conforms(project_of(tmp_path, net.finish(build(net))), cases=0)
+
+
+def test_explain_names_each_change(tmp_path):
+    net = Network()
+    path = str(project_of(tmp_path, net.finish(summed(net, four_of_twelve(net), same=False))))
+    assert "keeps 4 of 12 channels" in CliRunner().invoke(main, ["explain", path]).output
+    (model,) = json.loads(CliRunner().invoke(main, ["explain", path, "--json"]).output)["models"]
+    assert [(row["pass"], row["node"]) for row in model["passes"]] == [("dead channels", 0)]
