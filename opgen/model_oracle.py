@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from opgen.graph.graph import Array, Node, Tensor
+from opgen.graph.graph import JOIN, Array, Node, Tensor
 from opgen.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.oracle import reference_outputs
 from opgen.rounding import Rounding
@@ -16,7 +16,9 @@ Values = dict[Tensor, Array]
 def node_output(
     node: Node, layer: Layer | None, inputs: Sequence[Array], rounding: Rounding
 ) -> Array:
-    """A view and a copy have no `layer`."""
+    """A view, a copy and a join have no `layer`."""
+    if node.op == JOIN:
+        return np.concatenate([part.ravel() for part in inputs]).reshape(node.output.shape)
     if layer is None:
         start = node.start if node.is_view else 0
         return inputs[0].ravel()[start : start + node.output.count].reshape(node.output.shape)
@@ -63,6 +65,11 @@ def _run(
             output = output.copy()
             output[..., excerpt.ours] = truth[excerpt.whole][..., excerpt.theirs]
         values[node.output] = output
+        if node.op == JOIN:
+            # So each part is held to the file's values too.
+            ends = np.cumsum([part.count for part in node.inputs])
+            for part, stretch in zip(node.inputs, np.split(output.ravel(), ends), strict=False):
+                values[part] = stretch.reshape(part.shape)
     return values
 
 

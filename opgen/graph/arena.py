@@ -1,12 +1,12 @@
 """Where each tensor and each node's scratch lies in the one block of RAM that a model has."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from opgen.graph.graph import Graph, Node, Tensor
+from opgen.graph.graph import JOIN, Graph, Node, Tensor
 from opgen.graph.overlap import Overlap
 from opgen.graph.placing import Block, aligned, lay_out, size_of
 
@@ -44,12 +44,24 @@ class Lifetimes:
 
     @cached_property
     def live(self) -> dict[int, int]:
-        """The bytes of all tensors at each moment, if none overlap."""
+        """The bytes of all tensors at each moment, less what chains of rows let overlap."""
         live = defaultdict[int, int](int)
         for block in {block for block, _ in self.places.values()}:
             for moment in block.moments:
                 live[moment] += block.padded
+        for written, source, overlap in self.trailing_chains():
+            for moment in written.moments & source.moments:
+                live[moment] -= aligned(overlap.saving(source.bytes, written.bytes))
         return live
+
+    def trailing_chains(self) -> Iterator[tuple[Block, Block, Overlap]]:
+        """The output and the source of each chain of rows after which its source is not read."""
+        for at, node in enumerate(self.graph.nodes):
+            if "trails" in node.keys:
+                source, start = self.places[node.keys["trails"]]
+                written = self.places[node.output][0]
+                if at not in source.moments and _START not in written.moments:
+                    yield written, source, Overlap(node.keys["lead"] - start)
 
     def spent(self, at: int) -> Block | None:
         """The block of that node's first input, if the node may write over it."""
@@ -85,6 +97,8 @@ def plan_arena(graph: Graph, demands: Mapping[Node, Demand]) -> Arena:
             written.trails[spent] = demand.output_overlap.moved(start - source)
             if demand.scratch:
                 scratch[node].trails[spent] = demand.scratch_overlap.moved(-source)
+    for written, spent, overlap in lifetimes.trailing_chains():
+        written.trails[spent] = overlap
     blocks = [*dict.fromkeys(block for block, _ in places.values()), *scratch.values()]
     offsets = lay_out(blocks, live)
     return Arena(
@@ -103,6 +117,12 @@ def _places(graph: Graph) -> dict[Tensor, tuple[Block, int]]:
         block = Block(state.before.bytes, set(range(_START, end + 1)))
         places[state.before] = places[state.after] = block, 0
     places |= {tensor: (Block(tensor.bytes, {_START}), 0) for tensor in graph.inputs}
+    for node in (node for node in graph.nodes if node.op == JOIN):
+        # One that begins with a state lies where that does.
+        block, start = places.get(graph.base(node.inputs[0]), (Block(0), 0))
+        block.bytes, places[node.output] = node.output.bytes, (block, 0)
+        for part in node.inputs:
+            places[part], start = (block, start), start + part.bytes
     for at, node in enumerate(graph.nodes):
         source, output = node.inputs[0], node.output
         if node.is_view or node.in_place:

@@ -16,6 +16,8 @@ Array = NDArray[Any]
 VIEW = "view"
 # The `op` of a node that copies its input whole.
 COPY = "copy"
+# The `op` of a node whose inputs were written side by side, and are its output. It has no code.
+JOIN = "join"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,11 @@ class Node:
 
     @property
     def is_layer(self) -> bool:
-        return self.op not in (VIEW, COPY)
+        return self.op not in (VIEW, COPY, JOIN)
+
+    @property
+    def has_code(self) -> bool:
+        return self.op not in (VIEW, JOIN)
 
     @property
     def in_place(self) -> bool:

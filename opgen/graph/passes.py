@@ -22,7 +22,7 @@ def with_own_outputs(graph: Graph) -> Graph:
     taken = {state.before for state in graph.states}
     taken.update(graph.inputs if graph.keeps_ends_apart else ())
     copies = {
-        output: _copy(output, "an output")
+        output: copy_of(output, "an output")
         for output in graph.outputs
         if output.values is not None or graph.base(output) in taken
     }
@@ -35,14 +35,14 @@ def with_stored_states(graph: Graph) -> Graph:
     befores = {state.before for state in graph.states}
     changed = [state for state in graph.states if graph.base(state.after) is not state.before]
     # One state may take another's old value, which must be saved before any is overwritten.
-    saves = {s: _copy(s.after, "a state") for s in changed if graph.base(s.after) in befores}
+    saves = {s: copy_of(s.after, "a state") for s in changed if graph.base(s.after) in befores}
     nodes = (*graph.nodes, *saves.values())
     last_reads = replace(graph, nodes=nodes, states=()).last_reads
     written = {node.output: at for at, node in enumerate(nodes)}
     stores, afters = defaultdict[int, list[Node]](list), {}
     for state in changed:
         value = saves[state].output if state in saves else state.after
-        store = _copy(value, "a state")
+        store = copy_of(value, "a state")
         stores[max(written.get(value, -1), last_reads.get(state.before, -1))].append(store)
         afters[state] = store.output
     ordered = (each for at, node in enumerate(nodes) for each in (node, *stores[at]))
@@ -75,5 +75,5 @@ def in_place(graph: Graph, allows: Callable[[Node], bool]) -> Graph:
     return replace(graph, nodes=(*nodes,))
 
 
-def _copy(source: Tensor, what: str) -> Node:
+def copy_of(source: Tensor, what: str) -> Node:
     return Node(Origin(None, f"the copy of {what}"), COPY, (source,), replace(source, values=None))

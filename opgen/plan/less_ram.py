@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 from opgen.graph.arena import Demand, Lifetimes
 from opgen.graph.graph import Graph, Node
@@ -35,13 +36,17 @@ def with_less_ram(
         slowdown = function.cost_of_saving * function.layer.extents.reads / work
         return 1 - least / needed(node, function) > max(slowdown, _LEAST_SAVING)
 
+    @cache
+    def lean_form(function: Function) -> Function:
+        return replace(function, layer=function.lean_layer)
+
     # From the greatest need down, until the rest fit in what one of those needs anyway.
     least = max((lifetimes.live[at] for n, at in position.items() if n not in functions), default=0)
     lean: dict[Node, Function] = {}
     for node in sorted(functions, key=lambda node: -needed(node, functions[node])):
         function = functions[node]
         if pays(node, least):
-            other = replace(function, layer=function.lean_layer)
+            other = lean_form(function)
             if pays(node, needed(node, other)):
                 lean[node] = function = other
         least = max(least, needed(node, function))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from opgen.graph.arena import Arena, plan_arena
-from opgen.graph.graph import Array, Graph, Node, Tensor
+from opgen.graph.arena import Arena, Demand, plan_arena
+from opgen.graph.graph import COPY, Array, Graph, Node, Tensor
+from opgen.graph.overlap import Overlap
 from opgen.graph.placing import ALIGNMENT
 from opgen.plan.budget import Option, flash_of, priced
 from opgen.plan.c_types import literal
@@ -41,6 +42,11 @@ class Step:
     node: Node
     function: Function | None
     operands: tuple[Operand, ...]
+
+    @property
+    def copies_over_itself(self) -> bool:
+        source, output = self.operands
+        return not source.constant and abs(source.offset - output.offset) < self.node.output.bytes
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,8 @@ class ModelPlan:
     def arena(self) -> Arena:
         overlaps = self.model.file.passes
         demands = {node: demand(f, overlaps) for node, f in self._function_of.items()}
+        if overlaps:
+            demands |= {n: Demand(0, Overlap(0)) for n in self.graph.nodes if n.op == COPY}
         arena = plan_arena(self.graph, demands)
         if arena.bytes > MOST_ARENA_BYTES:
             cause = f"needs {arena.bytes:,} bytes of RAM, and the limit is {MOST_ARENA_BYTES:,}"
@@ -111,7 +119,7 @@ class ModelPlan:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [self._step(node) for node in self.graph.nodes if not node.is_view]
+        return [self._step(node) for node in self.graph.nodes if node.has_code]
 
     @cached_property
     def estimates(self) -> list[Estimate]:
