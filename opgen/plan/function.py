@@ -62,16 +62,22 @@ class Function:
 
     # Whether its template can compute one `part` of a call.
     has_parts: ClassVar[bool] = False
-    # The macros `types`, `head` and `define`, which write the code that layers share.
-    shared_template: ClassVar[str] = ""
-    # The ways in which a layer can trade flash for speed, from "size" up. "speed" is one too.
-    forms: ClassVar[tuple[str, ...]] = ()
 
     project: Project
     variant: Variant
     layer: Layer | None = None
 
     # What a family answers.
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """The ways in which a layer can trade flash for speed, from "size" up. "speed" is one."""
+        return ()
+
+    @property
+    def shared_template(self) -> str:
+        """Its macros `types`, `head` and `define` write the code that layers share."""
+        return ""
 
     @property
     def params(self) -> Params | None:

@@ -92,3 +92,22 @@ def awkward_layers():
         product_layer("far_pixels", [3, 4], 1400),
         product_layer("blocks", [1, 12, 11, 13], 6, [1, 1]),
     ]
+
+
+def winograd_layers(seed, count):
+    """3x3 windows of stride 1, with odd and even sizes of everything."""
+    rng, layers = random.Random(seed), []
+    for number in range(count):
+        padding = [[rng.choice([0, 1, 1, 3]) for _ in "ab"] for _ in "yx"]
+        sizes = [max(4 - sum(pads), 1) + rng.choice([0, 1, 2, 5]) for pads in padding]
+        shape = [rng.choice([1, 1, 2]), rng.choice([4, 5, 7, 8, 10, 16]), *sizes]
+        keys = {
+            "padding": padding,
+            "input_zero_point": rng.choice([-128, 127, rng.randint(-128, 127)]),
+            "output_zero_point": rng.choice([-128, rng.randint(-128, 127)]),
+        }
+        if rng.random() < 0.25:
+            keys["activation"] = sorted(rng.randint(-128, 127) for _ in range(2))
+        outputs = rng.choice([2, 3, 4, 7])
+        layers.append(product_layer(f"fast{number}", shape, outputs, [3, 3], **keys))
+    return layers

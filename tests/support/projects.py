@@ -1,5 +1,6 @@
 """Small projects, and the command line, for tests."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -31,8 +32,12 @@ def write_project(folder, **keys):
     return path
 
 
-def library_of(folder, **keys):
-    return plan_library(read_project(write_project(folder, **keys)))
+def library_of(folder, form=None, **keys):
+    """With a `form` every layer takes that, as if a model's flash budget had chosen it."""
+    project = read_project(write_project(folder, **keys))
+    if form:
+        project = replace(project, layers=tuple(replace(a, form=form) for a in project.layers))
+    return plan_library(project)
 
 
 def run_cli(*arguments):

@@ -15,6 +15,7 @@ from opgen.plan.function import Function
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.product.choose import ProductTiles, ProductWindows, product_schedules
 from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.estimate import product_work
 from opgen.schedules.product.problem import Problem, any_problem, layer_problem
 from opgen.schedules.schedule import Candidate, until_served
@@ -23,8 +24,14 @@ from opgen.schema.costs import Costs
 
 
 class ConvolutionFunction(Function):
-    shared_template = "nests/product_tiles.j2"
-    forms = ("size", "compact", "speed")
+    @property
+    def forms(self) -> tuple[str, ...]:
+        has_winograd = WinogradTile.serves(self.problem, self.project.target.products)
+        return ("size", "compact", "speed", *["winograd"] * has_winograd)
+
+    @property
+    def shared_template(self) -> str:
+        return f"nests/{self.schedules[0].nest}.j2"
 
     @property
     def includes(self) -> tuple[str, ...]:
@@ -54,7 +61,9 @@ class ConvolutionFunction(Function):
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
         problem = self.problem if self.form != "size" else any_problem()
         sums = [layer.sums for layer in layers]
-        found = product_schedules(problem, self.project.target.products, sums)
+        found = product_schedules(
+            problem, self.project.target.products, sums, self.form == "winograd"
+        )
         if self.problem.saves_scratch and self.problem.pixels == 1:
             # One pixel's patch often lies in the input, where a tile that does not pack reads it.
             found = (each for each in found if not (each.code and each.code.tile.packs))
@@ -74,8 +83,8 @@ class ConvolutionFunction(Function):
 
     def shared_code(self, layers: Sequence[Self]) -> ProductCode | None:
         """None if no tile of their kind serves them all."""
-        best = self._tiles(layers)[-1]
-        return best.code if best.variety == self.code.tile.name else None
+        best = self._tiles(layers)[-1].code
+        return best if best and best.tile.name == self.code.tile.name else None
 
     def arrays(self, code: ProductCode) -> dict[str, NDArray[Any]]:
         return code.arrays(self.sums, self._layer.geometry.groups)
@@ -86,6 +95,8 @@ class ConvolutionFunction(Function):
         code, copied = shared or self.code, self.vector_lanes[0].count if self.vector_lanes else 1
         tables = [array.nbytes + 4 for array in self.arrays(code).values()]
         constants = Work(table_bytes=sum(tables) + 4 * len(code.fields(self.problem)))
+        if isinstance(code, WinogradCode):
+            return code.work(costs) + constants
         return product_work(code, self.problem, costs, copied) + constants
 
     @property

@@ -8,6 +8,7 @@ from functools import reduce
 from opgen.convolution import WeightedSums
 from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.dsp.tile import DspTile, ShallowDspTile
+from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.helium import HeliumTile
 from opgen.schedules.product.plain import PlainTile
 from opgen.schedules.product.problem import Problem
@@ -46,6 +47,11 @@ class ProductTiles(Candidate):
         return []
 
 
+class WinogradTiles(ProductTiles):
+    nest = "winograd_tiles"
+    summary = "takes 16 products for each 2x2 pixels, in place of 36"
+
+
 class ProductWindows(Candidate):
     nest = "product_windows"
     summary = "reads the caller's weights where they lie, one window at a time"
@@ -58,10 +64,12 @@ class ProductWindows(Candidate):
 
 
 def product_schedules(
-    problem: Problem, core: Products | None, layers: Sequence[WeightedSums]
+    problem: Problem, core: Products | None, layers: Sequence[WeightedSums], spends_flash: bool
 ) -> Iterator[ProductTiles]:
     """For layers that hold their constants, and are to have one copy of their code."""
     epilogue = reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
+    if spends_flash and (fast := WinogradTile.fit(problem, core, epilogue, layers)):
+        yield WinogradTiles(needs=(), variety="", lanes=fast.lanes, code=WinogradCode(fast))
     for kind in (each for each in TILES if each.suits(core)):
         tile = kind.fit(problem, core, epilogue, layers)
         wanted = (Need(tile is not None, kind.need),) if kind.need else ()

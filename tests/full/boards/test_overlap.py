@@ -21,7 +21,7 @@ from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Model
 
 from support.depthwise_layers import depthwise_layers, stream_layer
-from support.product_layers import product_layer, product_layers
+from support.product_layers import product_layer, product_layers, winograd_layers
 from support.projects import library_of
 from support.small_operators import layer
 
@@ -75,6 +75,15 @@ def test_layers_at_their_least_distance(tmp_path, target, optimize):
     result = tightest(library)
     assert not result.problems
     assert result.passed > 12
+
+
+def test_winograds_tiles_at_their_least_distance(tmp_path):
+    usual = product_layer("usual", [1, 16, 5, 7], 16, [3, 3], padding="same", output_zero_point=0)
+    layers = [usual, *winograd_layers("overlap", 3)]
+    library = library_of(tmp_path, target="cortex-m4", form="winograd", parts=False, layers=layers)
+    result = tightest(library)
+    assert not result.problems
+    assert result.passed >= len(layers)
 
 
 def test_a_distance_that_is_too_short_is_caught(tmp_path):
