@@ -54,13 +54,18 @@ def origin(marked: str, text: str, line: int, column: int) -> str | None:
     if _LAYOUT.sub("", _MARK.sub("", marked)) != _LAYOUT.sub("", text):
         return None  # The template took its own output apart, marks and all.
     places: list[str] = []
+    ended: list[str] = []
     for piece in _MARK.split(marked):
         if piece.startswith(_OPEN):
             places.append(piece[1:-1])
         elif piece == _CLOSE:
-            del places[-1:]
-        elif (left := left - len(_LAYOUT.sub("", piece))) <= 0:
+            places, ended = places[:-1], places[-1:]
+        elif left <= len(letters := _LAYOUT.sub("", piece)):
+            # A bracket too many or too few shows only where the pack's expression is closed.
+            places = places or ([] if letters[:left].strip(");") else ended)
             break
+        else:
+            left -= len(letters)
     return places[-1] if places else None
 
 

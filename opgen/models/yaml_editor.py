@@ -111,6 +111,7 @@ def flow(value: Any) -> Any:
 def _round_trip(text: str) -> YAML:
     library = YAML()
     library.preserve_quotes, library.width = True, 2**30
+    library.brace_single_entry_mapping_in_flow_sequence = True
     library.explicit_start = bool(re.search("^---", text, re.MULTILINE))
     item = re.search("^(?:layers|kernels):.*\n( *)(- +)", text, re.MULTILINE)
     offset, dash = (len(item[1]), len(item[2])) if item else (2, 2)

@@ -18,7 +18,7 @@ _MOVED_TEMPLATES = {
 
 
 def migrate_operator(document: Document) -> Document:
-    data = {"family": "window", **document.data}
+    data = {"family": "elementwise" if "expression" in document.data else "window", **document.data}
     if isinstance(tensors := data.get("tensors"), dict):
         data["tensors"] = {name: _renamed(each, "holds", "role") for name, each in tensors.items()}
     return replace(document, data=data)

@@ -142,6 +142,8 @@ def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Fi
             cause = "YAML does not allow a tab here; use spaces"
         elif any(_NO_BREAK_SPACE in line for line in lines):
             cause += "; this line or the one above has a no-break space"
+        elif "mapping values" in cause:
+            cause += "; a value with ': ' in it, such as C's `a ? b : c`, needs quotes"
         elif "cannot start any token" in cause:
             cause = "a value cannot start with `, @ or %; remove it, or put the value in quotes"
     return FileError(path, number + 1, cause)

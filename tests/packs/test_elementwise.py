@@ -54,6 +54,11 @@ def test_tensors_broadcast_from_python(kernels):
         kernels.lerp(end, end, 2)
 
 
+def test_an_expression_tells_the_family(tmp_path):
+    project = edited_pack(tmp_path, "lerp", "family: elementwise", "")
+    assert read_project(project).catalog.operators["lerp"].family == "elementwise"
+
+
 def test_an_operator_with_no_expression_is_a_table(kernels):
     assert kernels.reversed_bits(np.uint8([1, 6])).tolist() == [128, 96]
 
@@ -106,8 +111,9 @@ def test_arguments_may_have_the_names_of_the_generated_cs_variables(tmp_path):
     assert opgen.load(project).total(*[zeros] * 4, 1, 2, 4, index=8, error=1).tolist() == [14, 14]
 
 
-def test_a_fault_in_the_c_names_its_line(tmp_path):
-    project = edited_pack(tmp_path, "root", "sqrtf(", "sqrtf(no_such_name + ")
+@pytest.mark.parametrize("wrong", ["sqrtf(no_such_name + ", "sqrtf((", "sqrtf(1) + "])
+def test_a_fault_in_the_c_names_its_line(tmp_path, wrong):
+    project = edited_pack(tmp_path, "root", "sqrtf(", wrong)
     result = run_cli("test", project, "--only", "root_i8")
     assert result.exit_code == 2
     assert "root.yaml:8" in result.stderr
@@ -117,6 +123,7 @@ def test_a_fault_in_the_c_names_its_line(tmp_path):
     ("name", "old", "new", "cause"),
     [
         ("lerp", "expression:", "# ", "expression: it is missing"),
+        ("lerp", "expression:", "expression: end ? 0 :", "needs quotes"),
         ("lerp", "elementwise", "elementwize", "did you mean 'elementwise'"),
         ("lerp", "elementwise", "convolution", "unknown family 'convolution'"),
         ("lerp", "[0.0, 1.0]", "[1.0, 0.0]", "its range is empty"),

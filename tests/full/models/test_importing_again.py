@@ -121,6 +121,12 @@ def test_all_that_the_user_wrote_stays_as_it_was(encoding, line_end):
     assert (version_of("renamed"), list(layers())) == (2, ["first", "second", "pool", "renamed"])
 
 
+def test_an_entry_of_one_key_keeps_its_braces():
+    PROJECT.write_text("kernels: [{op: max_pool1d}]\n")
+    imported(1)
+    assert "kernels: [{op: max_pool1d}]\n" in PROJECT.read_text()
+
+
 @pytest.mark.parametrize("style", [{"default_flow_style": True}, {"indent": 4}, {}, None])
 def test_a_file_that_a_program_rewrote(style):
     imported(1)
