@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
+from opgen.graph.graph import Tensor
 from opgen.plan.model import ModelPlan
 
 _ROW, _TOP, _MARGIN, _LABELS, _ARENA, _BARS, _FIGURES = 16, 84, 16, 220, 420, 150, 76
@@ -56,7 +57,7 @@ def _blocks(plan: ModelPlan) -> Iterator[tuple[str, str, int, int, range]]:
     graph, arena, row = plan.graph, plan.arena, 0
     states = [state.before for state in graph.states]
     first = dict.fromkeys([*graph.inputs, *states], 0)
-    last = {}
+    last: dict[Tensor, int] = {}
     for node in graph.nodes:
         first[node.output] = row
         last |= dict.fromkeys(node.inputs, row - node.is_view)

@@ -19,7 +19,7 @@ def chosen_forms(project: Project, model: Model) -> Functions:
 
     @cache
     def planned(layer: Layer, form: str | None) -> Function:
-        return plan_function(project, layer.variant, replace(layer, form=form) if form else layer)
+        return plan_function(project, layer.variant, replace(layer, form=form, is_step=True))
 
     usual = {node: planned(layer, None) for node, layer in model.layers.items()}
     forms = dict.fromkeys(form for function in usual.values() for form in function.forms)

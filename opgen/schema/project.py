@@ -58,6 +58,8 @@ class Layer:
     saves_scratch: bool = False
     # One of its function's `forms`, in place of the project's `optimize`.
     form: str | None = None
+    # Whether only a model's function calls it, with pointers that need no check.
+    is_step: bool = False
 
     @property
     def geometry(self) -> Geometry:

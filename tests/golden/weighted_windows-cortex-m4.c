@@ -18,7 +18,7 @@ typedef struct {
     int32_t input_offsets;
     const int32_t *bias;
     const int32_t *multiplier;
-    const int32_t *shift;
+    const int8_t *shift;
 
     /* Of the current window, from its first tap inside the input. */
     const int8_t *input;
@@ -74,7 +74,7 @@ static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_dw(convolution_of_d
         } while (rows != 0u);
         RELOAD(layer);
         const int32_t *const multiplier = &layer->multiplier[layer->channel];
-        const int32_t *const shift = &layer->shift[layer->channel];
+        const int8_t *const shift = &layer->shift[layer->channel];
         const bool scales_up = false;
         int8_t *const to = &layer->output[layer->channel];
         const int32_t offset = layer->output_offset;
@@ -142,7 +142,7 @@ opgen_status opgen_dw(const int8_t *input, int8_t *output)
         1552402349, 1534381728, 1813055361, 1352415083, 1318619338, 1863658265,
         1474228134, 1076674380,
     };
-    static const int32_t shift[8] = {
+    static const int8_t shift[8] = {
         -7, -8, -9, -7, -8, -9,
         -7, -8,
     };

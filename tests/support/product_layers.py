@@ -10,9 +10,12 @@ from support.constants import constants_file
 
 
 def product_layer(
-    name, shape, outputs, window=(), groups=1, weights=(-127, 127), change=None, **keys
+    name, shape, outputs, window=(), groups=1, weights=(-127, 127), change=None, alike=False, **keys
 ):
-    """With no window it is linear. `change` replaces the constants of the last channel."""
+    """With no window it is linear. `change` replaces the constants of the last channel.
+
+    Channels that are `alike` have one scale.
+    """
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     inputs = shape[-len(window) - 1] // groups
     depth = inputs * math.prod(window)
@@ -24,6 +27,8 @@ def product_layer(
         - 6
         - depth.bit_length() // 2,
     }
+    for key in ("multiplier", "shift") * alike:
+        constants[key][:] = constants[key][0]
     for key, value in (change or {}).items():
         constants[key][-1] = value
     op = f"quantized_conv{len(window)}d" if window else "quantized_linear"
@@ -89,6 +94,8 @@ def awkward_layers():
         product_layer("lowest_weight", [4, 20], 3, change={"weight": -128}),
         product_layer("huge_scale", [1, 4], 2, change={"weight": 1, "bias": -500, "shift": 8}),
         product_layer("shallow", [35, 8], 3),
+        product_layer("one_scale", [1, 40], 13, alike=True, **signed),
+        product_layer("one_scale_groups", [1, 8, 3, 5], 10, [2, 2], 2, alike=True),
         product_layer("far_pixels", [3, 4], 1400),
         product_layer("blocks", [1, 12, 11, 13], 6, [1, 1]),
     ]

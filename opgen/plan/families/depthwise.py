@@ -102,5 +102,9 @@ class DepthwiseFunction(WindowFunction):
         if isinstance(code, TiledCode):
             tables = code.table(channels).record_bytes * code.tiling.units
             return tiles_work(code.tiling, costs) + Work(table_bytes=tables)
-        tables = channels.weight.size + 12 * geometry.output_channels + round(4 * costs.call)
+        tables = (
+            channels.weight.size
+            + (8 + code.shift_bytes) * len(channels.bias)
+            + round(4 * costs.call)
+        )
         return windows_work(code, geometry, costs) + Work(table_bytes=tables)

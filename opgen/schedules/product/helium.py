@@ -119,7 +119,7 @@ class SmallHeliumTile(HeliumTile):
 
     def work(self, sizes: Sizes, costs: Costs) -> Work:
         step = straight(2 * self.channels + 2).times(-(-sizes.depth // self.lanes))
-        return (step + straight(costs.requantize + costs.call)).times(sizes.count)
+        return (step + straight(costs.requantize + costs.call)).times(sizes.tiles)
 
     def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
         scales, (groups, outputs, _) = sums.requantization, weight.shape

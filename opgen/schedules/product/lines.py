@@ -39,16 +39,24 @@ def largest_shifts(sums: WeightedSums, scale: int) -> Integers:
     return np.where(least == greatest, _MOST_SHIFT, np.minimum(exact + spare_bits, _MOST_SHIFT))
 
 
-def find_lines(sums: WeightedSums, scale: int, kinked: bool, shift: int | None) -> Lines | None:
+def find_lines(
+    sums: WeightedSums, scale: int, kinked: bool, shift: int | None, alike: bool = False
+) -> Lines | None:
     """With one `shift` for all channels, or else each with its own. `scale` is a power of 2.
 
     Lines are exact if each output that a channel can give begins at the right sum.
+    Channels that are `alike` differ only in their start.
     """
     scales, (least, greatest) = sums.requantization, sums.bounds
+    if alike:
+        if np.ptp(scales.multiplier) or np.ptp(scales.shift):
+            return None
+        least, greatest = np.full_like(least, least.min()), np.full_like(least, greatest.max())
     room = (2**31 - _NUDGES) // scale
     # Where a bias is too large for `total`, `offset` takes its place.
     centre = np.where(np.maximum(-least, greatest) < room, 0, (least + greatest) // 2)
     shifts = largest_shifts(sums, scale) if shift is None else np.full_like(least, shift)
+    shifts = np.full_like(shifts, shifts.min()) if alike else shifts
     if (greatest - centre >= room).any() or (shifts < 1).any():
         return None
     exponents = shifts - (scale.bit_length() - 2 - scales.shift)

@@ -30,11 +30,11 @@ _BLOCK_BYTES = 2048
 
 
 class Sizes(NamedTuple):
-    """`count` tiles of `pixels` by `channels` in one layer. The main ones do most of its work."""
+    """So many `tiles` of `pixels` by `channels` in one layer. The main ones do most of its work."""
 
     pixels: int
     channels: int
-    count: int
+    tiles: int
     depth: int
     is_main: bool
 
@@ -97,7 +97,7 @@ class Tile(ABC):
         sums = sizes.pixels * sizes.channels
         step = straight(sums * costs.product + sizes.pixels + sizes.channels)
         finish = straight(sums * costs.requantize + costs.call)
-        return (step.looped(sizes.depth, costs) + finish).times(sizes.count)
+        return (step.looped(sizes.depth, costs) + finish).times(sizes.tiles)
 
     @property
     def depth(self) -> Term:

@@ -125,6 +125,11 @@ class WindowCode:
         return size if isinstance(size, int) else _field(name)
 
     @property
+    def shift_bytes(self) -> int:
+        """A layer keeps each shift in a byte, unless vectors load them."""
+        return 1 if self.shape.is_fixed and not self.group.is_vector else 4
+
+    @property
     def checks_multipliers(self) -> bool:
         """Whether a kernel must find out `SUITS_LANES`."""
         return self.group.loads == "lanes" and not self.shape.is_fixed

@@ -59,6 +59,7 @@ def test_awkward_constants(tmp_path, target, compiler, optimize, flags):
         ("gcc", "size", "-O0"),
         ("gcc", "speed", "-Os -mno-unaligned-access"),
         ("gcc", "speed", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
+        ("gcc", "speed", "-O1 -DOPGEN_PLAIN_VECTORS"),
         ("clang", "speed", "-O0 -ffixed-r9"),
         ("clang", "speed", "-O1 -fno-omit-frame-pointer"),
         ("clang", "size", "-O3 -fno-omit-frame-pointer -ffixed-r9"),
@@ -67,7 +68,7 @@ def test_awkward_constants(tmp_path, target, compiler, optimize, flags):
 def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):
     layers = [
         product_layer("window", [1, 3, 4, 8], 3, [3, 3], padding="same"),
-        product_layer("linear", [1, 24], 6, output_zero_point=3),
+        product_layer("linear", [1, 24], 6, output_zero_point=3, alike=True),
         product_layer("shallow", [33, 8], 2),
     ]
     library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)

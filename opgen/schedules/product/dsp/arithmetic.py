@@ -41,6 +41,8 @@ class PairedTile(Tile):
     mends: bool = False
     # One for all channels, which then costs no instruction.
     shift: int | None = None
+    # Whether all channels have one scale, as per-tensor layers do. It then precedes their records.
+    has_one_line: bool = False
 
     @classmethod
     def suits(cls, core: Products | None) -> bool:
@@ -52,7 +54,9 @@ class PairedTile(Tile):
         return 4 if self.is_long else 256
 
     def lines(self, sums: WeightedSums) -> Lines | None:
-        return find_lines(sums, self.scale, self.epilogue.rounds_away, self.shift)
+        return find_lines(
+            sums, self.scale, self.epilogue.rounds_away, self.shift, self.has_one_line
+        )
 
     @property
     def has_halfwords(self) -> bool:
@@ -100,6 +104,9 @@ class PairedTile(Tile):
         self, weight: Integers, zero: int, lines: Lines, group: Integers
     ) -> Iterator[NDArray[Any]]:
         """Each tile's channels have their starts, weights, any mends, and their lines by twos."""
+        halfwords = lines.shift + (lines.kink << 8)
+        if self.has_one_line:
+            yield np.array([lines.multiplier[0], lines.offset[0], halfwords[0]])
         for tile in np.split(group, range(self.channels, len(group), self.channels)):
             first, second = weight[tile, 0::2], weight[tile, 1::2]
             halves = second - 256 * first
@@ -114,11 +121,10 @@ class PairedTile(Tile):
                 for step in np.flatnonzero(mends.any(axis=1)):
                     yield np.append(len(mends) - step, mends[step])
                 yield np.zeros(1, np.int64)
-            for two in np.split(tile, range(2, len(tile), 2)):
+            for two in np.split(tile, range(2, len(tile), 2)) * (not self.has_one_line):
                 yield np.stack([lines.multiplier[two], lines.offset[two]], axis=1).ravel()
                 if self.has_halfwords:
-                    halves = lines.shift[two] + (lines.kink[two] << 8)
-                    yield (halves << 16 * np.arange(len(two))).sum(keepdims=True)
+                    yield (halfwords[two] << 16 * np.arange(len(two))).sum(keepdims=True)
 
 
 def _words(halves: Integers) -> Integers:

@@ -278,12 +278,15 @@ class Assembly:
 
     def _requantize(self, own: Registers) -> Text:
         tile, spare, halfword = self.tile, own.spare, own.spare[4]
+        if tile.has_one_line:
+            three = _list([*spare[:2], halfword])
+            yield line(f"ldr r0, {self._slot(Slot.TABLE)}", f"ldmdb r0, {three}")
         for number, sums in enumerate(zip(*own.sums, strict=True)):
-            multiplier, offset = spare[2 * (number % 2) :][:2]
+            multiplier, offset = spare[0 if tile.has_one_line else 2 * (number % 2) :][:2]
             is_alone = number % 2 == 0 and number == own.channels - 1
-            if number % 2 == 0:
+            if number % 2 == 0 and not tile.has_one_line:
                 yield load(_TABLE, spare[: 2 if is_alone else 4])
-            if tile.has_halfwords:
+            if tile.has_halfwords and not tile.has_one_line:
                 yield f"ldrh {halfword}, [{_TABLE}], #{4 if is_alone else 2}"
             if tile.epilogue.rounds_away:
                 for n in sums:

@@ -54,7 +54,9 @@ class DspTile(PairedTile):
         )
         for each in [tile, *[replace(tile, is_long=True)] * (lowest <= SAFE_MENDS)]:
             if all(map(each.lines, layers)):
-                return _with_one_shift(each, layers) or each
+                found = _with_one_shift(each, layers) or each
+                alike = replace(found, has_one_line=True)
+                return alike if all(map(alike.lines, layers)) else found
         return None
 
     @property
@@ -83,7 +85,8 @@ class DspTile(PairedTile):
         together = max(min(room, SAFE_STEPS), own.period) if is_fixed else 1
         work = step.looped(depth // 4, costs, together) + Work(0, step.written * own.period)
         each = 3 + (not self.shift) + 2 * self.epilogue.rounds_away + (not is_fixed)
-        work += straight(sums * each + channels * (0.5 + self.has_halfwords) + 4)
+        lines = 2 if self.has_one_line else channels * (0.5 + self.has_halfwords)
+        work += straight(sums * each + lines + 4)
         if self.mends:
             work += straight(sums + 8)
         if self.is_long:
@@ -127,7 +130,7 @@ class ShallowDspTile(PairedTile):
         return ShallowAssembly(self, rank.pixels)
 
     def work(self, sizes: Sizes, costs: Costs) -> Work:
-        return straight(sizes.pixels * (sizes.depth // 2 + 4) + 6).times(sizes.count)
+        return straight(sizes.pixels * (sizes.depth // 2 + 4) + 6).times(sizes.tiles)
 
 
 def _channels(problem: Problem, pixels: int) -> int:
