@@ -84,8 +84,6 @@ def awkward_layers():
     return [
         product_layer("long_sums", [4, 1100], 5, weights=(60, 127), input_zero_point=0, **signed),
         product_layer("long_line", [1, 1203], 6, weights=(-128, -90), input_zero_point=-1),
-        product_layer("fills_24_bits", [1, 511], 4, weights=(-128, -128), **signed),
-        product_layer("passes_24_bits", [1, 512], 4, weights=(127, 127), change={"weight": -128}),
         product_layer("dead", [1, 8, 2, 2], 3, [1, 1], change=dead, **signed),
         product_layer("large_bias", [3, 32], 2, change={"bias": 2**24 + 99, "shift": -17}),
         product_layer(

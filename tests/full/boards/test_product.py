@@ -1,10 +1,15 @@
 """The matrix product on the boards: exact, and within its limits."""
 
+import numpy as np
 import pytest
 
 from opgen.bench.board import measure_calls
+from opgen.bench.problem import layer_case
 from opgen.boards.toolchain import find_toolchain
+from opgen.harness.cases.buffers import make_buffers
+from opgen.harness.cases.verdict import judge
 from opgen.harness.runners.board import board_runner
+from opgen.harness.runners.runner import Trial
 
 from support.boards import MAIN_TARGETS, strict_toolchain, with_flags
 from support.product_layers import awkward_layers, product_layer, product_layers
@@ -73,6 +78,30 @@ def test_a_firmwares_own_flags(tmp_path, compiler, optimize, flags):
     ]
     library = library_of(tmp_path, target="cortex-m4", optimize=optimize, layers=layers)
     assert_exact(with_flags(library, *flags.split()), compiler)
+
+
+@pytest.mark.parametrize("target", ["cortex-m0", "rv32imc"])
+def test_sums_that_fill_their_24_bits(tmp_path, target):
+    layers = [
+        product_layer(
+            f"deep{depth}_{weight + 128}",
+            [1, depth],
+            4,
+            weights=(weight, weight),
+            output_zero_point=0,
+        )
+        for depth, weight in [(511, -128), (512, -128), (512, 127), (516, 127)]
+    ]
+    library = library_of(tmp_path, target=target, layers=layers)
+    cases = [
+        layer_case(function, lambda _, shape, value=value: np.full(shape, value, np.int8))
+        for function in library.functions
+        for value in (-128, 127)
+    ]
+    trials = [Trial(case, make_buffers(case)) for case in cases]
+    outcomes = board_runner(library, find_toolchain(library.project.target)).run(trials)
+    for trial, outcome in zip(trials, outcomes, strict=True):
+        assert not judge(*trial, outcome), trial.case.function.symbol
 
 
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m55"])
