@@ -52,7 +52,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
         for (size_t more = 1u; more != 0u; --more) {
             const int8_t *from = patch;
             uint32_t sums[1][3];
-#if defined(__GNUC__) && defined(__thumb__) && !defined(OPGEN_PLAIN_VECTORS)
+#if defined(__GNUC__) && defined(__thumb__) && defined(__ARMEL__) && !defined(OPGEN_PLAIN_VECTORS)
             const size_t steps = 5u;
             const void *const first_weights = words;
             from = &from[steps];
@@ -122,7 +122,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
             for (size_t word = 0u; word < 1u; ++word) {
                 int32_t totals[1][4];
                 word_separate(totals[0], &sums[0][3u * word]);
-#if defined(__GNUC__) && defined(__thumb__) && !defined(OPGEN_PLAIN_VECTORS)
+#if defined(__GNUC__) && defined(__thumb__) && defined(__ARMEL__) && !defined(OPGEN_PLAIN_VECTORS)
                 {
                     int32_t value = totals[0][0];
                     int32_t low;
@@ -246,7 +246,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
         for (size_t more = 1u; more != 0u; --more) {
             const int8_t *from = patch;
             uint32_t sums[1][1];
-#if defined(__GNUC__) && defined(__thumb__) && !defined(OPGEN_PLAIN_VECTORS)
+#if defined(__GNUC__) && defined(__thumb__) && defined(__ARMEL__) && !defined(OPGEN_PLAIN_VECTORS)
             const size_t steps = 5u;
             const void *const first_weights = bytes;
             from = &from[steps];
@@ -307,7 +307,7 @@ static OUT_OF_LINE void multiply1_of_dense(const int8_t *patches, int8_t *output
             for (size_t word = 0u; word < 1u; ++word) {
                 int32_t totals[1][4];
                 totals[0][0] = (int32_t)((&sums[0][3u * word])[0] * 4u);
-#if defined(__GNUC__) && defined(__thumb__) && !defined(OPGEN_PLAIN_VECTORS)
+#if defined(__GNUC__) && defined(__thumb__) && defined(__ARMEL__) && !defined(OPGEN_PLAIN_VECTORS)
                 {
                     int32_t value = totals[0][0];
                     int32_t low;

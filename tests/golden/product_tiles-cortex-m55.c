@@ -51,6 +51,8 @@ static void pixel_of_conv(const int8_t *inputs, const uint32_t *table, int32_t z
                 zero_point);
     }
 }
+#elif defined(__ARM_BIG_ENDIAN)
+#error "the table's words are little-endian"
 #endif
 
 /* All channels of some tiles, each of 2 pixels. */
