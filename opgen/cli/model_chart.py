@@ -60,8 +60,8 @@ def _blocks(plan: ModelPlan) -> Iterator[tuple[str, str, int, int, range]]:
     last: dict[Tensor, int] = {}
     for node in graph.nodes:
         first[node.output] = row
-        last |= dict.fromkeys(node.inputs, row - node.is_view)
-        row += not node.is_view
+        last |= dict.fromkeys(node.inputs, row - (not node.has_code))
+        row += node.has_code
     last |= dict.fromkeys([*graph.outputs, *states], row - 1)
     for number, (tensor, start) in enumerate(first.items()):
         if rows := range(start, last.get(tensor, start) + 1):

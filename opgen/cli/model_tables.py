@@ -1,6 +1,9 @@
 """A model's nodes in `opgen explain` and `opgen bench`."""
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 import click
@@ -20,10 +23,12 @@ _NOTES = (
     "Instructions are counted under QEMU, and cycles estimated at zero wait states. Flash and "
     "stack are in bytes. A node's flash includes the code that it shares with others."
 )
+_SUMMED = ("calls", "estimated_instructions", "us", "instructions", "total", "unaligned")
 _HEADINGS = {
     "node": "node",
     "kind": "kind",
     "output": "output",
+    "calls": ">calls",
     "function": "function",
     "schedule": "schedule",
     "form": "form",
@@ -58,6 +63,7 @@ def explain_model(plan: ModelPlan) -> Table:
         {"pass": c.name, "node": c.origin.index, "kind": c.origin.kind, "change": c.text}
         for c in plan.graph.changes
     ]
+    rows = _folded(plan, rows)
     table = {"name": plan.symbol, "arena": plan.arena.bytes, "nodes": rows, "passes": passes}
     return table | ({"whole": totals} if totals else {})
 
@@ -100,6 +106,7 @@ def _bench_model(plan: ModelPlan, compiler: str | None, cycles: bool, rounds: in
     else:
         figures = [{"wrong" if isinstance(t, str) else "us": t} for t in time_model(plan, rounds)]
     rows = [row | each for row, each in zip(_rows(plan), figures[:-1], strict=True)]
+    rows = _folded(plan, rows)
     ok = not any("wrong" in each for each in figures)
     whole = figures[-1]
     return {"name": plan.symbol, "ok": ok, "arena": plan.arena.bytes, "nodes": rows, "whole": whole}
@@ -120,6 +127,29 @@ def print_model(table: Table) -> None:
 def _rows(plan: ModelPlan) -> list[Table]:
     nodes = (step.node for step in plan.steps)
     return [{"node": n.origin.index, "kind": n.origin.kind, "output": str(n.output)} for n in nodes]
+
+
+def _folded(plan: ModelPlan, rows: list[Table]) -> list[Table]:
+    """A node that runs row by row has one line for its calls, and one for its copies."""
+    alike = defaultdict[Hashable, list[Table]](list)
+    for row, step in zip(rows, plan.steps, strict=True):
+        origin = step.node.origin
+        alike[step.node if origin.index is None else (origin, step.function)].append(row)
+    return [
+        reduce(_merged, (row | {"calls": 1} for row in each)) if each[1:] else each[0]
+        for each in alike.values()
+    ]
+
+
+def _merged(first: Table, second: Table) -> Table:
+    """Costs add up. Of other figures it keeps the greater, and of texts the first."""
+    both = second | first
+    for key in first.keys() & second.keys():
+        if isinstance(first[key], dict):
+            both[key] = _merged(first[key], second[key])
+        elif isinstance(first[key], int | float):
+            both[key] = (sum if key in _SUMMED else max)((first[key], second[key]))
+    return both
 
 
 def _cell(value: Any) -> str:
