@@ -1,6 +1,6 @@
 """What a model's function costs, and each of its steps, on one random input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -36,11 +36,15 @@ def measure_model(
         unrun = [None] * (len(probes) - len(problems))
         return [problem or "another step is wrong" for problem in problems + unrun]
     estimator, costs = timings and Estimator(runner, timings), []
-    for probe, (instructions, stack) in zip(probes[:-1], counts, strict=False):
+    # A node that runs row by row makes the same call many times.
+    known: dict[Hashable, Cycles | None] = {}
+    for step, probe, (instructions, stack) in zip(plan.steps, probes, counts, strict=False):
         entry, call = probe.call.entry, partial(_run, plan, [probe])
         symbol = plan.entries[entry].symbol
-        cycles = estimator.cycles(symbol, entry, call, instructions) if estimator else None
-        costs.append(Cost(instructions, flash(symbol), stack, cycles))
+        key = step.function, instructions, *(operand.offset % 16 for operand in step.operands)
+        if key not in known:
+            known[key] = estimator.cycles(symbol, entry, call, instructions) if estimator else None
+        costs.append(Cost(instructions, flash(symbol), stack, known[key]))
         if progress:
             progress(len(costs), len(probes))
     parts = [cost.estimated_cycles for cost in costs if cost.estimated_cycles]

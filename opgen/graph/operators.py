@@ -28,5 +28,8 @@ class Operators(Protocol):
     def allows(self, node: Node) -> bool:
         """Whether its operator takes these keys and constants."""
 
+    def rows_together(self, node: Node) -> int:
+        """How many rows of outputs its fastest form needs in one call."""
+
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         """By the operator's reference."""

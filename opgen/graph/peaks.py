@@ -75,12 +75,12 @@ def _chains(
             return
         for tensor in node.inputs:
             unread[tensor] -= 1
-            kept[tensor] += layer.axis.span
-        calls += layer.axis.pooled * (2 if layer.axis.span > layer.axis.stride else 1)
+            kept[tensor] += layer.span
+        calls += layer.axis.pooled // layer.band * (2 if layer.axis.span > layer.axis.stride else 1)
         if at > first and max(unread.values()) <= 0:
             block, output = lifetimes.places[source][0], node.output.bytes
             others = lifetimes.live[first] - (0 if head.in_place else head.output.bytes)
             shared = 0 if at + 1 in block.moments else min(source.bytes, output)
             buffers = sum(rows * t.bytes // t.shape[1] for t, rows in kept.items())
             yield _Chain(range(first, at + 1), others + output - shared + buffers, calls)
-        unread[node.output] = graph.uses[node.output]
+        unread[node.output], kept[node.output] = graph.uses[node.output], layer.band - 1

@@ -1,14 +1,16 @@
 """Runs a chain of windows row by row, so that the tensors inside it are never whole.
 
-Each node becomes a layer with one row of outputs, called once for each row. Its input is a buffer
-with the rows of one window. Rows that the next window shares move down, and none is made twice.
+Each node becomes a layer that gives a band of one or two rows, and is called for each band. Its
+input lies in a buffer of a few rows. Those that are still wanted move down, and none is made twice.
 
     buffer   |r0 r1 r2|   ->   |r2 r3 r4|      r2 is copied; r3 and r4 are written where they lie
 """
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,14 +22,28 @@ from opgen.graph.ranges import POOLS
 from opgen.graph.tables import ELEMENTWISE
 from opgen.graph.weighted import is_weighted
 
+# A buffer, and what to add to a row's number in its tensor to get that in the buffer.
+_Place = tuple[Tensor, int]
+
 
 @dataclass(frozen=True)
 class RowLayer:
-    """The keys of a node's layer for one row, its windows down the rows, and their padding."""
+    """The keys of a node's layer for a band, its windows down the rows, and their padding."""
 
     keys: Mapping[str, Any]
     axis: Axis
     padding: int = 0
+    band: int = 1
+
+    @property
+    def span(self) -> int:
+        """The rows of the input that a band reads."""
+        return (self.band - 1) * self.axis.stride + self.axis.span
+
+    def reads(self, row: int) -> range:
+        """Those of the band from that row on."""
+        first = row * self.axis.stride - self.axis.before
+        return range(first, first + self.span)
 
 
 def row_layer(node: Node, operators: Operators) -> RowLayer | None:
@@ -53,17 +69,20 @@ def row_layer(node: Node, operators: Operators) -> RowLayer | None:
     is_cut = down.before or (down.pooled - 1) * down.stride + down.span > down.size
     if is_cut and not is_weighted(node):
         return None
-    keys["shape"] = (1, source.shape[3], down.span, along.size)
+    banded = RowLayer(keys, down, padding, math.gcd(operators.rows_together(node), down.pooled))
+    keys["shape"] = (1, source.shape[3], banded.span, along.size)
     keys["padding"] = [[0, 0], [along.before, along.after]]
-    return RowLayer(keys, down, padding)
+    return banded
 
 
 def row_by_row(chain: Mapping[Node, RowLayer], source: Tensor) -> list[Node]:
     """The chain reads nothing else, and only its last output is read after it."""
     *_, last = chain
     rows = _Rows({node.output: (node, layer) for node, layer in chain.items()})
-    rows.holders |= {(source, row): (source, row) for row in range(source.shape[1])}
-    parts = [rows.computed(last.output, row) for row in range(last.output.shape[1])]
+    rows.places |= {(source, row): (source, 0) for row in range(source.shape[1])}
+    parts = [
+        rows.computed(last.output, row) for row in range(0, last.output.shape[1], chain[last].band)
+    ]
     keys = {"trails": source, "lead": _lead(rows.nodes, source, parts)}
     return [*rows.nodes, Node(last.origin, JOIN, (*parts,), last.output, keys)]
 
@@ -74,44 +93,70 @@ class _Rows:
 
     writers: Mapping[Tensor, tuple[Node, RowLayer]]
     nodes: list[Node] = field(default_factory=list)
-    # For a row of a tensor, the last buffer that has it, and which of its rows it is.
-    holders: dict[tuple[Tensor, int], tuple[Tensor, int]] = field(default_factory=dict)
+    # For each row of a tensor, in the last buffer that has it.
+    places: dict[tuple[Tensor, int], _Place] = field(default_factory=dict)
+    # The first row of its inputs that each node has yet to read.
+    unread: dict[Node, int] = field(default_factory=dict)
     paddings: dict[tuple[Node, int], Tensor] = field(default_factory=dict)
 
     def computed(self, tensor: Tensor, row: int) -> Tensor:
+        """The band from that row on."""
         node, layer = self.writers[tensor]
-        first = row * layer.axis.stride - layer.axis.before
-        inputs = [self._window(node, t, range(first, first + layer.axis.span)) for t in node.inputs]
-        output = _rows_of(tensor, 1)
+        # The last written comes first, as making its rows may move those of the others.
+        order = [t for t in reversed(self.writers) if t in node.inputs]
+        found = {t: self._window(node, t, layer.reads(row)) for t in order}
+        inputs = [found.get(t) or self._window(node, t, layer.reads(row)) for t in node.inputs]
+        self.unread[node] = layer.reads(row + layer.band).start
+        output = _rows_of(tensor, layer.band)
         return self._add(replace(node, inputs=(*inputs,), output=output, keys=layer.keys))
 
     def _window(self, reader: Node, tensor: Tensor, rows: range) -> Tensor:
-        def origin(row: int) -> tuple[Tensor, int] | str:
-            """Alike for rows that lie side by side."""
-            if held := self.holders.get((tensor, row)):
-                return held[0], held[1] - row
-            return "new" if 0 <= row < tensor.shape[1] else "padding"
+        places = {self._place(tensor, row) for row in rows}
+        if len(places) > 1 or not isinstance(place := places.pop(), tuple):
+            kept = self._kept(tensor, rows)
+            place = self._buffer(reader, tensor, kept), -kept.start
+        return self._view(reader, place, rows)
 
-        runs = [(kind, [*run]) for kind, run in itertools.groupby(rows, origin)]
+    def _kept(self, tensor: Tensor, rows: range) -> range:
+        """With the rows that other nodes will want, and with whole bands of the new ones."""
+        if tensor not in self.writers:
+            return rows
+        band = self.writers[tensor][1].band
+        readers = (node for node, _ in self.writers.values() if tensor in node.inputs)
+        start = min(rows.start, *(max(self.unread.get(node, 0), 0) for node in readers))
+        new = [row for row in range(start, rows.stop) if self._place(tensor, row) == "new"]
+        ends = [new[0] // band * band, (new[-1] // band + 1) * band] if new else []
+        return range(min([start, *ends]), max([rows.stop, *ends]))
+
+    def _buffer(self, reader: Node, tensor: Tensor, rows: range) -> Tensor:
         parts: list[Tensor] = []
-        for kind, run in runs:
-            part = _rows_of(tensor, len(run))
-            if kind == "new":
-                parts += (self.computed(tensor, row) for row in run)
+        runs = [(k, [*run]) for k, run in itertools.groupby(rows, partial(self._place, tensor))]
+        for place, run in runs:
+            if place == "new":
+                parts += (
+                    self.computed(tensor, row) for row in run[:: self.writers[tensor][1].band]
+                )
                 continue
-            if isinstance(kind, tuple):
-                start = {"start": (kind[1] + run[0]) * part.count // len(run)}
-                found = self._add(Node(reader.origin, VIEW, (kind[0],), replace(part), start))
-                if len(runs) == 1:
-                    return found
+            part = _rows_of(tensor, len(run))
+            if isinstance(place, tuple):
+                found = self._view(reader, place, run)
             else:
                 values = np.full(part.shape, self.writers[reader.output][1].padding, np.int8)
                 found = self.paddings.setdefault((reader, len(run)), replace(part, values=values))
             parts.append(self._add(Node(reader.origin, COPY, (found,), part)))
-        window = self._add(Node(reader.origin, JOIN, (*parts,), _rows_of(tensor, len(rows))))
-        for at, row in enumerate(rows if tensor in self.writers else ()):
-            self.holders[tensor, row] = window, at
-        return window
+        buffer = self._add(Node(reader.origin, JOIN, (*parts,), _rows_of(tensor, len(rows))))
+        for row in rows if tensor in self.writers else ():
+            if 0 <= row < tensor.shape[1]:
+                self.places[tensor, row] = buffer, -rows.start
+        return buffer
+
+    def _place(self, tensor: Tensor, row: int) -> _Place | str:
+        return self.places.get((tensor, row), "new" if 0 <= row < tensor.shape[1] else "padding")
+
+    def _view(self, reader: Node, place: _Place, rows: Sequence[int]) -> Tensor:
+        buffer, shift = place
+        start = {"start": (rows[0] + shift) * _rows_of(buffer, 1).count}
+        return self._add(Node(reader.origin, VIEW, (buffer,), _rows_of(buffer, len(rows)), start))
 
     def _add(self, node: Node) -> Tensor:
         self.nodes.append(node)
@@ -123,9 +168,9 @@ def _rows_of(tensor: Tensor, count: int) -> Tensor:
 
 
 def _lead(nodes: Sequence[Node], source: Tensor, parts: Sequence[Tensor]) -> int:
-    """Each row of the output ends before whatever of the source is read then or later."""
+    """Each band of the output ends before whatever of the source is read then or later."""
     starts = {n.output: n.start for n in nodes if n.is_view and n.inputs[0] is source}
-    ends = {part: (row + 1) * part.bytes for row, part in enumerate(parts)}
+    ends = {part: (band + 1) * part.bytes for band, part in enumerate(parts)}
     lead, unread = 0, None
     for node in reversed(nodes):
         read = [starts[tensor] for tensor in node.inputs if tensor in starts]

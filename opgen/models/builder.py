@@ -13,6 +13,7 @@ from opgen.graph.graph import Array, Graph, Node, Origin, State, Tensor
 from opgen.graph.pipeline import prepared
 from opgen.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
 from opgen.model_oracle import node_output
+from opgen.plan.function import plan_function
 from opgen.rounding import Rounding
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, resolve_layer
@@ -94,6 +95,10 @@ class Builder:
         except ArgumentError:
             return False
         return True
+
+    def rows_together(self, node: Node) -> int:
+        layer = self.layer(node)
+        return plan_function(self.project, layer.variant, layer).rows_together
 
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         return node_output(node, self.layer(node) if node.is_layer else None, inputs, self.rounding)

@@ -104,6 +104,11 @@ class Function:
         return Overlap()
 
     @property
+    def rows_together(self) -> int:
+        """How many rows of outputs a layer's fastest form needs in one call."""
+        return 1
+
+    @property
     def lean_layer(self) -> Layer:
         """Its layer, in the form that needs the least RAM."""
         return replace(self._layer, saves_scratch=True)

@@ -20,7 +20,7 @@ from opgen.schema.project import Model, Project
 from opgen.schema.types import DType
 
 MOST_ARENA_BYTES = 2**28
-# The flash of a model's entry points, of a step that copies, and of the C library's memcpy.
+# The flash of a model's entry points, of a step that copies or calls again, and of memcpy.
 _ENTRY_BYTES, _COPY_BYTES, _MEMCPY_BYTES = 48, 16, 300
 # Positions among the entries of a model.
 RESET, RUN, FIRST_STEP = range(3)
@@ -133,9 +133,10 @@ class ModelPlan:
             return {}
         distinct = dict.fromkeys(self._prices)
         constants = sum(array.values.nbytes for array in self.arrays)
+        repeats = (len(self.steps) - len(distinct)) * _COPY_BYTES
         return {
             "instructions": sum(each.instructions for each in self.estimates),
-            "flash": flash_of(distinct) + constants + _ENTRY_BYTES,
+            "flash": flash_of(distinct) + constants + repeats + _ENTRY_BYTES,
         }
 
     @property

@@ -114,6 +114,10 @@ class ConvolutionFunction(Function):
         return Overlap(window_lead(geometry, self.code.pixels_ahead))
 
     @property
+    def rows_together(self) -> int:
+        return 2 if "winograd" in self.forms and self.project.optimize == "speed" else 1
+
+    @property
     def scratch_overlap(self) -> Overlap:
         """An input that is one patch is packed from its first byte to its last, and only once."""
         problem, size = self.problem, self.count(self.inputs[0])

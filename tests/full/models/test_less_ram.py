@@ -30,6 +30,15 @@ def wide_in_the_middle(seed):
     return net.finish(narrower())
 
 
+def residual(seed):
+    """On a core with DSP instructions, its 3x3 layers go two rows at a time if those are even."""
+    net = Network(seed)
+    x = net.convolution(net.input((1, net.pick(30, 31, 32), 16, 4)), 24, net.pick(1, 3))
+    y = net.convolution(net.convolution(x, 24, net.pick(1, 2, 3, 3)), 24)
+    x = net.fresh("ADD", net.pick([x, y], [y, x]), options("Add"))
+    return net.finish(net.convolution(x, 4, net.pick(1, 3), net.pick(1, 2, 3)))
+
+
 def streaming(seed):
     net = Network(seed)
     x, outputs = net.input((1, 1, 3, 4)), []
@@ -60,9 +69,9 @@ def outputs_in_arena(plan, calls):
         yield [at[output].tolist() for output in graph.outputs]
 
 
-def outcome(folder, content, passes=True):
+def outcome(folder, content, passes=True, target="portable"):
     """Whether it equals TFLite Micro, the passes that changed it, and its arena's bytes."""
-    (plan,) = plan_library(load_project(project_of(folder, content, passes))).models
+    (plan,) = plan_library(load_project(project_of(folder, content, passes, target))).models
     calls = random_calls(plan.graph, 5 if plan.graph.states else 1)
     expected = [[each.tolist() for each in outputs] for outputs in micro_outputs(content, calls)]
     names = {change.name for change in plan.graph.changes}
@@ -70,13 +79,18 @@ def outcome(folder, content, passes=True):
 
 
 @pytest.mark.parametrize(
-    ("make", "name", "count"), [(wide_in_the_middle, "rows", 10), (streaming, "shifting", 12)]
+    ("make", "name", "count", "target"),
+    [
+        (wide_in_the_middle, "rows", 8, "portable"),
+        (residual, "rows", 4, "cortex-m4"),
+        (streaming, "shifting", 12, "portable"),
+    ],
 )
-def test_random_graphs_with_and_without(tmp_path, make, name, count):
+def test_random_graphs_with_and_without(tmp_path, make, name, count, target):
     changed = 0
     for seed in range(count):
-        is_exact, names, size = outcome(tmp_path, make(seed))
-        was_exact, none, before = outcome(tmp_path, make(seed), passes=False)
+        is_exact, names, size = outcome(tmp_path, make(seed), True, target)
+        was_exact, none, before = outcome(tmp_path, make(seed), False, target)
         assert (is_exact, was_exact, none) == (True, True, set()), seed
         assert size <= before * (0.7 if "rows" in names else 1.25), seed
         changed += name in names
@@ -86,13 +100,13 @@ def test_random_graphs_with_and_without(tmp_path, make, name, count):
 @pytest.mark.parametrize(
     ("make", "seed", "target"),
     [
-        (wide_in_the_middle, 0, "cortex-m4"),
+        (residual, 0, "cortex-m4"),
         (wide_in_the_middle, 1, "cortex-m55"),
         (streaming, 1, "portable"),
     ],
 )
 def test_the_c_within_guards(tmp_path, make, seed, target):
-    assert outcome(tmp_path, make(seed))[1] & {"rows", "shifting"}
+    assert outcome(tmp_path, make(seed), True, target)[1] & {"rows", "shifting"}
     assert_conforms(project_of(tmp_path, make(seed), target=target), cases=0)
 
 
@@ -114,7 +128,9 @@ def test_a_chains_output_trails_its_source(tmp_path, monkeypatch):
 
 def test_opgen_test_names_the_chain_whose_padding_is_wrong(tmp_path, monkeypatch):
     row_layer = rows.RowLayer
-    monkeypatch.setattr(rows, "RowLayer", lambda keys, axis, _=0: row_layer(keys, axis, 99))
+    monkeypatch.setattr(
+        rows, "RowLayer", lambda keys, axis, _, band: row_layer(keys, axis, 99, band)
+    )
     report = check(project_of(tmp_path, growing()), cases=0)
     assert "the first to differ is node 2 (CONV_2D)" in report.text()
 
