@@ -24,7 +24,8 @@ def test_generate_declares_a_packs_operators(tmp_path):
     header = " ".join((tmp_path / "include" / "opgen.h").read_text().split())
     assert (
         "opgen_status opgen_avg_pool2d_f32_nchw(const opgen_pool2d_params *params, const float "
-        "*input, bool count_include_pad, int32_t divisor_override, float *output);" in header
+        "*input, bool count_include_pad_arg, int32_t divisor_override_arg, float *output);"
+        in header
     )
     assert "opgen_status opgen_smooth(const float *input, float *output);" in header
 
