@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import pytest
 
+from opgen.emit.render import render_library
 from opgen.harness.cases.suite import Suite
 from opgen.harness.check import check
 from opgen.harness.runners.board import board_runner
@@ -61,6 +62,16 @@ def sample(folder, seed):
     return list(map(random.Random(seed).choice, groups.values()))
 
 
+def assert_floats_are_scalar(library, disassembly):
+    """But for the nests that are written in such instructions, where no subnormal can matter."""
+    files = render_library(library)
+    layers = (f for f in library.functions if f.layer)
+    meant = {f.layer.name for f in layers if ".f32 q" in files[f"src/{f.symbol}.c"]}
+    for function in disassembly.split("\n\n"):
+        if not meant.intersection(re.findall(r"layer\d+", function.partition("\n")[0])):
+            assert FLOAT_VECTOR_ARITHMETIC.findall(function) == [], function.partition("\n")[0]
+
+
 @pytest.mark.parametrize("level", ["-O2", "-O3", "-Os"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_each_nest(tmp_path, compiler, level):
@@ -71,9 +82,7 @@ def test_each_nest(tmp_path, compiler, level):
 
     library = with_flags(library, level)
     runner = board_runner(library, strict_toolchain(library.project.target, compiler))
-    # Only the one layer of quantize has any, in which no subnormal can matter.
-    found = FLOAT_VECTOR_ARITHMETIC.findall(AlignmentChecker(runner).disassembly())
-    assert [line.split()[0] for line in found] == ["vmul.f32", "vfma.f32"]
+    assert_floats_are_scalar(library, AlignmentChecker(runner).disassembly())
     suites = [Suite(function, 0, 0) for function in library.functions]
     cases = (case for case in itertools.chain(*suites) if case.reads < 20_000)
     result = check(library.functions[0], cases, AlignmentChecker(runner))
