@@ -109,6 +109,8 @@ product_tiles-portable:
   {target: portable, optimize: size, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [2, 6], constants: [5, 6]}]}
 winograd_tiles-cortex-m4:
   {target: cortex-m4, form: winograd, layers: [{name: conv, op: quantized_conv2d, dtype: int8, shape: [1, 6, 5, 6], constants: [2, 3, 3, 6], padding: same, output_zero_point: -128}]}
+winograd_tiles_of_bytes-cortex-m4:
+  {target: cortex-m4, layers: [{name: conv, op: quantized_conv2d, dtype: int8, shape: [1, 16, 6, 10], constants: [2, 3, 3, 16]}]}
 product_windows-portable:
   {target: portable, layers: [{name: conv, op: quantized_conv1d, dtype: int8, shape: [1, 4, 9], out_channels: 5, kernel_size: 3, padding: 1}]}
 each_element-cortex-m0:

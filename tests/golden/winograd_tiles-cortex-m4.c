@@ -161,9 +161,8 @@ static OUT_OF_LINE void spread_of_conv(int32_t *values, const int8_t *corner, si
     }
 }
 
-/* Writes four sums after each of the 16 runs of values. Along a row, each sum adds to the last.
- * Returns the end of the weights. */
-static OUT_OF_LINE const uint32_t *multiply_of_conv(int32_t *values, const uint32_t *weights)
+/* Writes four sums after each of the 16 runs of values. Along a row, each sum adds to the last. */
+static OUT_OF_LINE void multiply_of_conv(int32_t *values, const uint32_t *weights)
 {
 #ifdef OPGEN_PLAIN_VECTORS
     for (size_t run = 0u; run < 16u; ++run) {
@@ -179,7 +178,6 @@ static OUT_OF_LINE const uint32_t *multiply_of_conv(int32_t *values, const uint3
             values[place] = sum;
         }
     }
-    return &weights[128];
 #else
     register int32_t *next __asm__("r0") = values;
     register const uint32_t *table __asm__("r1") = weights;
@@ -232,12 +230,12 @@ static OUT_OF_LINE const uint32_t *multiply_of_conv(int32_t *values, const uint3
 #ifdef __clang__
 #pragma clang diagnostic pop
 #endif
-    return table;
 #endif
 }
 
-static ALWAYS_INLINE int8_t scaled_of_conv(uint32_t total, const uint32_t *line)
+static ALWAYS_INLINE int8_t scaled_of_conv(uint32_t sum, const uint32_t *line)
 {
+    const uint32_t total = line[0] + (sum * 16u);
     const int32_t offset = (int32_t)line[2];
 #ifdef OPGEN_PLAIN_VECTORS
     const int32_t high = (int32_t)(((int64_t)(int32_t)total * (int32_t)line[1]) >> 32) + offset;
@@ -251,38 +249,49 @@ static ALWAYS_INLINE int8_t scaled_of_conv(uint32_t total, const uint32_t *line)
 }
 
 /* The four outputs of one tile and channel. */
-static ALWAYS_INLINE void finish_of_conv(const int32_t *sums, const uint32_t *constants,
+static ALWAYS_INLINE void outputs_of_conv(const int32_t *sums, const uint32_t *constants,
         int8_t *output)
 {
     const uint32_t left0 = (uint32_t)sums[24];
     const uint32_t right0 = (uint32_t)sums[0] + (uint32_t)sums[36] - (2u * (uint32_t)sums[12]);
     const uint32_t left1 = (uint32_t)sums[72];
     const uint32_t right1 = (uint32_t)sums[48] + (uint32_t)sums[84] - (2u * (uint32_t)sums[60]);
-    const uint32_t left2 = (uint32_t)sums[120] + constants[0];
-    const uint32_t right2 = (uint32_t)sums[96] + (uint32_t)sums[132] - (2u * (uint32_t)sums[108]) +
-            constants[0];
+    const uint32_t left2 = (uint32_t)sums[120];
+    const uint32_t right2 = (uint32_t)sums[96] + (uint32_t)sums[132] - (2u * (uint32_t)sums[108]);
     const uint32_t left3 = (uint32_t)sums[168];
     const uint32_t right3 = (uint32_t)sums[144] + (uint32_t)sums[180] - (2u * (uint32_t)sums[156]);
     const uint32_t line[] = {constants[0], constants[1], constants[2]};
-    output[0] = scaled_of_conv(left0 + left1 + left2, line);
-    output[12] = scaled_of_conv(left2 - left1 + left3, line);
-    output[2] = scaled_of_conv(right0 + right1 + right2, line);
-    output[14] = scaled_of_conv(right2 - right1 + right3, line);
+    output[0] = scaled_of_conv((2u * left0) + left1 + left2, line);
+    output[12] = scaled_of_conv(left2 - left1 + (2u * left3), line);
+    output[2] = scaled_of_conv((2u * right0) + right1 + right2, line);
+    output[14] = scaled_of_conv(right2 - right1 + (2u * right3), line);
 }
 
-/* All channels of two tiles, whose first outputs are `first` and `second`. */
-static OUT_OF_LINE void channels_of_conv(int32_t *values, const uint32_t *table, int8_t *first,
+static OUT_OF_LINE void finish_of_conv(const int32_t *values, const uint32_t *lines, int8_t *first,
         int8_t *second)
 {
-    const uint32_t *next = table;
+    outputs_of_conv(&values[8], &lines[0], &first[0]);
+    outputs_of_conv(&values[10], &lines[0], &second[0]);
+    outputs_of_conv(&values[9], &lines[3], &first[1]);
+    outputs_of_conv(&values[11], &lines[3], &second[1]);
+}
+
+/* All channels of some pairs of tiles. `results` has the first output of each tile. */
+static ALWAYS_INLINE void channels_of_conv(int32_t *scratch, const uint32_t *table,
+        int8_t *const *results, size_t pairs)
+{
+    const uint32_t *lines = table;
+    (void)pairs;
     for (size_t channel = 0u; channel < 2u; channel += 2u) {
         const size_t at = channel;
-        next = multiply_of_conv(values, next);
-        finish_of_conv(&values[8], &next[0], &first[at]);
-        finish_of_conv(&values[10], &next[0], &second[at]);
-        finish_of_conv(&values[9], &next[3], &first[at + 1u]);
-        finish_of_conv(&values[11], &next[3], &second[at + 1u]);
-        next = &next[6];
+        const uint32_t *const weights = lines;
+        lines = &lines[128];
+        for (size_t pair = 0u; pair < 1u; ++pair) {
+            int32_t *const values = &scratch[pair * 192u];
+            multiply_of_conv(values, weights);
+            finish_of_conv(values, lines, &results[2u * pair][at], &results[(2u * pair) + 1u][at]);
+        }
+        lines = &lines[6];
     }
 }
 
@@ -292,22 +301,23 @@ static void convolve_of_conv(const int8_t *input, int8_t *output, void *scratch,
     int32_t *const values = scratch;
     int8_t *const staged = (void *)&values[192];
     const int8_t *const first = input;
-    for (size_t pair = 0u; pair < 9u; pair += 2u) {
+    for (size_t done = 0u; done < 5u; done += 1u) {
+        const size_t pairs = 1u;
         int8_t *results[2];
-        for (size_t which = 0u; which < 2u; ++which) {
-            const size_t tile = min_size(pair + which, 8u);
+        for (size_t which = 0u; which < (2u * pairs); ++which) {
+            const size_t tile = min_size((2u * done) + which, 8u);
             const size_t y = min_size(2u * (tile / 3u), 3u);
             const size_t x = 2u * (tile % 3u);
+            int32_t *const to = &values[((which / 2u) * 192u) + (2u * (which % 2u))];
             if (((y - 1u) < 2u) && ((x - 1u) < 3u)) {
-                spread_of_conv(&values[2u * which], &first[((y - 1u) * 36u) + ((x - 1u) * 6u)],
-                        36u);
+                spread_of_conv(to, &first[((y - 1u) * 36u) + ((x - 1u) * 6u)], 36u);
             } else {
                 stage_of_conv(staged, first, y, x, layer->input_zero_point);
-                spread_of_conv(&values[2u * which], staged, 24u);
+                spread_of_conv(to, staged, 24u);
             }
             results[which] = &output[((y * 6u) + x) * 2u];
         }
-        channels_of_conv(values, layer->table, results[0], results[1]);
+        channels_of_conv(values, layer->table, results, pairs);
     }
 }
 
@@ -322,25 +332,25 @@ opgen_status opgen_conv(const int8_t *input, int8_t *output, void *scratch)
         return OPGEN_NULL_POINTER;
     }
     static const uint32_t table[134] = {
-        0x15C00CC0u, 0xEF001880u, 0xF680F2C0u, 0x09400D80u, 0xEDC00000u, 0xEF800000u, 0x0C000000u,
-        0x03C00000u, 0x1AC004C0u, 0xF72020C0u, 0xF8E0FC80u, 0x01601260u, 0xF4000000u, 0x08C00000u,
-        0x0BA00000u, 0xF4200000u, 0x19000380u, 0xE6E00CC0u, 0xFDA0E640u, 0x09200960u, 0x06800000u,
-        0xF5800000u, 0xF0600000u, 0x00200000u, 0x1E00FB80u, 0xEF001500u, 0x0000F000u, 0x01400E40u,
-        0x0CC00000u, 0x0EC00000u, 0xF0000000u, 0xF0800000u, 0x0B001760u, 0xEDE01B00u, 0xFB400700u,
-        0x12400B80u, 0x00A00000u, 0xFEE00000u, 0xF7C00000u, 0xF3000000u, 0x07C00150u, 0xFC8024F0u,
-        0xF7201680u, 0x093005F0u, 0x0E800000u, 0x04A00000u, 0x04000000u, 0xF1300000u, 0x07000430u,
-        0xFA201070u, 0x090004A0u, 0x1D50FF90u, 0xFF400000u, 0xEE000000u, 0xF3400000u, 0x07500000u,
-        0x03C0EE20u, 0x08C01A60u, 0x04E01420u, 0x1440FA00u, 0x0D200000u, 0xF3C00000u, 0xFF800000u,
-        0x05800000u, 0xF180FB60u, 0x09200D40u, 0xE540F240u, 0x0280F5C0u, 0xE3E00000u, 0xED200000u,
-        0xFCC00000u, 0xF8C00000u, 0x07C00430u, 0xF4C00DF0u, 0xF540F960u, 0x02F00AF0u, 0xF2400000u,
-        0x08C00000u, 0x0E200000u, 0xF2F00000u, 0xFC400510u, 0x05E000B0u, 0xF060EF00u, 0xF8900210u,
-        0xFA800000u, 0xF1200000u, 0xE5600000u, 0xF0D00000u, 0x12800DE0u, 0xF1800160u, 0x0060F620u,
-        0xF9001740u, 0x08E00000u, 0x0CC00000u, 0xF6C00000u, 0xEB000000u, 0xE6C00600u, 0x08000FC0u,
-        0xEA000680u, 0x0B80F3C0u, 0xF6C00000u, 0xFC800000u, 0xE8800000u, 0xE8000000u, 0xF4C000C0u,
-        0xFA201220u, 0xF3801360u, 0x0AC0FE80u, 0x0CC00000u, 0x04A00000u, 0x06800000u, 0xF0000000u,
-        0xEA4005C0u, 0x19200460u, 0xFBC00D60u, 0x0CC0F840u, 0xF3400000u, 0xE9A00000u, 0xE8400000u,
-        0xF8000000u, 0xF8400080u, 0x0B4006C0u, 0x05401A40u, 0x0C000300u, 0x09400000u, 0xF1C00000u,
-        0x06400000u, 0x00000000u, 0xFFFF2BC0u, 0x5C87C7ADu, 0xFFF01010u, 0xFFFF9140u, 0x2DBA6750u,
+        0x00AE0066u, 0xFF7800C4u, 0xFFB4FF96u, 0x004A006Cu, 0xFF6E0000u, 0xFF7C0000u, 0x00600000u,
+        0x001E0000u, 0x00D60026u, 0xFFB90106u, 0xFFC7FFE4u, 0x000B0093u, 0xFFA00000u, 0x00460000u,
+        0x005D0000u, 0xFFA10000u, 0x00C8001Cu, 0xFF370066u, 0xFFEDFF32u, 0x0049004Bu, 0x00340000u,
+        0xFFAC0000u, 0xFF830000u, 0x00010000u, 0x00F0FFDCu, 0xFF7800A8u, 0x0000FF80u, 0x000A0072u,
+        0x00660000u, 0x00760000u, 0xFF800000u, 0xFF840000u, 0x00B00176u, 0xFEDE01B0u, 0xFFB40070u,
+        0x012400B8u, 0x000A0000u, 0xFFEE0000u, 0xFF7C0000u, 0xFF300000u, 0x007C0015u, 0xFFC8024Fu,
+        0xFF720168u, 0x0093005Fu, 0x00E80000u, 0x004A0000u, 0x00400000u, 0xFF130000u, 0x00700043u,
+        0xFFA20107u, 0x0090004Au, 0x01D5FFF9u, 0xFFF40000u, 0xFEE00000u, 0xFF340000u, 0x00750000u,
+        0x003CFEE2u, 0x008C01A6u, 0x004E0142u, 0x0144FFA0u, 0x00D20000u, 0xFF3C0000u, 0xFFF80000u,
+        0x00580000u, 0xFF18FFB6u, 0x009200D4u, 0xFE54FF24u, 0x0028FF5Cu, 0xFE3E0000u, 0xFED20000u,
+        0xFFCC0000u, 0xFF8C0000u, 0x007C0043u, 0xFF4C00DFu, 0xFF54FF96u, 0x002F00AFu, 0xFF240000u,
+        0x008C0000u, 0x00E20000u, 0xFF2F0000u, 0xFFC40051u, 0x005E000Bu, 0xFF06FEF0u, 0xFF890021u,
+        0xFFA80000u, 0xFF120000u, 0xFE560000u, 0xFF0D0000u, 0x012800DEu, 0xFF180016u, 0x0006FF62u,
+        0xFF900174u, 0x008E0000u, 0x00CC0000u, 0xFF6C0000u, 0xFEB00000u, 0xFF360030u, 0x0040007Eu,
+        0xFF500034u, 0x005CFF9Eu, 0xFFB60000u, 0xFFE40000u, 0xFF440000u, 0xFF400000u, 0xFFA60006u,
+        0xFFD10091u, 0xFF9C009Bu, 0x0056FFF4u, 0x00660000u, 0x00250000u, 0x00340000u, 0xFF800000u,
+        0xFF52002Eu, 0x00C90023u, 0xFFDE006Bu, 0x0066FFC2u, 0xFF9A0000u, 0xFF4D0000u, 0xFF420000u,
+        0xFFC00000u, 0xFFC20004u, 0x005A0036u, 0x002A00D2u, 0x00600018u, 0x004A0000u, 0xFF8E0000u,
+        0x00320000u, 0x00000000u, 0xFFFF2BC0u, 0x5C87C7ADu, 0xFFF01010u, 0xFFFF9140u, 0x2DBA6750u,
         0xFFF01008u,
     };
     static const layer_of_conv_t layer = {

@@ -45,8 +45,12 @@ class ConvolutionFunction(Function):
 
     @cached_property
     def problem(self) -> Problem:
-        problem, is_compact = layer_problem(self._layer.geometry), self.form == "compact"
-        return replace(problem, saves_scratch=self._layer.saves_scratch, is_compact=is_compact)
+        return replace(
+            layer_problem(self._layer.geometry),
+            saves_scratch=self._layer.saves_scratch,
+            is_compact=self.form == "compact",
+            spends_flash=self.form == "winograd",
+        )
 
     @cached_property
     def sums(self) -> WeightedSums:
@@ -61,9 +65,7 @@ class ConvolutionFunction(Function):
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
         problem = self.problem if self.form != "size" else any_problem()
         sums = [layer.sums for layer in layers]
-        found = product_schedules(
-            problem, self.project.target.products, sums, self.form == "winograd"
-        )
+        found = product_schedules(problem, self.project.target.products, sums)
         if self.problem.saves_scratch and self.problem.pixels == 1:
             # One pixel's patch often lies in the input, where a tile that does not pack reads it.
             found = (each for each in found if not (each.code and each.code.tile.packs))

@@ -64,11 +64,11 @@ class ProductWindows(Candidate):
 
 
 def product_schedules(
-    problem: Problem, core: Products | None, layers: Sequence[WeightedSums], spends_flash: bool
+    problem: Problem, core: Products | None, layers: Sequence[WeightedSums]
 ) -> Iterator[ProductTiles]:
     """For layers that hold their constants, and are to have one copy of their code."""
     epilogue = reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
-    if spends_flash and (fast := WinogradTile.fit(problem, core, epilogue, layers)):
+    if fast := WinogradTile.fit(problem, core, epilogue, layers):
         yield WinogradTiles(needs=(), variety="", lanes=fast.lanes, code=WinogradCode(fast))
     for kind in (each for each in TILES if each.suits(core)):
         tile = kind.fit(problem, core, epilogue, layers)

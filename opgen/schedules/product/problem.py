@@ -72,6 +72,8 @@ class Problem:
     saves_scratch: bool = False
     # Whether to keep its loops short, and to gather every kind of window in the same way.
     is_compact: bool = False
+    # Whether a weight may take more than a byte.
+    spends_flash: bool = False
 
     @property
     def is_fixed(self) -> bool:

@@ -13,7 +13,7 @@ both fit halfwords. Sums may wrap on the way: only the total must fit, which `fi
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from opgen.requantization import Epilogue, Integers
 from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.lines import Lines, find_lines, largest_shifts
 from opgen.schedules.product.problem import Problem, X, Y, known
-from opgen.schedules.product.tile import Tile
+from opgen.schedules.product.tile import Tile, in_words
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.targets import Products
@@ -31,10 +31,13 @@ from opgen.symbolic.conditions import Condition, all_of, below
 from opgen.symbolic.terms import Term
 
 _WEIGHTS = np.array([[2, 0, 0], [1, -1, 1], [1, 1, 1], [0, 0, 2]])
-# How many times its sum a total is. The method gives 4, and the weights have room for the rest.
-_SCALE = 64
+# Down the columns it is the sums that are doubled, which costs no instruction.
+_ROW_WEIGHTS = _WEIGHTS // [[2], [1], [1], [2]]
 # The products of a row are written out, and so many input channels make that 2.4 KB.
 _MOST_INPUTS = 64
+# Weights in bytes are spread once for a block: from 2 to 4 pairs of tiles, as this much scratch
+# holds them. With more input channels than these, even two would take far more.
+_BLOCK_BYTES, _MOST_BYTE_INPUTS = 6144, 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +46,11 @@ class WinogradTile(Tile):
 
     name = "winograd"
     lanes = 2
+    # How many times its sum a total is. The method gives 4, and `find_lines` gains from the rest.
+    scale: ClassVar[int] = 64
 
+    # Whether its weights take a byte each in flash, and are spread as it runs.
+    has_bytes: bool
     # One for all channels, which then costs no instruction.
     shift: int | None = None
 
@@ -57,6 +64,7 @@ class WinogradTile(Tile):
         axes = problem.rows, problem.columns
         return (
             cls.suits(core)
+            and problem.is_fixed
             and all((a.kernel, a.stride, a.dilation) == (3, 1, 1) for a in axes)
             and all(known(each.outputs) >= 2 for each in (*axes, problem))
             and problem.groups == 1
@@ -73,17 +81,47 @@ class WinogradTile(Tile):
     ) -> Self | None:
         if not cls.serves(problem, core):
             return None
-        tile = cls(problem=problem, epilogue=epilogue, pixels=8, channels=2, unit=4)
-        shift = min(int(largest_shifts(sums, _SCALE).min()) for sums in layers)
+        has_bytes = not problem.spends_flash
+        tile = cls(problem=problem, epilogue=epilogue, pixels=8, channels=2, has_bytes=has_bytes)
+        if has_bytes and (problem.saves_scratch or problem.is_compact or not tile.pays):
+            return None
+        shift = min(int(largest_shifts(sums, cls.scale).min()) for sums in layers)
         tiles = replace(tile, shift=shift), tile
         return next((each for each in tiles if all(map(each.lines, layers))), None)
 
     def lines(self, sums: WeightedSums) -> Lines | None:
-        return find_lines(sums, _SCALE, self.epilogue.rounds_away, self.shift)
+        return find_lines(sums, self.scale, self.epilogue.rounds_away, self.shift)
 
     @property
     def steps(self) -> int:
-        return -(-known(self.problem.inputs) // self.unit)
+        """Each takes four input channels."""
+        return -(-known(self.problem.inputs) // 4)
+
+    @property
+    def pays(self) -> bool:
+        """Whether bytes clearly beat the usual tile, in a Cortex-M4's cycles for two channels."""
+        inputs, pixels = known(self.problem.inputs), known(self.problem.pixels)
+        blocks, outputs = -(-self.pairs // self.block), known(self.problem.outputs)
+        cycles = self.pairs * (288 * self.steps + 430) + blocks * 280 * self.steps
+        usual = pixels * (18.4 * inputs + 11)
+        return (
+            inputs <= _MOST_BYTE_INPUTS and cycles * (outputs + outputs % 2) < 0.9 * usual * outputs
+        )
+
+    @property
+    def block(self) -> int:
+        """In pairs of tiles."""
+        fitting = (_BLOCK_BYTES // 4 - 64 * self.steps) // self.pair_words
+        return min(max(fitting, 2), 4, self.pairs) if self.has_bytes else 1
+
+    @property
+    def weight_words(self) -> int:
+        """Of two channels, in flash."""
+        return self.steps * (18 if self.has_bytes else 64)
+
+    @property
+    def pair_words(self) -> int:
+        return 16 * self.value_words
 
     @property
     def value_words(self) -> int:
@@ -103,6 +141,10 @@ class WinogradTile(Tile):
     def count(self) -> int:
         """The tiles of an image."""
         return self.across * ((known(self.problem.rows.outputs) + 1) // 2)
+
+    @property
+    def pairs(self) -> int:
+        return (self.count + 1) // 2
 
     @property
     def is_whole(self) -> Condition:
@@ -126,13 +168,17 @@ class WinogradTile(Tile):
         lines = self.lines(sums)
         assert lines
         taps = weight.reshape(len(sums.bias), 3, 3, -1)
-        spread = np.einsum("ry,cx,oyxi->orci", _WEIGHTS, _WEIGHTS * _SCALE // 4, taps)
         # The last step takes the last four channels, and gives 0 to those that it repeats.
         inputs = taps.shape[-1]
-        spread = np.insert(spread, [inputs - inputs % 4] * (-inputs % 4), 0, axis=-1)
-        halves = spread.reshape(len(taps), -1, 2, 2)
-        words = (halves[:, :, 0] & 0xFFFF) + (halves[:, :, 1] << 16)
-        start = lines.start - _SCALE * sums.input_zero_point * taps.sum(axis=(1, 2, 3))
+        taps = np.insert(taps, [inputs - inputs % 4] * (-inputs % 4), 0, axis=-1)
+        if self.has_bytes:
+            steps = taps.reshape(len(taps), 9, -1, 4).swapaxes(1, 2)
+            words = in_words(steps.ravel()).reshape(len(taps), -1, 9)
+        else:
+            spread = np.einsum("ry,cx,oyxi->orci", _ROW_WEIGHTS, _WEIGHTS, taps)
+            halves = spread.reshape(len(taps), -1, 2, 2)
+            words = (halves[:, :, 0] & 0xFFFF) + (halves[:, :, 1] << 16)
+        start = lines.start - self.scale * sums.input_zero_point * taps.sum(axis=(1, 2, 3))
         ends = np.stack([start, lines.multiplier, lines.offset, lines.shift + (lines.kink << 8)], 1)
         pairs = np.minimum(np.arange(0, len(taps), 2), len(taps) - 2)[:, None] + [0, 1]
         parts = words[pairs].swapaxes(1, 2), ends[pairs, : self.line_words]
@@ -155,7 +201,10 @@ class WinogradCode(ProductCode):
         return 16 * known(layer.inputs) * layer.is_cut
 
     def scratch_bytes(self, layer: Problem) -> int:
-        return 64 * self.tile.value_words + self.stage_bytes(layer)
+        """The values come first. The stage is used before any spread weights take its place."""
+        tile = self.tile
+        weights = 256 * tile.steps * tile.has_bytes
+        return 4 * tile.block * tile.pair_words + max(self.stage_bytes(layer), weights)
 
     def arrays(self, sums: WeightedSums, groups: int) -> dict[str, NDArray[Any]]:
         return self.tile.arrays(sums.taps.T, sums)
@@ -168,11 +217,14 @@ class WinogradCode(ProductCode):
         stage = Work(16 * (2 * tile.steps + 8), 4 * tile.steps + 30) if problem.is_cut else Work()
         # Its instructions are longer than most.
         multiply = Work(16 * (10 * tile.steps + 2), 52 * tile.steps) + straight(costs.call)
-        finish = straight(16 * (13 + 2 * tile.epilogue.rounds_away + (not tile.shift)))
-        pairs = (tile.count + 1) // 2
-        work = (spread + Work(2 * costs.call, 70)).times(2 * pairs)
+        finish = straight(16 * (14 + 2 * tile.epilogue.rounds_away + (not tile.shift)))
+        work = (spread + Work(2 * costs.call, 70)).times(2 * tile.pairs)
         work += stage.times(max(tile.count - whole, 0))
-        work += (multiply + finish).times(pairs * ((known(problem.outputs) + 1) // 2))
+        weights = straight(120).looped(2 * tile.steps, costs) if tile.has_bytes else Work()
+        channels = (multiply + finish).times(tile.pairs) + weights.times(
+            -(-tile.pairs // tile.block)
+        )
+        work += channels.times((known(problem.outputs) + 1) // 2)
         if tile.epilogue.narrow_range:
             work += straight(2 * costs.move).looped(
                 known(problem.pixels * problem.outputs) / 4, costs
