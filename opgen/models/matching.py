@@ -48,14 +48,14 @@ def match_layers(settings: Settings, entries: Mapping[str, Entry]) -> list[Match
     digests = {id(layer): keys_digest(layer) for layer in layers.values()}
 
     def is_unedited(name: str, layer: Keys) -> bool:
-        return record.layers[name].startswith(digests[id(layer)])
+        return record.digests[name].startswith(digests[id(layer)])
 
     def is_untouched(name: str, layer: Keys) -> bool:
         return has_name(name, layer) and is_unedited(name, layer)
 
-    recorded = _pair(record.layers, layers, is_untouched, is_unedited, has_name, has_node)
+    recorded = _pair(record.digests, layers, is_untouched, is_unedited, has_name, has_node)
     orphans = {at: layers[at] for at, name in recorded.items() if name not in entries}
-    renamed = _pair((name for name in entries if name not in record.layers), orphans, has_node)
+    renamed = _pair((name for name in entries if name not in record.digests), orphans, has_node)
     return [
         Match(at, name, name if name in entries else renamed.get(at))
         for at, name in recorded.items()

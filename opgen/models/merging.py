@@ -29,10 +29,11 @@ from opgen.schema.imported import ImportRecord, digest, file_digest
 
 _MARK = "#>"
 _TRAINED = ("input_zero_point", "output_zero_point", "multiplier", "shift", "activation")
+# The layers come last, so that a user can append more.
 _SECTIONS = {
+    "imported": "What came from the model, so that `opgen import --force` changes nothing else.",
     "kernels": "These nodes have dynamic shapes, so each call gives its shape and window.",
     "layers": "A shape is in N, C, spatial order, whatever the layout in memory.",
-    "imported": "What came from the model, so that `opgen import --force` changes nothing else.",
 }
 
 
@@ -56,8 +57,8 @@ class Merge:
         files = {_relative(file, folder): file_digest(file) for file in imported.files}
         record = {"model": flow(next(iter(files))), "only": flow(only), "batch": batch}
         record["files"] = block({name: found for name, found in files.items() if found})
-        record["kernels"] = CommentedSeq(self._merge_kernels(kernel_entries(imported)))
-        record["layers"] = block(self._merge_layers(layer_entries(imported)))
+        record["added"] = CommentedSeq(self._merge_kernels(kernel_entries(imported)))
+        record["digests"] = block(self._merge_layers(layer_entries(imported)))
         for key in ("kernels", "layers"):
             if key in self._root and not self._root[key]:
                 del self._root[key]
@@ -81,7 +82,7 @@ class Merge:
         return self._root[key]
 
     def _merge_kernels(self, entries: dict[str, Entry]) -> list[str]:
-        items, recorded = self._section("kernels"), self._record.kernels
+        items, recorded = self._section("kernels"), self._record.added
         for at, item in reversed(list(enumerate(items))):
             name = kernel_name(item)
             if name in recorded and name not in entries and len(item) == 3:
@@ -119,9 +120,9 @@ class Merge:
                 match = by_name[name]
                 node = nodes[match.position]
                 self._update(node, old[match.position], match, entry)
-            elif name in self._record.layers and old:
+            elif name in self._record.digests and old:
                 self.warnings.append(
-                    f"layer {name} was deleted, and stays out while imported.layers names it"
+                    f"layer {name} was deleted, and stays out while imported.digests names it"
                 )
                 continue
             else:
@@ -135,7 +136,7 @@ class Merge:
 
     def _remove(self, items: Any, node: Any, layer: Keys, match: Match) -> None:
         gone = f"layer {layer.get('name')} is no longer a node of the import"
-        if any(self._edits(layer, self._record.layers[str(match.recorded)])):
+        if any(self._edits(layer, self._record.digests[str(match.recorded)])):
             self.warnings.append(f"{gone}; as it was edited, it is kept as your own")
         else:
             self.warnings.append(f"{gone}, and is removed")
@@ -151,13 +152,13 @@ class Merge:
         keys, file, name = entry.keys, self._constants_file(layer), str(match.current)
         own_keys = own_constants = False
         if match.recorded:
-            recorded = self._record.layers[match.recorded]
+            recorded = self._record.digests[match.recorded]
             own_keys, own_constants = self._edits(layer, recorded, entry.digests)
             if (own_keys or own_constants) and recorded != entry.digests:
                 cause = (
                     f"layer {layer.get('name')} was edited, and the model has changed it too. Undo "
                     f"the edit, or keep the layer as your own: delete {match.recorded} from "
-                    "imported.layers. Nothing was written"
+                    "imported.digests. Nothing was written"
                 )
                 raise FileError(self._path, self._settings.line("layers", match.position), cause)
             if layer.get("name") == match.recorded != name:

@@ -24,8 +24,8 @@ class ImportRecord(Model):
     files: dict[str, str] = Field(
         default={}, description="Digests of the model and its data files."
     )
-    kernels: tuple[str, ...] = Field(default=(), description="The kernels that the import added.")
-    layers: dict[str, str] = Field(default={}, description="Digests of the layers that it wrote.")
+    added: tuple[str, ...] = Field(default=(), description="The kernels that the import added.")
+    digests: dict[str, str] = Field(default={}, description="Digests of the layers that it wrote.")
 
     def check_model(self, document: Document) -> None:
         """A model that is absent is no fault, as a firmware's checkout need not hold it."""

@@ -1,6 +1,7 @@
 """A project knows when its model has changed, and `import --force` changes only its part."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ def version_of(name):
 
 
 def without_record(text):
-    return text.partition("#> What came from the model")[0]
+    return re.sub(r"\n(#> What.*\n)?imported:\n(  .*\n)*", "", text)
 
 
 def test_a_changed_model_fails_every_command_until_it_is_imported():
@@ -107,7 +108,8 @@ layers:
 def test_all_that_the_user_wrote_stays_as_it_was(encoding, line_end):
     PROJECT.write_text(MINE)
     imported(1)
-    own_lines = [line for line in PROJECT.read_text().splitlines(True) if line[:2] != "#>"]
+    lines = without_record(PROJECT.read_text()).splitlines(True)
+    own_lines = [line for line in lines if line[:2] != "#>"]
     assert "".join(own_lines).startswith(MINE)
     edit("name: pool\n", "name: pool\n    in_place: true  # saves RAM\n")
     edit("name: output", "name: renamed")
@@ -115,10 +117,19 @@ def test_all_that_the_user_wrote_stays_as_it_was(encoding, line_end):
     expected = PROJECT.read_text().replace("input_zero_point: 1", "input_zero_point: 2")
     PROJECT.write_bytes(PROJECT.read_text().replace("\n", line_end).encode(encoding))
     assert imported(2) == ""
-    assert PROJECT.read_bytes().startswith(
-        without_record(expected).replace("\n", line_end).encode(encoding)
-    )
+    written = PROJECT.read_bytes().decode(encoding)
+    assert PROJECT.read_bytes() == written.encode(encoding)
+    assert written.count(line_end) == written.count("\n")
+    assert without_record(written.replace(line_end, "\n")) == without_record(expected)
     assert (version_of("renamed"), list(layers())) == (2, ["first", "second", "pool", "renamed"])
+
+
+def test_a_layer_can_be_appended():
+    imported(1)
+    with PROJECT.open("a") as file:
+        file.write("  - {name: mine, op: max_pool1d, shape: [1, 2, 4], kernel_size: 2}\n")
+    imported(2)
+    assert list(layers()) == ["pool", "output", "mine"]
 
 
 def test_an_entry_of_one_key_keeps_its_braces():

@@ -152,7 +152,9 @@ def test_only_the_least_value_is_a_max_pools_padding(tmp_path, kind, zero_point,
         (0.017, "MUL", [1, -1], UNIT, 2),
     ],
 )
-def test_a_layer_takes_a_node_only_if_all_steps_agree(tmp_path, scale, kind, other, encoding, nodes):
+def test_a_layer_takes_a_node_only_if_all_steps_agree(
+    tmp_path, scale, kind, other, encoding, nodes
+):
     net = Network()
     x, calls = every_pair(net, scale)
     inputs = [x, net.constant(other, UNIT, "int8")] if other else [x]
