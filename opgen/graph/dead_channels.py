@@ -74,7 +74,7 @@ class _Channels:
                         groups |= dict.fromkeys(small, large)
             elif not self._mixes(node):
                 fixed.update((*node.inputs, node.output))
-        kept = {}
+        kept: dict[Tensor, Array] = {}
         for group in {id(group): group for group in groups.values()}.values():
             keep = np.any([self.needed[tensor] | (tensor in fixed) for tensor in group], axis=0)
             spare = -keep.sum() % _CHANNELS_TOGETHER if keep.any() else _CHANNELS_TOGETHER

@@ -1,5 +1,6 @@
 """Nodes, and the tensors between them. Each tensor is written once, by one node."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -86,6 +87,13 @@ class Node:
     output: Tensor
     keys: Mapping[str, Any] = field(default_factory=dict)
     constants: Mapping[str, Array] = field(default_factory=dict)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Nodes with the same one compute the very same, and share their code and constants."""
+        constants = sorted(self.constants.items())
+        digests = [(k, a.shape, hashlib.sha256(a.tobytes()).digest()) for k, a in constants]
+        return repr((self.op, sorted(self.keys.items()), digests))
 
     @property
     def is_view(self) -> bool:

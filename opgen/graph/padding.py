@@ -12,11 +12,16 @@ from opgen.graph.weighted import is_weighted
 
 def with_folded_padding(graph: Graph, operators: Operators) -> Graph:
     """Only if all its readers take it. Else it would still run, and its input live longer."""
+    pads = {node: graph.writers.get(node.inputs[0]) for node in graph.nodes}
+    found = {n: _padded(n, p, operators) if p and p.op == "pad" else None for n, p in pads.items()}
+    # Layers that share their weights must stay alike, or each would need a copy of them.
+    twins = defaultdict[str, set[str]](set)
+    for node, padded in found.items():
+        twins[node.fingerprint].add((padded or node).fingerprint)
     readers = defaultdict[Node, dict[Node, Node]](dict)
-    for node in graph.nodes:
-        pad = graph.writers.get(node.inputs[0])
-        if pad and pad.op == "pad" and (padded := _padded(node, pad, operators)):
-            readers[pad][node] = padded
+    for node, padded in found.items():
+        if padded and (len(twins[node.fingerprint]) == 1 or not is_weighted(node)):
+            readers[graph.writers[node.inputs[0]]][node] = padded
     folded, changes = dict[Node, Node](), []
     for pad, windows in readers.items():
         if len(windows) == graph.uses[pad.output]:

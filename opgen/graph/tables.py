@@ -1,5 +1,6 @@
 """Elementwise nodes that one byte decides, as tables."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,7 @@ def shapes_of(node: Node) -> list[tuple[int, ...]]:
     return [(*shape,) for shape in (node.keys["shape"], *node.keys.get("shapes", {}).values())]
 
 
-def with_inputs(node: Node, inputs: list[Tensor], shapes: list[tuple[int, ...]]) -> Node:
+def with_inputs(node: Node, inputs: Sequence[Tensor], shapes: Sequence[tuple[int, ...]]) -> Node:
     keys = {**node.keys, "shape": shapes[0]}
     if shapes[1:]:
         keys["shapes"] = dict(zip(node.keys["shapes"], shapes[1:], strict=True))

@@ -140,6 +140,14 @@ def test_only_the_least_value_is_a_max_pools_padding(tmp_path, kind, zero_point,
     assert len(checked(tmp_path, content).nodes) == nodes
 
 
+def test_layers_that_share_their_weights_stay_alike(tmp_path):
+    net = Network()
+    padded = summed(net, net.padded(net.input((1, 4, 4, 2), UNIT)), same=False)
+    content = net.finish(padded, summed(net, net.input((1, 5, 7, 2), UNIT), same=False))
+    _, first, second = checked(tmp_path, content).nodes
+    assert first.fingerprint == second.fingerprint
+
+
 @pytest.mark.parametrize(
     ("scale", "kind", "other", "encoding", "nodes"),
     [
