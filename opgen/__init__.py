@@ -1,4 +1,4 @@
-"""Generates exact, fast, small C kernels for pooling, means and depthwise convolution."""
+"""Generates exact, fast, small C for neural networks: kernels, layers and whole models."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

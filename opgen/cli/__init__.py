@@ -63,7 +63,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="opgen")
 def main() -> None:
-    """Generate exact, fast, small C kernels for pooling, means and depthwise convolution.
+    """Generate exact, fast, small C for neural networks: kernels, layers and whole models.
 
     \b
     To compile a model to one C function:

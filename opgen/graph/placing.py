@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from opgen.graph.overlap import Overlap
 
@@ -61,12 +62,16 @@ def lay_out(blocks: Sequence[Block], live: Mapping[int, int]) -> Offsets:
 
 def _each_lowest(blocks: Iterable[Block]) -> Offsets:
     offsets: Offsets = {}
-    placed = defaultdict[int, list[Block]](list)
+    alive, born = defaultdict[int, list[Block]](list), defaultdict[int, list[Block]](list)
     for block in blocks:
-        others = {other: offsets[other] for moment in block.moments for other in placed[moment]}
-        offsets[block] = _room(block, others, ceiling=2**62)[0][0]
+        # Two blocks meet only if one is alive when a stretch of the other's moments starts.
+        births = [moment for moment in block.moments if moment - 1 not in block.moments]
+        met = chain(*(alive[m] for m in births), *(born[m] for m in block.moments))
+        offsets[block] = _room(block, {other: offsets[other] for other in met}, 2**62)[0][0]
         for moment in block.moments:
-            placed[moment].append(block)
+            alive[moment].append(block)
+        for moment in births:
+            born[moment].append(block)
     return offsets
 
 

@@ -49,15 +49,16 @@ def _strided_slice(operation: Operation) -> list[Node]:
     starts = _integers(operation, 1, "begin")
     ends = _integers(operation, 2, "end", len(starts))
     steps = _integers(operation, 3, "strides", len(starts))
-    if 0 in steps or len(starts) != len(source.shape):
-        raise InputError("it needs a stride other than 0 for each axis")
-    picks = []
-    for axis, whole in enumerate(map(range, source.shape)):
+    if 0 in steps or len(starts) > len(source.shape):
+        raise InputError("it has a stride of 0, or more strides than axes")
+    # Axes past the indices stay whole, as in LiteRT. TFLite Micro reads past those arrays.
+    picks = list(map(range, source.shape))
+    for axis, whole in enumerate(picks[: len(starts)]):
         start = None if options.BeginMask() >> axis & 1 else starts[axis]
         first = whole[start :: steps[axis]].start
         end = ends[axis] + first * bool(options.Offset())
         pick = whole[start : None if options.EndMask() >> axis & 1 else end : steps[axis]]
-        picks.append(range(first, first + 1) if options.ShrinkAxisMask() >> axis & 1 else pick)
+        picks[axis] = range(first, first + 1) if options.ShrinkAxisMask() >> axis & 1 else pick
     return [operation.part(source, picks, operation.results[0])]
 
 

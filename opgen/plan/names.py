@@ -72,15 +72,17 @@ def check_names(
         cause = f"prefix {prefix!r} gives {clash}, which collides with a generated name"
         raise project.error(prefix_line, cause)
     for owner, line, names in _claims(functions, models):
+        # A model's name may come from its file, and so be written nowhere.
+        advice = "; give it another `name`, or rename its file" * owner.startswith("model ")
         for name in names:
             key = name.lower()
             if name in private or _SYSTEM_NAMES.fullmatch(key):
                 cause = f"{owner} gives {name}, which collides with a name that the C uses"
-                raise project.error(line, cause)
+                raise project.error(line, cause + advice)
             if key in owners:
                 repeated = owners[key].startswith(f"{owner} ")
                 kind = "is a repeated name: it collides" if repeated else "collides"
-                raise project.error(line, f"{owner} {kind} with {owners[key]} ({name})")
+                raise project.error(line, f"{owner} {kind} with {owners[key]} ({name}){advice}")
             owners[key] = f"{owner} on line {line}" if line else owner
 
 

@@ -37,6 +37,13 @@ class Kernels:
         self.layers = {layer.name: _LayerBinding(self, layer) for layer in project.layers}
         self.models = {model.file.name: ModelBinding(project, model) for model in project.models}
         self._functions = {**self.layers, **self._functions, **self.models}
+        if self.models:
+            self._functions.setdefault("reset", self._reset)
+
+    def _reset(self) -> None:
+        """Restarts every model."""
+        for model in self.models.values():
+            model.reset()
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         functions = vars(self).get("_functions", {})

@@ -42,7 +42,8 @@ class ModelBinding:
 
     def reset(self) -> None:
         with self._lock:
-            self._loaded.call("reset")
+            if "_loaded" in vars(self):
+                self._loaded.call("reset")
 
     @cached_property
     def _loaded(self) -> "_Loaded":

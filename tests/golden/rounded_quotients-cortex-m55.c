@@ -53,7 +53,7 @@ static inline int8_t element_of_to_bytes(float self)
     } else {
         /* A NaN gives the zero point. */
     }
-    const int32_t offset = (2 * -3) + 1;
+    const int32_t offset = -5; /* twice the zero point, and 1 to round */
     const int32_t nearest = (halves + (halves >> 31) + offset) >> 1;
     return word_saturated(nearest);
 }

@@ -69,10 +69,21 @@ def test_a_state_keeps_its_value_until_a_reset(tmp_path):
     net.initialize(old=(x, [1, 2, 3, 4]))
     old = net.read("old", x)
     net.assign("old", x)
-    model = assert_equals_micro(tmp_path, net.finish(old)).net
-    model.reset()
-    first = np.int8([[5, 6, 7, 8]])
-    assert [model(first).tolist(), model(-first).tolist()] == [[[1, 2, 3, 4]], first.tolist()]
+    kernels = assert_equals_micro(tmp_path, net.finish(old))
+    model, first = kernels.net, np.int8([[5, 6, 7, 8]])
+    for reset in (model.reset, kernels.reset):
+        reset()
+        assert [model(first).tolist(), model(-first).tolist()] == [[[1, 2, 3, 4]], first.tolist()]
+
+
+def test_a_strided_slice_keeps_the_axes_that_it_has_no_indices_for(tmp_path):
+    net = Network()
+    x = net.input((2, 5, 3))
+    inputs = [x, *map(net.constant, ([1, 4], [2, 0], [1, -2]))]
+    settings = options("StridedSlice", shrinkAxisMask=1)
+    content = net.finish(net.node("STRIDED_SLICE", inputs, [net.like(x, (2, 3))], settings))
+    values = np.arange(30, dtype=np.int8).reshape(x.shape)
+    assert opgen.load(saved(tmp_path, content)).net(values).tolist() == values[1, 4:0:-2].tolist()
 
 
 def test_states_that_swap_and_one_that_nothing_initializes(tmp_path):

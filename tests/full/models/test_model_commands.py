@@ -79,6 +79,10 @@ def test_a_tensor_must_be_written_before_it_is_read(folder):
     net = Network()
     content = net.finish(net.pooling(net.like(net.input((1, 4, 4, 2)))))
     assert "nothing writes tensor 1 before it is read" in refusal(folder, content)
+    net = Network()
+    x = net.input((1, 4))
+    net.node("RELU", [x], [net.like(x), second := net.like(x)])
+    assert "no node gives a tensor of int8 [1, 4]" in refusal(folder, net.finish(second))
 
 
 def test_the_limits(folder):
@@ -110,6 +114,8 @@ def test_a_name_is_the_stem_and_must_be_free(folder):
     assert "opgen_2_e_wake_v1_run(" in (folder / "generated/include/opgen.h").read_text()
     write_project(folder, models=[{"file": "net.tflite"}] * 2)
     assert "model 'net' is a repeated name" in command("generate", "-o", "other", status=2)
+    (folder / "shape.tflite").write_bytes(small())
+    assert "or rename its file" in command("generate", "shape.tflite", status=2)
 
 
 def test_in_a_runtime_a_model_gives_layers_and_glue(folder):
