@@ -54,7 +54,10 @@ ADDED = {
     ("cortex-m0", "size"): {
         "kernels": [{"op": "adaptive_max_pool1d"}, {"op": "avg_pool1d_backward"}]
     },
-    ("cortex-m4", "speed"): {"kernels": [MEAN, DEPTHWISE, AVERAGE | {"dtype": "int16"}]},
+    ("cortex-m4", "speed"): {
+        "kernels": [MEAN, DEPTHWISE, AVERAGE | {"dtype": "int16"}],
+        "models": [{"file": "small.tflite"}],
+    },
     ("cortex-m4", "size"): GLUE,
     ("cortex-m55", "speed"): {
         "kernels": [AVERAGE, DEPTHWISE, {"op": "max_pool1d", "layout": "nwc"}]
@@ -78,9 +81,18 @@ BAIT = "static void bait{}(void) {{ goto end; end: ; }}\n"
 BAIT_RULE = "misra-c2012-15.1"
 
 
+def small_model():
+    """It has a float input, a state, a constant and a table."""
+    net = Network(1)
+    x = net.fresh("QUANTIZE", [net.input((1, 2, 2, 4), dtype="float32")], encoding=(0.05, 0))
+    x = net.pooling(net.pair(net.streamed(x), []))
+    return net.finish(net.fresh("LOGISTIC", [x], encoding=(1 / 256, -128)))
+
+
 def projects(folder):
     """ADDED, each with the golden cases of its target and `optimize`."""
     (folder / "net.tflite").write_bytes(Network(2).at_random(6))
+    (folder / "small.tflite").write_bytes(small_model())
     for (target, optimize), added in ADDED.items():
         kernels, layers = (list(added.get(key, [])) for key in ("kernels", "layers"))
         for name, case in CASES.items():
