@@ -55,7 +55,9 @@ def row_layer(node: Node, operators: Operators) -> RowLayer | None:
     keys = {key: value for key, value in node.keys.items() if key != "in_place"}
     if node.op in ELEMENTWISE and {t.shape for t in tensors} == {(1, *output.shape[1:])}:
         row = _rows_of(output, 1).shape
-        keys |= {"shape": row, "shapes": dict.fromkeys(keys.get("shapes", ()), row)}
+        keys["shape"] = row
+        if "shapes" in keys:
+            keys["shapes"] = dict.fromkeys(keys["shapes"], row)
         return RowLayer(keys, Axis(output.shape[1], output.shape[1]))
     if not (is_weighted(node) or node.op in POOLS) or keys.get("layout") != "channels_last":
         return None

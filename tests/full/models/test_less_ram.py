@@ -126,6 +126,14 @@ def test_a_chains_output_trails_its_source(tmp_path, monkeypatch):
     assert not outcome(tmp_path, growing())[0]
 
 
+def test_a_chain_may_hold_a_node_of_one_input(tmp_path):
+    net = Network()
+    x = net.convolution(net.input((1, 20, 16, 8)), 64, 1)
+    x = net.fresh("HARD_SWISH", [net.fresh("LOGISTIC", [x], encoding=(1 / 256, -128))])
+    is_exact, names, _ = outcome(tmp_path, net.finish(net.convolution(net.depthwise(x), 12, 1)))
+    assert (is_exact, "rows" in names) == (True, True)
+
+
 def test_opgen_test_names_the_chain_whose_padding_is_wrong(tmp_path, monkeypatch):
     row_layer = rows.RowLayer
     monkeypatch.setattr(
