@@ -1,6 +1,5 @@
 """Checks and joins the nodes that a format's reader finds, and folds those of constants."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -145,9 +144,7 @@ class Builder:
         alike: dict[object, Layer] = {}
         layers, names = {}, set[str]()
         for node in (node for node in graph.nodes if node.is_layer):
-            constants = sorted(node.constants.items())
-            digests = [(k, a.shape, hashlib.sha256(a.tobytes()).digest()) for k, a in constants]
-            if (key := repr((node.op, sorted(node.keys.items()), digests))) not in alike:
+            if (key := node.fingerprint) not in alike:
                 name = f"{self.file.name}_node{node.origin.index}"
                 names.add(name := f"{name}_{len(names)}" if name in names else name)
                 alike[key] = replace(self.layer(node), name=name)
