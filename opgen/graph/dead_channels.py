@@ -79,7 +79,7 @@ class _Channels:
             keep = np.any([self.needed[tensor] | (tensor in fixed) for tensor in group], axis=0)
             spare = -keep.sum() % _CHANNELS_TOGETHER if keep.any() else _CHANNELS_TOGETHER
             keep[np.flatnonzero(~keep)[:spare]] = True
-            kept |= dict.fromkeys(group, keep)
+            kept.update(dict.fromkeys(group, np.asarray(keep)))
         return kept
 
     def rewritten(self, node: Node, fresh: dict[Tensor, Tensor]) -> Node:
