@@ -100,12 +100,12 @@ def plan_arena(graph: Graph, demands: Mapping[Node, Demand]) -> Arena:
     for written, spent, overlap in lifetimes.trailing_chains():
         written.trails[spent] = overlap
     blocks = [*dict.fromkeys(block for block, _ in places.values()), *scratch.values()]
-    offsets = lay_out(blocks, live)
+    size = size_of(offsets := lay_out(blocks, live))
     return Arena(
-        size_of(offsets),
+        size,
         {tensor: offsets[block] + start for tensor, (block, start) in places.items()},
         {node: offsets[block] for node, block in scratch.items()},
-        {node: live[at] for at, node in enumerate(graph.nodes)},
+        {node: min(live[at], size) for at, node in enumerate(graph.nodes)},
     )
 
 

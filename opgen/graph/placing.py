@@ -9,7 +9,7 @@ from opgen.graph.overlap import Overlap
 
 ALIGNMENT = 16
 # How many partial layouts a search keeps: at most, and times the moments of all blocks.
-_MOST_LAYOUTS, _MOST_WORK = 16, 2**14
+_MOST_LAYOUTS, _MOST_WORK = 16, 2**16
 
 
 @dataclass(eq=False)
@@ -48,10 +48,10 @@ def lay_out(blocks: Sequence[Block], live: Mapping[int, int]) -> Offsets:
     )
     best = min(map(_each_lowest, orders), key=size_of)
     in_time = sorted(blocks, key=lambda block: (min(block.moments), -len(block.moments)))
-    width = min(_MOST_WORK // sum(len(block.moments) for block in blocks) + 1, _MOST_LAYOUTS)
+    width = min(_MOST_WORK // sum(len(block.moments) for block in blocks), _MOST_LAYOUTS)
     # Halves the range of sizes, from the least, until it is under a 256th of the size.
     low = ceiling = aligned(max(live.values()))
-    while (high := size_of(best)) - low > high // 256:
+    while width and (high := size_of(best)) - low > high // 256:
         if found := _search(in_time, ceiling, width):
             best = found
         else:

@@ -105,7 +105,7 @@ class _Rows:
         """The band from that row on."""
         node, layer = self.writers[tensor]
         # The last written comes first, as making its rows may move those of the others.
-        order = [t for t in reversed(self.writers) if t in node.inputs]
+        order = [t for t in reversed([*self.writers]) if t in node.inputs]
         found = {t: self._window(node, t, layer.reads(row)) for t in order}
         inputs = [found.get(t) or self._window(node, t, layer.reads(row)) for t in node.inputs]
         self.unread[node] = layer.reads(row + layer.band).start

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from opgen.cli.model_tables import explain_model
 from opgen.graph import rows, shifting
 from opgen.graph.graph import Graph
 from opgen.model_oracle import node_output
@@ -157,3 +158,12 @@ def test_a_state_that_shifts_before_its_last_read_is_caught(tmp_path, monkeypatc
 
     monkeypatch.setattr("opgen.graph.pipeline.LESS_RAM", (faulty,))
     assert not outcome(tmp_path, content)[0]
+
+
+def test_explain_has_one_line_for_the_calls_of_a_node(tmp_path):
+    (plan,) = plan_library(load_project(project_of(tmp_path, growing(), True, "cortex-m4"))).models
+    table = explain_model(plan)
+    lines = [line for line in table["nodes"] if line["function"] != "memcpy"]
+    assert [(line["node"], line["calls"]) for line in lines] == [(0, 20), (1, 20), (2, 20)]
+    total = sum(line["estimated_instructions"] for line in table["nodes"])
+    assert total == table["whole"]["estimated_instructions"]
