@@ -130,8 +130,9 @@ class ConvolutionFunction(Function):
 
     @property
     def cost_of_saving(self) -> float:
-        """A plain tile in place of one that packs, or else only more calls of the same tile."""
-        return 3 if self.problem.pixels == 1 else 0.1
+        """A plain tile for one that packs, the usual one for Winograd's, or only more calls."""
+        is_winograd = not self.takes_scalars and isinstance(self.code, WinogradCode)
+        return 3 if self.problem.pixels == 1 else 0.3 if is_winograd else 0.1
 
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:
         """Random inputs then give outputs across the int8 range."""

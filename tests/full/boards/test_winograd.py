@@ -45,9 +45,9 @@ def test_any_geometry_and_flags(tmp_path, target, compiler, rounding, flags, cou
 @pytest.mark.parametrize(
     ("compiler", "flags", "shape", "outputs", "padding"),
     [
-        ("gcc", "-O2", [2, 16, 15, 16], 21, "same"),
+        ("gcc", "-O2", [2, 16, 15, 18], 4, "same"),
         ("gcc", "-O0 -ffixed-r9", [1, 32, 6, 6], 2, "valid"),
-        ("gcc", "-DOPGEN_PLAIN_VECTORS", [1, 19, 6, 12], 2, "same"),
+        ("gcc", "-DOPGEN_PLAIN_VECTORS", [1, 20, 6, 12], 2, "same"),
         ("clang", "-O2", [1, 16, 4, 8], 4, "same"),
     ],
 )

@@ -99,14 +99,14 @@ class WinogradTile(Tile):
 
     @property
     def pays(self) -> bool:
-        """Whether bytes clearly beat the usual tile, in a Cortex-M4's cycles for two channels."""
-        inputs, pixels = known(self.problem.inputs), known(self.problem.pixels)
-        blocks, outputs = -(-self.pairs // self.block), known(self.problem.outputs)
-        cycles = self.pairs * (288 * self.steps + 430) + blocks * 280 * self.steps
-        usual = pixels * (18.4 * inputs + 11)
-        return (
-            inputs <= _MOST_BYTE_INPUTS and cycles * (outputs + outputs % 2) < 0.9 * usual * outputs
-        )
+        """Whether bytes take no more flash than the usual tile, and clearly fewer cycles."""
+        problem = self.problem
+        inputs, pixels, outputs = map(known, (problem.inputs, problem.pixels, problem.outputs))
+        if inputs > _MOST_BYTE_INPUTS or inputs % 4 or outputs % 2:
+            return False
+        # On a Cortex-M4 for two output channels: products, finishing, and spreading the weights.
+        cycles = self.pairs * (288 * self.steps + 430) + self.blocks * 280 * self.steps
+        return cycles < 0.9 * pixels * (18.4 * inputs + 11)
 
     @property
     def block(self) -> int:
@@ -145,6 +145,10 @@ class WinogradTile(Tile):
     @property
     def pairs(self) -> int:
         return (self.count + 1) // 2
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.pairs // self.block)
 
     @property
     def is_whole(self) -> Condition:
@@ -221,9 +225,7 @@ class WinogradCode(ProductCode):
         work = (spread + Work(2 * costs.call, 70)).times(2 * tile.pairs)
         work += stage.times(max(tile.count - whole, 0))
         weights = straight(120).looped(2 * tile.steps, costs) if tile.has_bytes else Work()
-        channels = (multiply + finish).times(tile.pairs) + weights.times(
-            -(-tile.pairs // tile.block)
-        )
+        channels = (multiply + finish).times(tile.pairs) + weights.times(tile.blocks)
         work += channels.times((known(problem.outputs) + 1) // 2)
         if tile.epilogue.narrow_range:
             work += straight(2 * costs.move).looped(
