@@ -39,7 +39,7 @@ static inline void row_of_mul(const int8_t *input, const int8_t *other, int8_t *
 static inline int8_t element_of_mul(int8_t self, int8_t other)
 {
     int32_t term0 = (int32_t)self - -128;
-    int32_t term1 = (int32_t)other - 0;
+    int32_t term1 = (int32_t)other;
     const int32_t scaled = word_output(term0 * term1, 1467694783, -7, word_offset(0), true, false);
     return (int8_t)scaled;
 }
