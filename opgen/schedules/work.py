@@ -39,6 +39,9 @@ def total(works: Iterable[Work]) -> Work:
     return sum(works, Work())
 
 
-def copy_instructions(size: float, costs: Costs) -> float:
-    """Those of memcpy, which a compiler writes out for a few bytes."""
-    return costs.move * size / 4 + (costs.call if size > 8 else 1)
+def copy_instructions(size: int, costs: Costs) -> float:
+    """Those of memcpy, which a compiler writes out for a few bytes.
+
+    Runs that are not whole words are seldom aligned, and then go byte by byte.
+    """
+    return (5 if size % 4 else costs.memcpy) * size + (costs.call if size > 8 else 1)

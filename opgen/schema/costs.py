@@ -13,8 +13,10 @@ class Costs(Model):
     call: float
     turn: float
     move: float
+    memcpy: float
     product: float
     window_product: float
+    shared_product: float
     tile_growth: float
     line: float
     requantize: float

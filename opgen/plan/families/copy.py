@@ -45,10 +45,18 @@ class CopyFunction(Function):
         return self.is_padded and self.dtype.bytes == 1 and has_long_runs
 
     def work(self, costs: Costs, shared: Any = None) -> Work:
-        filled = self.bytes_of(self.tensors[-1]) * (self.is_padded and not self.fills_gaps)
-        work = Work(copy_instructions(filled / 2, costs), costs.call * self.is_padded)
+        core = self.project.target.products
+
+        def copy(size: int) -> Work:
+            in_vectors = core and core.instructions == "helium"
+            return Work(
+                size / 5 + 4 if in_vectors else copy_instructions(size, costs), costs.call / 2
+            )
+
+        filled = self.bytes_of(self.tensors[-1]) * (not self.fills_gaps)
+        work = copy(filled // 4 * 4).times(0.5) if self.is_padded else Work()
         for move in self.moves:
-            inner = Work(copy_instructions(move.run * self.dtype.bytes, costs), costs.call / 2)
+            inner = copy(move.run * self.dtype.bytes)
             for loop in reversed(move.loops):
                 inner = inner.looped(loop.turns, costs)
             work += inner

@@ -92,19 +92,11 @@ class DepthwiseFunction(WindowFunction):
         return 0.1
 
     def work(self, costs: Costs, shared: Code | None = None) -> Work:
-        code, channels, geometry = (
-            shared or self.code,
-            self.convolution.channels,
-            self._layer.geometry,
-        )
+        code, channels = shared or self.code, self.convolution.channels
         if channels is None:
             return super().work(costs)
         if isinstance(code, TiledCode):
             tables = code.table(channels).record_bytes * code.tiling.units
             return tiles_work(code.tiling, costs) + Work(table_bytes=tables)
-        tables = (
-            channels.weight.size
-            + (8 + code.shift_bytes) * len(channels.bias)
-            + round(4 * costs.call)
-        )
-        return windows_work(code, geometry, costs) + Work(table_bytes=tables)
+        tables = channels.weight.size + (8 + code.shift_bytes) * len(channels.bias)
+        return windows_work(code, self._layer.geometry, costs) + Work(table_bytes=tables)

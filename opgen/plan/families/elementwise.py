@@ -164,17 +164,20 @@ class ElementwiseFunction(Function):
         return [[(n, s) for n, s in enumerate(along) if s] for along in zip(*steps, strict=True)]
 
     def work(self, costs: Costs, shared: Any = None) -> Work:
-        schedule, inputs, tables = self.schedules[0], len(self.inputs), 0
-        each = costs.element * (inputs + 1)
+        inputs, tables = len(self.inputs), 0
+        each = straight(costs.element * (inputs + 1))
         if self.looks_up:
-            each, tables = costs.element, _TABLE_ENTRIES * self.result_dtype.bytes
+            each, tables = straight(costs.element), _TABLE_ENTRIES * self.result_dtype.bytes
         elif any(dtype.is_float for dtype in self.dtypes):
-            each, tables = each + costs.float_step, costs.library_bytes
-        elif isinstance(schedule, ScaledTerms):
-            each += costs.requantize + inputs * costs.wide_product
+            # A product takes half the time and the code of a quotient.
+            share = 1 if self.dtype.is_float else 0.5
+            each, tables = each + Work(share * costs.float_step), round(share * costs.library_bytes)
+        elif isinstance(self.schedules[0], ScaledTerms):
+            each += straight(costs.requantize + inputs * costs.wide_product)
         lanes = (16 if self.looks_up else 4) if self.has_helium_rows else 1
+        together = 4 if lanes == 1 and self.project.optimize == "speed" else 1
         *outer, last = self.axes
-        work = straight(each).looped(-(-last.size // lanes), costs, 1 if lanes > 1 else 4)
+        work = each.looped(-(-last.size // lanes), costs, together)
         for axis in outer:
             work = (work + straight(costs.turn)).looped(axis.size, costs)
         return work + Work(table_bytes=tables)

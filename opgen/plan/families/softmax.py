@@ -20,9 +20,9 @@ class SoftmaxFunction(Function):
         return self._layer.extents.shape("self")[-1]
 
     def work(self, costs: Costs, shared: Any = None) -> Work:
-        """A row has three loops, with some 24 instructions in all, and seven wide products."""
-        elements = straight(24 + 3 * costs.turn + costs.wide_product).times(self.row_length)
-        row = elements + Work(7 * costs.wide_product + 40, 3 * costs.wide_product + 40)
+        """A row has three loops, with some 24 instructions in all, and a reciprocal."""
+        element = 24 + 3 * costs.turn + costs.wide_product
+        row = Work(self.row_length * element + 7 * costs.wide_product + 40, written=110)
         rows = self.count(self.inputs[0]) / self.row_length
         return row.times(rows) + Work(table_bytes=4 * len(self.weights))
 

@@ -151,14 +151,19 @@ class WindowFunction(Function):
     def work(self, costs: Costs, shared: Any = None) -> Work:
         """It is rough: every nest counts as a loop over windows, with small ones written out."""
         geometry, lanes = self._layer.geometry, self.schedules[0].width
-        taps, outputs = geometry.window_taps, geometry.count("pooled")
-        together = self.project.target.unroll_taps if self.task.for_speed else 1
-        window = straight(costs.tap).looped(taps, costs, together) + straight(costs.turn)
-        if self.operator.reduction and self.operator.reduction.finish:
-            window += straight(costs.average * min(lanes, 4))
-        kinds = 3 ** sum(axis.before + axis.after > 0 for axis in geometry.axes)
-        copies = 2 * min(kinds, together)
-        return Work(window.run * outputs / lanes, window.written * copies) + straight(costs.call)
+        vectors = geometry.count("pooled") / lanes
+        if geometry.channels > 1:
+            vectors = geometry.count("pooled") / geometry.channels * -(-geometry.channels // lanes)
+        taps, for_speed = geometry.window_taps, self.task.for_speed
+        together = self.project.target.unroll_taps if for_speed else 4
+        is_sum = bool(self.operator.reduction and self.operator.reduction.finish)
+        # A sum in lanes must widen its inputs.
+        window = straight(costs.tap * (1 + (is_sum and lanes > 1))).looped(taps, costs, together)
+        window += straight(costs.turn + is_sum * costs.average * min(lanes, 4))
+        # Each kind of edge has a copy, and so do the outputs that unrolled loops leave.
+        edges = 3 ** sum(axis.before + axis.after > 0 for axis in geometry.axes)
+        copies = 2 * edges * len(self.schedules) if for_speed else 1
+        return Work(window.run * vectors, window.written * copies) + straight(costs.call)
 
     @cached_property
     def task(self) -> Task:

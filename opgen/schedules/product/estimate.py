@@ -11,6 +11,8 @@ from opgen.symbolic.terms import round_up
 
 # The instructions that pack a word of inputs: one that is loaded whole, and each byte of another.
 _PACK_WORD, _PACK_BYTE = 3.3, 2
+# The moves of a copy that are written out.
+_UNROLLED = 8
 
 
 def product_work(code: ProductCode, layer: Problem, costs: Costs, copied: int) -> Work:
@@ -32,7 +34,7 @@ def product_work(code: ProductCode, layer: Problem, costs: Costs, copied: int) -
                 count = rest if number else whole + bool(rest and len(tile.widths) == 1)
             sizes = Sizes(rank.pixels, channels, count, depth, rank.is_main and not number)
             work += tile.work(sizes, costs).times(tiles)
-        calls = 1 + bool(tile.packs) + rank.is_staged + (not code.problem.is_fixed)
+        calls = 1 + bool(tile.packs) + rank.is_staged + 2 * (not code.problem.is_fixed)
         work += straight(calls * costs.call).times(math.ceil(tiles / rank.block))
         work += straight(costs.turn).times(tiles)
     if code.is_staged:
@@ -69,24 +71,25 @@ def _packing(packing: Packing, unit: int, depth: int, costs: Costs) -> Work:
 
 def _stage(code: ProductCode, layer: Problem, costs: Costs, copied: int) -> Work:
     """Of one pixel. It copies a row of taps at a time, unless an edge cuts that."""
-    rows, columns, inputs = (
-        known(layer.rows.kernel),
-        known(layer.columns.kernel),
-        known(layer.inputs),
-    )
+    rows, columns, inputs = map(known, (layer.rows.kernel, layer.columns.kernel, layer.inputs))
     is_fixed = code.problem.is_fixed
     if copied == 1 and is_fixed and inputs % 4 == 0:
         copied = 4
 
     def copy(count: int) -> Work:
         moves = -(-count // copied) if copied > 4 else count // copied + count % copied
-        loop = straight(costs.move).looped(moves, costs, 8 if is_fixed else 1)
-        return loop + straight(costs.turn if is_fixed else costs.call)
+        loop = straight(costs.move).looped(moves, costs, _UNROLLED if is_fixed else 1)
+        return loop if is_fixed else loop + straight(costs.call)
 
-    whole = known(layer.columns.whole) / known(layer.columns.outputs)
-    row = copy(columns * inputs).times(whole)
-    if whole < 1 or not is_fixed:
-        taps = copy(inputs).looped(columns, costs, columns if code.unrolls_taps else 1)
+    across, down = (known(a.whole) / known(a.outputs) for a in (layer.columns, layer.rows))
+    run, bounds = copy(columns * inputs), straight(costs.turn)
+    row = run.times(across) + bounds
+    if across < 1 or not is_fixed:
+        taps = (copy(inputs) + bounds).looped(columns, costs, columns if code.unrolls_taps else 1)
         # Padding has code of its own.
-        row += Work(taps.run * (1 - whole), 2 * taps.written + row.written)
-    return row.looped(rows, costs, rows if code.unrolls_taps else 1) + straight(costs.call / 2)
+        row += Work(taps.run * (1 - across), 1.5 * taps.written + run.written)
+    window = row.looped(rows, costs, rows if code.unrolls_taps else 1) + straight(costs.call / 2)
+    if not code.whole_windows:
+        return window
+    whole = run.looped(rows, costs, rows) + Work(costs.turn, 2 * costs.call)
+    return whole.times(across * down) + window.times(1 - across * down)

@@ -88,7 +88,11 @@ class HeliumTile(Tile):
         before, turn, turn_count = self.whole_steps(is_main)
         step = channels * (pixels + 1) + passes * pixels
         written = min(1 + bool(self.tail) + before + turn, self.steps)
-        steps = Work(self.steps * step + 2 * passes * turn_count, written * step)
+        # Each of these instructions has four bytes.
+        steps = Work(
+            self.steps * step + 2 * passes * turn_count,
+            written * step * 4 / costs.instruction_bytes,
+        )
         constants = 3 + self.epilogue.scales_up
         each = constants + 3 + self.epilogue.rounds_away * (1 + self.epilogue.scales_up)
         return (steps + straight(quads * (constants + pixels * each) + 3 * pixels + 4)).times(count)

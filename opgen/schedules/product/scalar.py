@@ -132,19 +132,19 @@ class ScalarTile(Tile):
     def work(self, sizes: Sizes, costs: Costs) -> Work:
         pixels, channels, count, depth, is_main = sizes
         words, views = (channels // 4, channels // 4 * 3) if channels > 3 else (0, channels)
-        loads = pixels + (3 * words or channels)
+        step = straight(pixels * (views * costs.product + 1) + (3 * words or channels))
         written = self.written_steps(pixels, channels, self.depth, is_main or channels < 4)
-        steps = straight(pixels * views * costs.product + loads).looped(depth, costs, written)
         stretches = -(-depth // _UNSIGNED_STEPS) if self.is_deep else 1
-        parted = straight(pixels * (2 * views + channels * (2 + 3 * self.is_deep)) + costs.call)
-        each = costs.line + 4 * self.epilogue.rounds_away
-        outputs = Work(pixels * channels * each, pixels * (1 if self.is_deep else 4) * each)
-        work = (steps + parted.times(stretches) + outputs).times(count)
+        separate = straight(pixels * (2 * views + channels * (2 + 3 * self.is_deep)) + costs.call)
+        each = pixels * (costs.line + 4 * self.epilogue.rounds_away)
+        outputs = Work(channels * each, (1 if self.is_deep else min(channels, 4)) * each)
+        work = (step.looped(depth, costs, written) + separate.times(stretches) + outputs).times(
+            count
+        )
         if channels == self.widths[0][0]:
-            added = straight(2 + self.is_thumb1).looped(
-                depth, costs, 16 if self.problem.is_fixed else 4
-            )
-            work += (added + straight(costs.call)).times(pixels)
+            # The sum of each pixel's inputs.
+            together = 16 if self.problem.is_fixed else 4
+            work += straight(2 + self.is_thumb1).looped(depth, costs, together).times(pixels)
         return work
 
     def arrays(self, weight: Integers, sums: WeightedSums) -> dict[str, NDArray[Any]]:
