@@ -1,7 +1,8 @@
 # What gcc makes of the usual steps of a loop, in instructions. A layer's estimate counts these steps
-# in its plan. They are averages, fitted to `opgen bench` on public models. A target names its row.
+# in its plan. They were fitted together to `opgen bench` on public and random models, so each also
+# takes up a little of what the counts leave out. A target names its row.
 #
-#   instruction_bytes  The size of an instruction, in bytes.
+#   instruction_bytes  The flash of a counted instruction, in bytes.
 #   call               A call, with its arguments and the registers that it saves.
 #   turn               A loop's count, branch and pointers.
 #   move               Copying one register's worth of bytes.
