@@ -7,7 +7,7 @@ import numpy as np
 
 from opgen.plan.function import Function
 from opgen.reference.elementwise import softmax_weights
-from opgen.schedules.work import Work, straight
+from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
 
 # A smaller weight adds nothing to its row's sum, and its share rounds to 0.

@@ -9,7 +9,6 @@ from opgen.schedules.weighted.windows import WindowCode
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 
-
 # The instructions of a walk over the windows, and again for each axis whose edges cut them.
 _WALK = 30
 

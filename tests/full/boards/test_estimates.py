@@ -1,7 +1,5 @@
 """A model's estimates against its counts on a board."""
 
-from dataclasses import replace
-
 import pytest
 
 from opgen.bench.model import measure_model
@@ -10,6 +8,7 @@ from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
 
 from support.networks import Network
+from support.projects import write_project
 
 
 @pytest.mark.parametrize(
@@ -24,7 +23,9 @@ from support.networks import Network
 )
 def test_the_totals_are_within_a_tenth(tmp_path, seed, target, optimize):
     (tmp_path / "net.tflite").write_bytes(Network(seed).classifier())
-    project = replace(load_project(tmp_path / "net.tflite", target), optimize=optimize)
+    # A model that runs row by row has hundreds of steps to measure, so only the first may.
+    models = [{"file": "net.tflite", "passes": seed == 0}]
+    project = load_project(write_project(tmp_path, target=target, optimize=optimize, models=models))
     (plan,) = plan_library(project).models
     *_, whole = measure_model(plan, find_toolchain(project.target), timings=None)
     counted = {"instructions": whole.instructions, "flash": whole.flash}
