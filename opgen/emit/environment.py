@@ -107,13 +107,9 @@ def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
         size_of_element=terms.size_of_element,
         padding_after=padding_after,
         all_of=conditions.all_of,
-        at_most=conditions.at_most,
         below=conditions.below,
         equal=conditions.equal,
         least=terms.least,
-        most=terms.most,
-        quotient=terms.quotient,
-        round_up=terms.round_up,
     )
     return environment
 
