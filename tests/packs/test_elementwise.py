@@ -9,6 +9,7 @@ import pytest
 
 import opgen
 from opgen.plan.library import plan_library
+from opgen.schema.operators import Operator
 from opgen.schema.project import read_project
 
 from support.projects import PACKS, run_cli, write_project
@@ -43,6 +44,12 @@ def test_the_example_takes_any_shape():
     assert np.array_equal(library.activate(x), expected)
     assert np.array_equal(library.hard_swish(x.T), expected.T)
     assert library.hard_swish(np.array(3, np.float32)).shape == ()
+
+
+def test_the_example_would_have_math_h_as_a_built_in_operator(monkeypatch):
+    project = read_project(PACKS["hard_swish"] / "opgen.yaml")
+    monkeypatch.setattr(Operator, "is_built_in", True)
+    assert_strict_and_exact(plan_library(replace(project, kernels=())), cases=2)
 
 
 def test_tensors_broadcast_from_python(kernels):

@@ -81,9 +81,9 @@ class ElementwiseFunction(Function):
                 is_long = not known or self.count(self.inputs[0]) >= _TABLE_ENTRIES
                 needs.append(Need(is_long, "as many elements as the table has"))
                 needs.append(Need(self.project.optimize == "speed", "flash to spend"))
-            if self.operator.name == "dequantize" and self.operator.is_built_in:
-                has_fpu = "float32" in self.project.target.native_floats
-                needs.append(Need(not has_fpu, "a core that is slow with floats"))
+                if self.operator.is_built_in and self.result_dtype.is_float:
+                    has_fpu = "float32" in self.project.target.native_floats
+                    needs.append(Need(not has_fpu, "a core that is slow with floats"))
             yield LookUp(tuple(needs))
         yield EachElement()
 
@@ -148,7 +148,9 @@ class ElementwiseFunction(Function):
 
     @property
     def uses_math_library(self) -> bool:
-        return not (self.looks_up or self.operator.is_built_in)
+        """A built-in expression on integers calls only the library's own functions."""
+        calls = self.has_floats and re.search(r"\w\(", self.operator.facts.expression or "")
+        return not self.looks_up and (bool(calls) or not self.operator.is_built_in)
 
     @property
     def axes(self) -> list[MergedAxis]:
