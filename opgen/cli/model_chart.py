@@ -1,6 +1,7 @@
 """Draws a model as SVG: a row for each node, with the arena at that time and the node's cost."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from xml.etree import ElementTree
 
 from opgen.graph.graph import Tensor
@@ -12,13 +13,14 @@ _SCRATCH, _COST = "#ff7f0e", "#7f7f7f"
 
 
 def model_chart(plan: ModelPlan) -> bytes:
-    rows, costs = len(plan.steps), plan.estimates
+    rows, times = _rows(plan)
+    costs = [[plan.estimates[step] for step in steps] for steps in rows if plan.estimates]
     panels = {
-        "Estimated instructions": [cost.instructions for cost in costs],
-        "Estimated flash, bytes": [cost.flash for cost in costs],
+        "Estimated instructions": [sum(each.instructions for each in row) for row in costs],
+        "Estimated flash, bytes": [max(each.flash for each in row) for row in costs],
     }
     left = _LABELS + _ARENA + _MARGIN
-    size = left + len(panels) * (_BARS + _FIGURES) * bool(costs), _TOP + rows * _ROW + _MARGIN
+    size = left + len(panels) * (_BARS + _FIGURES) * bool(costs), _TOP + len(rows) * _ROW + _MARGIN
     svg = ElementTree.Element("svg", xmlns="http://www.w3.org/2000/svg")
     svg.attrib |= {"width": str(size[0]), "height": str(size[1])}
     svg.attrib |= {"font-family": "sans-serif", "font-size": "11"}
@@ -27,49 +29,74 @@ def model_chart(plan: ModelPlan) -> bytes:
     _add(svg, "rect", width=size[0], height=size[1], fill="white")
     _add(svg, "text", title, x=_MARGIN, y=24, font_size=15, font_weight="bold")
     _add(svg, "text", plan.summary, x=_MARGIN, y=42)
-    for row, step in enumerate(plan.steps):
+    for row, steps in enumerate(rows):
         y = _TOP + row * _ROW
         _add(svg, "rect", y=y, width=size[0], height=_ROW, fill="white" if row % 2 else "#f4f4f4")
-        _add(svg, "text", str(step.node.origin), x=_MARGIN, y=y + 12)
-    _draw_arena(svg, plan)
+        _add(svg, "text", str(plan.steps[steps[0]].node.origin), x=_MARGIN, y=y + 12)
+    _draw_arena(svg, plan, times)
     for number, (heading, values) in enumerate(panels.items() if costs else ()):
         _draw_bars(svg, left + number * (_BARS + _FIGURES), heading, values)
     ElementTree.indent(svg)
     return bytes(ElementTree.tostring(svg, "utf-8", xml_declaration=True))
 
 
-def _draw_arena(svg: ElementTree.Element, plan: ModelPlan) -> None:
+def _rows(plan: ModelPlan) -> tuple[list[list[int]], list[float]]:
+    """The steps of each row's node, and how many rows down each step begins.
+
+    Nodes that run row by row take turns, so their steps are spread over the rows of them all.
+    """
+    nodes = (step.node for step in plan.steps)
+    keys = [node if node.origin.index is None else node.origin for node in nodes]
+    last = {key: step for step, key in enumerate(keys)}
+    rows: list[list[int]] = []
+    times: list[float] = []
+    begun, end = defaultdict[Hashable, list[int]](list), 0
+    for step, key in enumerate(keys):
+        begun[key].append(step)
+        end = max(end, last[key])
+        if step == end:
+            count = step + 1 - len(times)
+            times += (len(rows) + len(begun) * n / count for n in range(count))
+            rows += sorted(begun.values(), key=lambda at: plan.steps[at[0]].node.origin.index or 0)
+            begun.clear()
+    return rows, [*times, len(rows)]
+
+
+def _draw_arena(svg: ElementTree.Element, plan: ModelPlan, times: Sequence[float]) -> None:
     size = plan.arena.bytes
     heading = "Arena, bytes: tensors as long as they live, and scratch in orange"
     _add(svg, "text", heading, x=_LABELS, y=_TOP - 20, font_weight="bold")
     _add(svg, "text", "0", x=_LABELS, y=_TOP - 5)
     _add(svg, "text", f"{size:,}", x=_LABELS + _ARENA, y=_TOP - 5, text_anchor="end")
-    frame = {"width": _ARENA, "height": len(plan.steps) * _ROW}
+    frame = {"width": _ARENA, "height": times[-1] * _ROW}
     _add(svg, "rect", None, x=_LABELS, y=_TOP, fill="none", stroke="#999", **frame)
-    for name, colour, offset, length, rows in _blocks(plan):
-        place = {"x": _LABELS + _ARENA * offset / size, "y": _TOP + rows.start * _ROW + 1}
-        place |= {"width": _ARENA * length / size, "height": len(rows) * _ROW - 2}
-        block = _add(svg, "rect", None, fill=colour, fill_opacity=0.55, stroke=colour, **place)
+    for name, colour, offset, length, steps in _blocks(plan):
+        begin, end = times[steps.start] * _ROW, times[steps.stop] * _ROW
+        place = {"x": _LABELS + _ARENA * offset / size, "y": _TOP + begin}
+        place |= {"width": _ARENA * length / size, "height": end - begin}
+        block = _add(svg, "rect", None, fill=colour, fill_opacity=0.6, **place)
         _add(block, "title", f"{name}: {length:,} bytes at {offset:,}")
 
 
 def _blocks(plan: ModelPlan) -> Iterator[tuple[str, str, int, int, range]]:
-    graph, arena, row = plan.graph, plan.arena, 0
+    """Each has a name, a colour, its offset and size, and the steps through which it lives."""
+    graph, arena, now = plan.graph, plan.arena, 0
     states = [state.before for state in graph.states]
     first = dict.fromkeys([*graph.inputs, *states], 0)
     last: dict[Tensor, int] = {}
-    for node in graph.nodes:
-        first[node.output] = row
-        last |= dict.fromkeys(node.inputs, row - (not node.has_code))
-        row += node.has_code
-    last |= dict.fromkeys([*graph.outputs, *states], row - 1)
-    for number, (tensor, start) in enumerate(first.items()):
-        if rows := range(start, last.get(tensor, start) + 1):
-            colour = _COLOURS[number % len(_COLOURS)]
-            yield str(tensor), colour, arena.tensors[tensor], tensor.bytes, rows
-    for row, step in enumerate(plan.steps):
+    colours = dict.fromkeys(first, _COLOURS[0])
+    for number, node in enumerate(graph.nodes):
+        first[node.output], index = now, node.origin.index
+        colours[node.output] = _COLOURS[(number if index is None else index + 1) % len(_COLOURS)]
+        now += node.has_code
+        last |= dict.fromkeys(node.inputs, now)
+    last |= dict.fromkeys([*graph.outputs, *states], now)
+    for tensor, start in first.items():
+        if steps := range(start, min(last.get(tensor, start + 1), now)):
+            yield str(tensor), colours[tensor], arena.tensors[tensor], tensor.bytes, steps
+    for at, step in enumerate(plan.steps):
         if size := step.function and step.function.scratch_bytes:
-            yield "scratch", _SCRATCH, arena.scratch[step.node], size, range(row, row + 1)
+            yield "scratch", _SCRATCH, arena.scratch[step.node], size, range(at, at + 1)
 
 
 def _draw_bars(svg: ElementTree.Element, x: int, heading: str, values: Sequence[int]) -> None:
