@@ -180,7 +180,7 @@ work:
       rv32imc:
         instructions: [977760, 2524533, 1242815, 1161841, 538293, 134768, 2919679, 2462926, 499466, 1535496]
   # Each has its best of gcc 12.2 and clang 19, at -O2 and -O3. A linear layer's kernel sums are not counted.
-  convolution:
+  convolution: &convolution
     peer: CMSIS-NN
     layers: [vww-pw1, kws-pw, vww-pw7, vww-pw13, mbv2-project, vww-stem, resnet-16, resnet-down,
              anomaly-fc, head-fc]
@@ -195,3 +195,4 @@ work:
         instructions: [589392, 192805, 160551, 144562, 71119, 956161, 896853, 277216, 14369, 749]
       rv32imc:
         instructions: [2467433, 2461567, 2719538, 2901844, 1068168, 4186171, 12660978, 5395574, 444017, 14787]
+  convolution-arrays: *convolution

@@ -112,3 +112,4 @@ mcu_work:
     arguments: {input_zero_point: -128, output_zero_point: -128, multiplier: 1518500250, shift: 1}
   depthwise:    {op: "quantized_depthwise_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_depthwise}
   convolution:  {op: "quantized_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_convolution}
+  convolution-arrays: {op: "quantized_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_convolution, arrays: true}

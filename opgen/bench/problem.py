@@ -49,6 +49,7 @@ def layer_case(
             array = fill(own, extents.shape(tensor.plane))
         if sample := function.sample_constants().get(tensor.name):
             array = sample[0] + array % 2 ** sample[1]
+        array = function.layer.samples.get(tensor.name, array)
         inputs[tensor.name] = aligned(array, variant.layout_of(tensor), extents.rank)
     return Case(function, "benchmark", extents, function.layer.scalars, inputs)
 

@@ -1,5 +1,6 @@
 """The standard layers of yaml/workloads.yaml."""
 
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal, TypeVar
@@ -40,6 +41,8 @@ class Work(Model):
     dtype: str
     layout: str
     layers: str | None = None
+    # Whether its layers read the constants from their caller's arrays.
+    arrays: bool = False
     arguments: dict[str, int] = Field(default_factory=dict)
 
 
@@ -74,7 +77,8 @@ def workload_layer(project: Project, name: str, workload: Workload, work: Work) 
         keys |= {"input_zero_point": STREAM_ZERO_POINT, "output_zero_point": zero_point}
     keys |= {"op": op, "dtype": work.dtype, "layout": work.layout, **work.arguments}
     entry = LayerEntry(name=name.replace("-", "_"), shape=workload.shape, **keys)
-    return resolve_layer(project.catalog, project.target, entry, constants=constants)
+    layer = resolve_layer(project.catalog, project.target, entry, constants=constants)
+    return replace(layer, constants={}, samples=layer.constants) if work.arrays else layer
 
 
 def layer_tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
@@ -86,7 +90,8 @@ def layer_tables(project: Project) -> dict[str, tuple[str, dict[str, Layer]]]:
     works = standard.mcu_work if project.target.board else standard.host_work
     return {
         name: (
-            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}",
+            f"{work.op.replace('{N}', 'N')}, {work.dtype}, {work.layout}"
+            + ", on the caller's arrays" * work.arrays,
             {
                 n: workload_layer(project, n, each, work)
                 for n, each in (getattr(standard, work.layers) if work.layers else usual).items()

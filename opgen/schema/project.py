@@ -60,6 +60,8 @@ class Layer:
     form: str | None = None
     # Whether only a model's function calls it, with pointers that need no check.
     is_step: bool = False
+    # What a benchmark passes to a layer that `is_open`, in place of random constants.
+    samples: Constants = field(default_factory=dict)
 
     @property
     def geometry(self) -> Geometry:

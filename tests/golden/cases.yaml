@@ -111,7 +111,11 @@ winograd_tiles-cortex-m4:
   {target: cortex-m4, form: winograd, layers: [{name: conv, op: quantized_conv2d, dtype: int8, shape: [1, 6, 5, 6], constants: [2, 3, 3, 6], padding: same, output_zero_point: -128}]}
 winograd_tiles_of_bytes-cortex-m4:
   {target: cortex-m4, layers: [{name: conv, op: quantized_conv2d, dtype: int8, shape: [1, 16, 6, 10], constants: [2, 3, 3, 16]}]}
-product_windows-portable:
+product_arrays-cortex-m4:
+  {target: cortex-m4, optimize: size, layers: [{name: conv, op: quantized_conv1d, dtype: int8, shape: [1, 17, 4], out_channels: 5, kernel_size: 3, padding: 1}]}
+product_vectors-cortex-m55:
+  {target: cortex-m55, layers: [{name: dense, op: quantized_linear, dtype: int8, shape: [7, 20], out_channels: 6}]}
+product_arrays-portable:
   {target: portable, layers: [{name: conv, op: quantized_conv1d, dtype: int8, shape: [1, 4, 9], out_channels: 5, kernel_size: 3, padding: 1}]}
 each_element-cortex-m0:
   {target: cortex-m0, layers: [{name: prelu, op: quantized_prelu, dtype: int8, shape: [9, 5], shapes: {other: [5]}, multiplier: 1288490189, shift: 1, arguments: {negative_multiplier: 1099511628, negative_shift: -7}}]}

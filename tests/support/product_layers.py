@@ -99,6 +99,26 @@ def awkward_layers():
     ]
 
 
+def array_layers():
+    """They read the caller's arrays. Their pixels, channels and depths leave something over."""
+
+    def layer(name, shape, outputs, **keys):
+        op = f"quantized_conv{len(shape) - 2}d" if keys else "quantized_linear"
+        return dict(name=name, op=op, dtype="int8", shape=shape, out_channels=outputs, **keys)
+
+    return [
+        layer("deep", [1, 37, 3, 5], 37, kernel_size=3, padding="same"),
+        layer("long_line", [1, 701], 13),
+        layer("colour", [2, 3, 5, 7], 7, kernel_size=3, stride=2, padding=1),
+        layer("groups", [1, 134, 9], 10, kernel_size=5, dilation=2, groups=2, padding=3),
+        layer("one_channel", [1, 1, 310], 3, kernel_size=301, padding=2),
+        layer("far_channels", [7, 4201], 3),
+        layer("short_rest", [6, 131], 40),
+        layer("shallow", [11, 3], 131),
+        layer("shallow_twin", [11, 3], 131),
+    ]
+
+
 def winograd_layers(seed, count):
     """3x3 windows of stride 1, with odd and even sizes of everything."""
     rng, layers = random.Random(seed), []

@@ -13,7 +13,15 @@ from opgen.convolution import WeightedSums
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.plan.function import Function
 from opgen.schedules.lanes import Lanes, widest_lanes
-from opgen.schedules.product.choose import ProductTiles, ProductWindows, product_schedules
+from opgen.schedules.product.arrays.arm import HeliumArrayCode
+from opgen.schedules.product.arrays.choose import array_code
+from opgen.schedules.product.arrays.code import ArrayCode
+from opgen.schedules.product.choose import (
+    ProductArrays,
+    ProductTiles,
+    ProductVectors,
+    product_schedules,
+)
 from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.estimate import product_work
@@ -27,6 +35,8 @@ class ConvolutionFunction(Function):
     @property
     def forms(self) -> tuple[str, ...]:
         has_winograd = WinogradTile.serves(self.problem, self.project.target.products)
+        if self.takes_scalars:
+            return ("size", "speed")
         return ("size", "compact", "speed", *["winograd"] * has_winograd)
 
     @property
@@ -35,7 +45,7 @@ class ConvolutionFunction(Function):
 
     @property
     def includes(self) -> tuple[str, ...]:
-        return ("products",)
+        return ("products", "requantize") if self.takes_scalars else ("products",)
 
     @property
     def vector_lanes(self) -> list[Lanes]:
@@ -60,7 +70,15 @@ class ConvolutionFunction(Function):
 
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
-        return (ProductWindows(),) if self.takes_scalars else self._tiles([self])
+        if not self.takes_scalars:
+            return self._tiles([self])
+        target, problem = (
+            self.project.target,
+            replace(self.problem, is_compact=self.form != "speed"),
+        )
+        code = array_code(problem, target.products, target.costs)
+        kind = ProductVectors if isinstance(code, HeliumArrayCode) else ProductArrays
+        return (kind(needs=(), variety="", lanes=1, code=code),)
 
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
         problem = self.problem if self.form != "size" else any_problem()
@@ -81,10 +99,12 @@ class ConvolutionFunction(Function):
     @property
     def code_key(self) -> Hashable | None:
         """Such layers have the same kind of tile, and so need the same scratch."""
-        return None if self.takes_scalars else (self.code.problem, self.code.tile.name)
+        return self.code if self.takes_scalars else (self.code.problem, self.code.tile.name)
 
     def shared_code(self, layers: Sequence[Self]) -> ProductCode | None:
         """None if no tile of their kind serves them all."""
+        if self.takes_scalars:
+            return self.code
         best = self._tiles(layers)[-1].code
         return best if best and best.tile.name == self.code.tile.name else None
 
@@ -92,8 +112,8 @@ class ConvolutionFunction(Function):
         return code.arrays(self.sums, self._layer.geometry.groups)
 
     def work(self, costs: Costs, shared: ProductCode | None = None) -> Work:
-        if self.takes_scalars:
-            return super().work(costs)
+        if isinstance(self.code, ArrayCode):
+            return self.code.work(costs)
         code, copied = shared or self.code, self.vector_lanes[0].count if self.vector_lanes else 1
         tables = [array.nbytes + 4 for array in self.arrays(code).values()]
         constants = Work(table_bytes=sum(tables) + 4 * len(code.fields(self.problem)))

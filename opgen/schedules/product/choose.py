@@ -13,10 +13,9 @@ from opgen.schedules.product.helium import HeliumTile
 from opgen.schedules.product.plain import PlainTile
 from opgen.schedules.product.problem import Problem
 from opgen.schedules.product.scalar import ScalarTile
-from opgen.schedules.product.tile import Tile, split
+from opgen.schedules.product.tile import Tile
 from opgen.schedules.schedule import Candidate, Need
 from opgen.schema.targets import Products
-from opgen.symbolic.loops import Loop, countdown
 
 # Best first. The last serves every layer.
 TILES: tuple[type[Tile], ...] = (HeliumTile, ShallowDspTile, DspTile, ScalarTile, PlainTile)
@@ -52,15 +51,17 @@ class WinogradTiles(ProductTiles):
     summary = "takes 16 products for each 2x2 pixels, in place of 36"
 
 
-class ProductWindows(Candidate):
-    nest = "product_windows"
-    summary = "reads the caller's weights where they lie, one window at a time"
-    at_a_time = 4
+class ProductArrays(ProductTiles):
+    nest = "product_arrays"
+    summary = "multiplies the patches of a few pixels by the caller's weights, where they lie"
 
-    def pieces(self, problem: Problem) -> list[tuple[int, Loop]]:
-        """A group's channels: how many are done together, and a loop over such pieces."""
-        pieces = split(problem.outputs, self.at_a_time)
-        return [(width, countdown("left", count)) for width, count in pieces]
+    @property
+    def advice(self) -> list[str]:
+        return []
+
+
+class ProductVectors(ProductArrays):
+    nest = "product_vectors"
 
 
 def product_schedules(

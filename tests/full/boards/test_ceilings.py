@@ -19,6 +19,13 @@ COUNTS = ["instructions", "flash", "stack"]
 MARGIN = 1.02
 
 
+def must_beat_cmsis_nn(target, work, layer):
+    if work == "convolution-arrays":
+        # On Helium its linear layers are given the totals of their weights, which ours add up.
+        return not (target == "cortex-m55" and layer.endswith("-fc"))
+    return work == "convolution" or (target, work) == ("cortex-m4", "depthwise")
+
+
 def measure(folder, work, optimize, compiler="gcc", *targets):
     project = write_project(folder, optimize=optimize, kernels=[{"op": "max_pool2d"}])
     counts = {}
@@ -39,7 +46,7 @@ def measure(folder, work, optimize, compiler="gcc", *targets):
         for row in table["layers"]:
             for kind in filter(row.get, ("layer", "kernel")):
                 counts[target, row["name"], kind] = [row[kind][name] for name in COUNTS]
-                if work == "convolution" or (target, work) == ("cortex-m4", "depthwise"):
+                if must_beat_cmsis_nn(target, work, row["name"]):
                     assert row[kind]["speedup"] >= 1, f"CMSIS-NN is faster on {row['name']}"
     return counts
 

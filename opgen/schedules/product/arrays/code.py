@@ -1,0 +1,155 @@
+"""How the stack is divided, and the tile in plain C."""
+
+from dataclasses import dataclass
+
+from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.patches import Patches
+from opgen.schedules.product.problem import known
+from opgen.schedules.product.tile import split, turns
+from opgen.schedules.work import Work, straight
+from opgen.schema.costs import Costs
+from opgen.schema.targets import Products
+
+# The instructions of a tile that are written out: for speed, and otherwise.
+_MOST_WRITTEN, _MOST_COMPACT = 340, 110
+# Those of the exact output of a dead channel, and of the pass that narrows the range.
+_RARE_INSTRUCTIONS = 330
+_LARGEST_PRODUCT = 255 * 128
+
+
+@dataclass(frozen=True)
+class ArrayCode(ProductCode):
+    """A tile takes a `piece` of its patches at a time, for a `block` of channels."""
+
+    core: Products | None
+    piece: int
+    block: int
+
+    template = "primitives/common/array_tile.j2"
+    # Of its buffers, and if it gathers pieces. With gcc and clang, frames take the rest of 1 KB.
+    most_bytes = 768, 720
+
+    @property
+    def depth(self) -> int:
+        return known(self.problem.depth)
+
+    @property
+    def pieces(self) -> list[tuple[int, int]]:
+        """Their lengths, and how many have each."""
+        return [(length, known(count)) for length, count in split(self.depth, self.piece)]
+
+    @property
+    def is_deep(self) -> bool:
+        return self.piece < self.depth
+
+    @property
+    def tiles(self) -> int:
+        return -(-known(self.problem.pixels) // self.tile.pixels)
+
+    @property
+    def blocks(self) -> int:
+        return -(-known(self.problem.outputs) // self.block)
+
+    @property
+    def is_thumb1(self) -> bool:
+        return self.core is not None and not self.core.high_word
+
+    @property
+    def input_bytes(self) -> int:
+        """Armv6-M has no signed load of a halfword at a constant offset."""
+        return 4 if self.is_thumb1 else 2
+
+    @property
+    def packed_inputs(self) -> int:
+        return self.tile.pixels * (self.piece + -self.piece % 4)
+
+    @property
+    def staged_bytes(self) -> int:
+        if not self.is_staged:
+            return 0
+        return self.piece * (1 if self.is_deep else self.tile.pixels)
+
+    @property
+    def buffer_bytes(self) -> int:
+        sums = 4 * self.tile.pixels * self.block
+        return sums + self.input_bytes * self.packed_inputs + self.staged_bytes
+
+    @property
+    def fits_stack(self) -> bool:
+        gathers = self.is_staged and self.is_deep
+        return self.buffer_bytes <= self.most_bytes[gathers]
+
+    @property
+    def has_small_sums(self) -> bool:
+        """Whether a sum with a usual bias leaves the room that one high product needs."""
+        return self.core is not None and self.depth * _LARGEST_PRODUCT < 2**27 - 2**14
+
+    @property
+    def written_steps(self) -> int:
+        """Of a loop over a piece."""
+        sums = self.tile.pixels * self.tile.channels
+        return max((8 if self.problem.is_compact else 64) // sums, 1)
+
+    @property
+    def most_written(self) -> int:
+        return _MOST_COMPACT if self.problem.is_compact else _MOST_WRITTEN
+
+    def runs(self, length: int, most: int) -> list[tuple[int, int]]:
+        """The steps that each loop writes out, and its turns."""
+        before, turn, count = turns(length, most if self.core else 1)
+        return [each for each in ((before, 1), (turn, count)) if all(each)]
+
+    @property
+    def fits(self) -> bool:
+        """Whether the core's registers and offsets allow for it."""
+        pixels, channels = self.tile.pixels, self.tile.channels
+        if not self.core:
+            return pixels == 1 and channels <= 4
+        return pixels * channels + pixels + 7 <= self.core.registers and self._is_in_reach
+
+    @property
+    def _is_in_reach(self) -> bool:
+        assert self.core
+        return (self.tile.channels - 1) * self.depth + self.piece <= self.core.byte_reach
+
+    def _pack(self, length: int, costs: Costs) -> Work:
+        return straight(4).looped(length, costs, 8)
+
+    def _multiply(self, length: int, costs: Costs) -> Work:
+        pixels, channels = self.tile.pixels, self.tile.channels
+        products = pixels * channels * (1 if self.core and self.core.accumulates else 2)
+        step = straight(products + pixels + channels)
+        ends = straight(2 * pixels * channels + costs.turn)
+        return step.looped(length, costs, self.written_steps) + ends
+
+    def work(self, costs: Costs) -> Work:
+        problem, pixels, tiles = self.problem, self.tile.pixels, self.block // self.tile.channels
+        call, work = straight(costs.call), Work()
+        for length, count in self.pieces:
+            pack = (self._pack(length, costs) + straight(costs.turn)).times(pixels) + call
+            work += (pack + self._gather(length, costs).times(pixels)).times(
+                count * (self.blocks if self.is_deep else 1)
+            )
+            work += (self._multiply(length, costs).times(tiles) + call).times(count * self.blocks)
+        finish = straight(pixels * costs.line + 2 * costs.line).times(self.block) + call
+        work += finish.times(self.blocks) + call
+        work = work.times(known(problem.images * problem.groups) * self.tiles)
+        return work + self._checks(costs)
+
+    def _checks(self, costs: Costs) -> Work:
+        checks = straight(8).times(known(self.problem.output_pixel)) + straight(3 * costs.call)
+        return checks + Work(written=_RARE_INSTRUCTIONS)
+
+    def _gather(self, length: int, costs: Costs) -> Work:
+        """Of one pixel. A piece inside one run of the input is not copied."""
+        if not self.is_staged:
+            return Work()
+        problem, run = self.problem, known(Patches.in_input(self.problem).length)
+        copied = 1.0
+        if self.is_deep and run % self.piece == 0:
+            copied -= known(problem.rows.whole * problem.columns.whole) / known(problem.pixels)
+        runs = -(-length // run) + self.is_deep
+        lanes = 16 if self.core and self.core.instructions == "helium" else 4
+        copy = straight(costs.move * (2 if self.is_deep else 1)).times(length / lanes)
+        copy += straight(costs.call if self.is_deep else costs.turn).times(runs)
+        return copy.times(copied) + straight(costs.call * (1 + self.is_deep)) + Work(written=60)
