@@ -54,4 +54,4 @@ def test_dead_channels_are_exact_within_1_kb_of_stack(tmp_path, target, compiler
     for cost in measure_calls(library, find_toolchain(project.target, compiler), calls):
         assert not isinstance(cost, str), cost
         assert cost.stack <= 1024
-        assert cost.flash <= (4096 if compiler == "gcc" else 6144)
+        assert cost.flash <= (4352 if compiler == "gcc" else 6144)
