@@ -29,6 +29,9 @@ def node_output(
         stored = array.reshape([shape[at] for at in memory_axes(layout, extents.rank, len(shape))])
         operands[tensor.name] = in_logical_order(stored, layout, extents.rank)
     (output,) = reference_outputs(variant, extents, layer.scalars, operands, rounding).values()
+    for axis, run in enumerate(layer.maxima, -extents.rank):
+        output = np.lib.stride_tricks.sliding_window_view(output, run, axis).max(axis=-1)
+        output = output.take(range(0, output.shape[axis], run), axis)
     return in_memory_order(output, variant.layout, extents.rank).reshape(node.output.shape)
 
 

@@ -87,13 +87,15 @@ class Node:
     output: Tensor
     keys: Mapping[str, Any] = field(default_factory=dict)
     constants: Mapping[str, Array] = field(default_factory=dict)
+    # Its layer's `maxima`.
+    maxima: tuple[int, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
         """Nodes with the same one compute the very same, and share their code and constants."""
         constants = sorted(self.constants.items())
         digests = [(k, a.shape, hashlib.sha256(a.tobytes()).digest()) for k, a in constants]
-        return repr((self.op, sorted(self.keys.items()), digests))
+        return repr((self.op, sorted(self.keys.items()), digests, self.maxima))
 
     @property
     def is_view(self) -> bool:

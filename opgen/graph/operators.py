@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from opgen.extents import Extents
 from opgen.geometry import Geometry
 from opgen.graph.graph import Array, Node
 from opgen.rounding import Rounding
@@ -11,6 +12,8 @@ from opgen.rounding import Rounding
 class Resolved(Protocol):
     """A node's keys and constants, with their defaults filled in."""
 
+    @property
+    def extents(self) -> Extents: ...
     @property
     def geometry(self) -> Geometry: ...
     @property
@@ -30,6 +33,9 @@ class Operators(Protocol):
 
     def rows_together(self, node: Node) -> int:
         """How many rows of outputs its fastest form needs in one call."""
+
+    def instructions(self, node: Node) -> float:
+        """An estimate for its form "speed". Infinite if that cannot be had, or has no estimate."""
 
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         """By the operator's reference."""

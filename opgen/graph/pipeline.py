@@ -9,6 +9,7 @@ from opgen.graph.graph import Graph
 from opgen.graph.operators import Operators
 from opgen.graph.padding import with_folded_padding
 from opgen.graph.peaks import with_chains_in_rows
+from opgen.graph.pooled_sums import with_pooled_sums
 from opgen.graph.shifting import with_shifted_states
 
 Pass = Callable[[Graph, Operators], Graph]
@@ -16,7 +17,7 @@ Pass = Callable[[Graph, Operators], Graph]
 # Each keeps the outputs for every input. `passes: false` leaves them out.
 LESS_WORK: tuple[Pass, ...] = (with_folded_padding, with_folded_chains, without_dead_channels)
 # These see the copies of outputs and states, and the nodes that run in place.
-LESS_RAM: tuple[Pass, ...] = (with_chains_in_rows, with_shifted_states)
+LESS_RAM: tuple[Pass, ...] = (with_chains_in_rows, with_pooled_sums, with_shifted_states)
 
 
 def prepared(graph: Graph, operators: Operators, optimizes: bool) -> Graph:

@@ -1,5 +1,6 @@
 """Checks and joins the nodes that a format's reader finds, and folds those of constants."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -99,6 +100,15 @@ class Builder:
         layer = self.layer(node)
         return plan_function(self.project, layer.variant, layer).rows_together
 
+    def instructions(self, node: Node) -> float:
+        # A layer with `maxima` has no smaller form, which a budget may call for.
+        if self.project.optimize == "size" or self.file.flash_budget is not None:
+            return math.inf
+        layer = replace(self.layer(node), is_step=True)
+        function = plan_function(self.project, layer.variant, layer)
+        estimate = function.estimate() if function.schedules else None
+        return estimate.instructions if estimate else math.inf
+
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         return node_output(node, self.layer(node) if node.is_layer else None, inputs, self.rounding)
 
@@ -134,10 +144,10 @@ class Builder:
         tensors = (*operator.data_inputs, *operator.outputs)
         for ours, theirs in zip(tensors, (*node.inputs, node.output), strict=True):
             dtype, count = layer.variant.dtype_of(ours).name, layer.extents.count(ours.plane)
-            if (dtype, count) != (theirs.dtype, theirs.count):
+            if (dtype, count) != (theirs.dtype, theirs.count) and not node.maxima:
                 cause = f"its {ours.c_name} is {theirs}, where {count} of {dtype} would fit"
                 raise InputError(cause)
-        return layer
+        return replace(layer, maxima=node.maxima)
 
     def _named_layers(self, graph: Graph) -> dict[Node, Layer]:
         """Nodes that compute the very same have one layer."""

@@ -62,6 +62,8 @@ class Layer:
     is_step: bool = False
     # What a benchmark passes to a layer that `is_open`, in place of random constants.
     samples: Constants = field(default_factory=dict)
+    # For a model's depthwise node: along each axis, it keeps the greatest of every so many outputs.
+    maxima: tuple[int, ...] = ()
 
     @property
     def geometry(self) -> Geometry:

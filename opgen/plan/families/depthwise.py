@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
 
+from opgen.extents import Extents
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.graph.placing import ALIGNMENT
 from opgen.plan.families.window import WINDOW_FIELDS, WindowFunction
@@ -22,6 +23,7 @@ from opgen.schedules.weighted.tiles import TiledCode
 from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
 from opgen.schema.project import Layer
+from opgen.schema.tensors import Tensor
 
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
 
@@ -49,7 +51,29 @@ class DepthwiseFunction(WindowFunction):
     def candidates(self) -> tuple[Schedule, ...]:
         lanes = widest_lanes(self.project.target, self.dtype, indexed=False)
         in_order = self.layer is not None and self.layer.saves_scratch
-        return until_served(weighted_schedules(self.task, self.convolution, lanes, in_order))
+        found = weighted_schedules(self.task, self.convolution, lanes, in_order, self._maxima)
+        return until_served(found)
+
+    @property
+    def _maxima(self) -> tuple[int, ...]:
+        return self.layer.maxima if self.layer else ()
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return () if self._maxima else super().forms
+
+    @cached_property
+    def memory_shapes(self) -> dict[str, list[int]]:
+        shapes = super().memory_shapes
+        for axis, run in enumerate(self._maxima, 1):
+            shapes["output"][axis] //= run
+        return shapes
+
+    def count(self, tensor: Tensor, extents: Extents | None = None) -> int:
+        is_pooled = self._maxima and tensor.is_output
+        return (
+            math.prod(self.memory_shapes["output"]) if is_pooled else super().count(tensor, extents)
+        )
 
     @property
     def code(self) -> Code:
@@ -76,7 +100,7 @@ class DepthwiseFunction(WindowFunction):
         if not tiling.problem.is_in_order:
             return Overlap()
         lead = window_lead(geometry, max(span.width for span in tiling.spans))
-        if not tiling.takes_channels_once:
+        if self._maxima or not tiling.takes_channels_once:
             return Overlap(lead)
         # Whole pixels apart, a channel overwrites only itself, and after its tile has read it.
         step = math.lcm(geometry.channels, ALIGNMENT)
@@ -84,7 +108,7 @@ class DepthwiseFunction(WindowFunction):
 
     @property
     def lean_layer(self) -> Layer:
-        return replace(self._layer, saves_scratch=self.overlap == Overlap())
+        return replace(self._layer, saves_scratch=self.overlap == Overlap() and not self._maxima)
 
     @property
     def cost_of_saving(self) -> float:

@@ -87,7 +87,10 @@ class WindowParams(Params):
 
 class WindowFunction(Function):
     has_parts = True
-    forms = ("size", "speed")
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return "size", "speed"
 
     @property
     def operator(self) -> WindowOperator:

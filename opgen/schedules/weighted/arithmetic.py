@@ -54,6 +54,11 @@ class Arithmetic:
         return LANES if self.is_vector else 1
 
     @property
+    def max_cost(self) -> int:
+        """Of keeping the greater of two sums."""
+        return 2 if self.is_vector else 3
+
+    @property
     def sum_registers(self) -> int:
         return 2 if self.is_vector else 1
 

@@ -61,16 +61,20 @@ class WeightedWindows(Weighted):
 
 
 def weighted_schedules(
-    task: Task, convolution: Convolution, lanes: Lanes, in_order: bool
+    task: Task, convolution: Convolution, lanes: Lanes, in_order: bool, maxima: tuple[int, ...]
 ) -> Iterator[Schedule]:
+    """Only tiles can take `maxima`."""
     core = task.target.products
     if core is None or core.instructions == "plain":
         lanes = Lanes(lanes.dtype, indexed=False)
-    yield _tiles(task, convolution, lanes, in_order)
-    yield from _windows(task, convolution, lanes)
+    yield _tiles(task, convolution, lanes, in_order, maxima)
+    if not maxima:
+        yield from _windows(task, convolution, lanes)
 
 
-def _tiles(task: Task, convolution: Convolution, lanes: Lanes, in_order: bool) -> Schedule:
+def _tiles(
+    task: Task, convolution: Convolution, lanes: Lanes, in_order: bool, maxima: tuple[int, ...]
+) -> Schedule:
     core, channels = task.target.products, convolution.channels
     wanted = [
         needs.fixed_shape(task),
@@ -80,7 +84,9 @@ def _tiles(task: Task, convolution: Convolution, lanes: Lanes, in_order: bool) -
     code = None
     if core and channels and task.for_speed:
         assert isinstance(convolution.multiplier, int)
-        problem = layer_problem(task.shape, convolution.multiplier, task.has_parts, in_order)
+        problem = layer_problem(
+            task.shape, convolution.multiplier, task.has_parts, in_order, maxima
+        )
         choices = _safe_arithmetics(core, problem, channels)
         wanted.append(Need(bool(choices), "biases and shifts that leave room in 32 bits"))
         if choices:

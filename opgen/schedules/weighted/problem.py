@@ -11,10 +11,18 @@ _SINGLE = FixedAxis(size=1, pooled=1, kernel=1, stride=1, before=0, dilation=1)
 
 @dataclass(frozen=True)
 class Direction(FixedAxis):
-    """From one position to the next are `input_step` and `output_step` elements."""
+    """From one position to the next are `input_step` and `output_step` elements.
+
+    Of every `run` outputs only the greatest is stored, and takes a position.
+    """
 
     input_step: int
     output_step: int
+    run: int = 1
+
+    @property
+    def stored(self) -> int:
+        return self.pooled // self.run
 
     def position(self, output: int, tap: int) -> int:
         return output * self.stride + tap * self.dilation - self.before
@@ -64,7 +72,7 @@ class Problem:
 
     @property
     def output_image(self) -> int:
-        return self.rows.pooled * self.columns.pooled * self.output_channels
+        return self.rows.stored * self.columns.stored * self.output_channels
 
     def transposed(self) -> "Problem":
         return replace(
@@ -72,7 +80,9 @@ class Problem:
         )
 
 
-def layer_problem(shape: Shape, multiplier: int, has_parts: bool, keeps_order: bool) -> Problem:
+def layer_problem(
+    shape: Shape, multiplier: int, has_parts: bool, keeps_order: bool, maxima: tuple[int, ...] = ()
+) -> Problem:
     """A 1-d layer is one line."""
     axes, channels = fixed_axes(shape), shape.channels
     assert axes
@@ -80,8 +90,11 @@ def layer_problem(shape: Shape, multiplier: int, has_parts: bool, keeps_order: b
     assert isinstance(shape.images, int)
     height, width = [_SINGLE, *axes][-2:]
     outputs = channels * multiplier
-    rows = Direction(
-        **asdict(height), input_step=width.size * channels, output_step=width.pooled * outputs
-    )
-    columns = Direction(**asdict(width), input_step=channels, output_step=outputs)
+    down, along = maxima or (1, 1)
+    # No pool reads the outputs after the last whole run.
+    height = replace(height, pooled=height.pooled // down * down)
+    width = replace(width, pooled=width.pooled // along * along)
+    columns = Direction(**asdict(width), input_step=channels, output_step=outputs, run=along)
+    line = columns.stored * outputs
+    rows = Direction(**asdict(height), input_step=width.size * channels, output_step=line, run=down)
     return Problem(shape.images, channels, multiplier, rows, columns, has_parts, keeps_order)

@@ -99,7 +99,7 @@ class TiledCode:
     def line_pieces(self) -> tuple[Loop, int]:
         """Over the pieces in which a line's outputs lie in memory, and the elements of each."""
         problem = self.tiling.problem
-        pixels, channels = problem.columns.pooled, problem.output_channels
+        pixels, channels = problem.columns.stored, problem.output_channels
         pieces = 1 if problem.columns.output_step == channels else pixels
         return Loop("pixel", 0, pieces), pixels * channels // pieces
 
@@ -135,7 +135,8 @@ class TiledCode:
             self.functions[self.tiling.tile(span, rows)],
             loop,
             loop.index * step + start if span.inside else 0,
-            loop.index * (span.width * along.output_step) + span.begin * along.output_step,
+            loop.index * (span.width // along.run * along.output_step)
+            + span.begin // along.run * along.output_step,
         )
 
     def _function(self, tile: Tile) -> TileFunction:

@@ -139,7 +139,8 @@ class Tiling:
         return self.counted(sample) * len(tile.rows) / len(sample.rows)
 
     def _finish(self, tile: Tile) -> int:
-        each = tile.width * self.style.arithmetic.finish_cost + 3
+        arithmetic, stored = self.style.arithmetic, tile.width // self.problem.columns.run
+        each = stored * arithmetic.finish_cost + (tile.width - stored) * arithmetic.max_cost + 3
         return self.style.groups * each + _CHANNEL_TURN
 
 
@@ -186,13 +187,13 @@ def _candidates(problem: Problem, arithmetic: Arithmetic) -> Iterator[Tiling]:
         if problem.has_parts and turned.rows.pooled == 1 < turned.columns.pooled:
             # Parts share out the lines.
             continue
-        if problem.keeps_order and not turned.is_in_order:
+        if turned.rows.run > 1 or (problem.keeps_order and not turned.is_in_order):
             continue
         lines = tuple(turned.rows.runs())
-        widest = min(_MOST_SUMS, turned.columns.pooled)
-        spans = {width: _spans(turned, width) for width in range(1, widest + 1)}
+        widest, run = min(_MOST_SUMS, turned.columns.pooled), turned.columns.run
+        spans = {width: _spans(turned, width) for width in range(run, widest + 1, run)}
         for style in _styles(turned, arithmetic):
-            for width in range(1, min(_MOST_SUMS // style.groups, widest) + 1):
+            for width in range(run, min(_MOST_SUMS // style.groups, widest) + 1, run):
                 sample = _listing(turned, style, _sample(turned, style, width))
                 if sample.registers > style.arithmetic.registers:
                     break
@@ -235,7 +236,7 @@ def _spans(problem: Problem, width: int) -> tuple[Span, ...]:
     line = problem.columns
     middle = max(-(-line.pooled // width) - 2, 0)
     ends = line.pooled - middle * width
-    first = ends if ends <= width else ends // 2 if line.before else width
+    first = ends if ends <= width else ends // (2 * line.run) * line.run if line.before else width
     last_begin = first + middle * width
     spans: list[Span] = []
     begin = 0

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from opgen.cli import main
-from opgen.graph import chains, dead_channels, padding, ranges
+from opgen.graph import chains, dead_channels, padding, pooled_sums, ranges
 from opgen.model_oracle import model_runs
 from opgen.models.compiling import load_project
 from opgen.testing import assert_conforms
@@ -18,17 +18,19 @@ from support.networks import Network, micro_outputs, options, random_calls
 from support.wasteful_networks import WastefulNetwork
 
 UNIT = 1.0, 0
+M4 = "target: cortex-m4"
 
 
-def project_of(tmp_path, content, passes=True):
+def project_of(tmp_path, content, passes=True, settings=""):
     (tmp_path / "net.tflite").write_bytes(content)
-    (tmp_path / "opgen.yaml").write_text(f"models: [{{file: net.tflite, passes: {passes}}}]")
+    models = f"models: [{{file: net.tflite, passes: {passes}}}]"
+    (tmp_path / "opgen.yaml").write_text(f"{settings}\n{models}")
     return tmp_path / "opgen.yaml"
 
 
-def checked(tmp_path, content, calls=None, passes=True):
+def checked(tmp_path, content, calls=None, passes=True, settings=""):
     """Runs the graph that the passes leave, with no help from the file's own."""
-    (model,) = load_project(project_of(tmp_path, content, passes)).models
+    (model,) = load_project(project_of(tmp_path, content, passes, settings)).models
     alone = replace(model, stored=None, graph=replace(model.graph, excerpts={}))
     calls = calls or random_calls(model.graph, 3)
     runs = model_runs(alone, calls, "double")
@@ -209,6 +211,67 @@ def test_a_fault_in_a_proof_is_caught_at_its_node(tmp_path, monkeypatch, fault, 
     net = Network()
     with pytest.raises(AssertionError, match=r"the first to differ is node 1 \(CONV_2D\)"):
         assert_conforms(project_of(tmp_path, net.finish(build(net))), cases=0)
+
+
+def pooled_branches(seed, count):
+    """Depthwise layers, each with a max pool that mostly has its windows side by side."""
+    net, outputs = Network(seed), []
+    for _ in range(count):
+        channels, copies = net.pick((1, 8), (1, 5), (2, 3), (8, 1), (3, 1))
+        x = net.input((net.pick(1, 1, 2), net.pick(8, 9, 13), net.pick(8, 11, 14), channels))
+        x = net.depthwise(x, net.pick(1, 2, 3), net.pick(1, 1, 2), net.pick(True, False), copies)
+        run = net.pick(2, 2, 3)
+        pool = net.pooling(x, kernel=run, stride=net.pick(run, run, 2), same=net.pick(True, False))
+        outputs.append(pool)
+    return net.finish(*outputs)
+
+
+def pooled_count(graph):
+    return sum(change.name == "pooled sums" for change in graph.changes)
+
+
+@pytest.mark.parametrize(
+    ("seed", "target"), [(0, "cortex-m4"), (1, "cortex-m55"), (2, "cortex-m0")]
+)
+def test_random_layers_pool_their_sums(tmp_path, seed, target):
+    graph = checked(tmp_path, pooled_branches(seed, 5), settings=f"target: {target}")
+    assert pooled_count(graph) >= 2
+    assert_conforms(tmp_path / "opgen.yaml", cases=0)
+
+
+def pooled_column(clamp):
+    net = Network(1)
+    x = net.depthwise(net.input((1, 24, 1, 1)), multiplier=8)
+    fields = {"filterHeight": 2, "filterWidth": 1, "strideH": 2, "strideW": 1}
+    pool = options("Pool2D", **fields, padding=1, fusedActivationFunction=clamp)
+    x = net.node("MAX_POOL_2D", [x], [net.like(x, (1, 12, 1, 8))], pool)
+    return net.finish(net.linear(x, 4))
+
+
+@pytest.mark.parametrize(
+    ("passes", "settings", "clamp", "pooled", "pools"),
+    [
+        (True, M4, 0, 1, 0),
+        (True, M4, 3, 1, 1),
+        (False, M4, 0, 0, 1),
+        (True, f"{M4}\noptimize: size", 0, 0, 1),
+        (True, f"{M4}\nflash_budget: 0", 0, 0, 1),
+    ],
+)
+def test_a_pool_goes_if_nothing_is_left_of_it(tmp_path, passes, settings, clamp, pooled, pools):
+    graph = checked(tmp_path, pooled_column(clamp), passes=passes, settings=settings)
+    assert (pooled_count(graph), sum("pool" in n.op for n in graph.nodes)) == (pooled, pools)
+
+
+def test_a_fault_in_pooled_sums_is_caught(tmp_path, monkeypatch):
+    """A window and a stride that differ give as many outputs here, but not the same."""
+    net = Network(1)
+    x = net.depthwise(net.input((1, 5, 5, 1)), multiplier=8)
+    content = net.finish(net.pooling(x, kernel=2, stride=3, same=False))
+    assert not pooled_count(checked(tmp_path, content, settings=M4))
+    monkeypatch.setattr(pooled_sums, "_is_in_runs", lambda axis: True)
+    with pytest.raises(AssertionError, match=r"the first to differ is node 1 \(MAX_POOL_2D\)"):
+        assert_conforms(tmp_path / "opgen.yaml", cases=0)
 
 
 def test_explain_names_each_change(tmp_path):
