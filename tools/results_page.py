@@ -13,7 +13,7 @@ from opgen.bench.workloads import Work, standard_workloads
 
 # The work that the README shows, and on which board.
 HEADLINE_HOST = ("indices-nchw", "backward-nchw")
-HEADLINE_BOARD = ("int8", "indices", "average", "depthwise")
+HEADLINE_BOARD = ("int8", "indices", "average", "depthwise", "convolution")
 BOARD = "cortex-m4"
 # They would flatter a mean. In compiled.csv they come last.
 TINY_MODELS = ("micro_speech", "cfu_magic_wand", "tinymaix_mnist")
@@ -84,6 +84,7 @@ def size_table() -> str:
         ]
         for work in HEADLINE_BOARD
         for kind in KINDS
+        if on_board("flash", kind, work)
     ]
     headings = ["Flash", "Stack", "`size`: flash", "`size`: stack", "`size`: speed-up"]
     return markdown(["Work", "Function", *headings], rows, texts=2)
@@ -161,8 +162,15 @@ def headline_table() -> str:
         figures = [ratio(mean[BOARD]), *spread(row[BOARD] for row in layers_of(mean))]
         flash = f"{int(on_board('flash', 'layer', work)) / 1024:.1f}"
         rows.append([board_title(work), BOARD, mean["peer"], *figures, flash])
+    for target in (BOARD, "cortex-m55"):
+        found = (row for row in read_rows("compiled", target=target) if row["stock_flash"])
+        speedups = [compiled_ratios(row)[0] for row in found if row["model"] not in TINY_MODELS]
+        figures = [ratio(pick(speedups), 2) for pick in (geometric_mean, min, max)]
+        rows.append(["Seven models, compiled", target, "CMSIS-NN", *figures, "none"])
     for mean in read_rows("models", model=ALL, runtime="tflite_micro", optimize="speed"):
-        rows.append(["Seven whole models", mean["target"], "CMSIS-NN", *model_range(mean)])
+        rows.append(
+            ["Seven models, in TFLite Micro", mean["target"], "CMSIS-NN", *model_range(mean)]
+        )
     figures = ["Speed-up", "Lowest", "Highest", "Most added flash, KiB"]
     return markdown(["Work", "On", "Peer", *figures], rows, texts=3)
 

@@ -42,6 +42,10 @@ def _compile(project: Project, file: ModelFile) -> Model:
 
 def _served_layers(project: Project, file: ModelFile) -> Iterator[Layer]:
     """Those that `opgen import` would write."""
+    if file.flash_budget is not None:
+        raise file.error(
+            "takes no flash_budget in a runtime; `optimize: size` gives smaller layers"
+        )
     imported = import_model(file.path, Settings({}, project, YamlEditor(b"", file.path)))
     for warning in imported.warnings:
         logging.getLogger("opgen").warning("%s: %s", file.path, warning)

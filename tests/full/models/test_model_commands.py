@@ -125,6 +125,8 @@ def test_in_a_runtime_a_model_gives_layers_and_glue(folder):
     assert "opgen_net_pool(" in header
     assert "_run(" not in header
     assert (folder / "generated/include/opgen_tflite_micro.h").is_file()
+    write_project(folder, runtime="tflite_micro", flash_budget=9, models=[{"file": "net.tflite"}])
+    assert "takes no flash_budget in a runtime" in command("generate", status=2)
 
 
 MAIN = """
