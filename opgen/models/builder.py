@@ -70,12 +70,16 @@ class Builder:
 
     def finish(
         self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], states: Sequence[State]
-    ) -> Model:
+    ) -> Graph:
         states = [replace(state, after=self.known(state.after)) for state in states]
         whole = Graph((*inputs,), (*self._nodes,), (*map(self.known, outputs),), (*states,))
         graph = passes.without_unread(whole)
         self._need(graph.last_reads)
         self._check(graph)
+        return graph
+
+    def model(self, graph: Graph) -> Model:
+        """The finished graph, after its passes."""
         stored = Model(self.file, graph, {n: self.layer(n) for n in graph.nodes if n.is_layer})
         graph = prepared(graph, self, self.file.passes)
         return Model(self.file, graph, self._named_layers(graph), stored)

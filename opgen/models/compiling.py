@@ -35,9 +35,10 @@ def _compile(project: Project, file: ModelFile) -> Model:
             "opgen compiles a .tflite or a .pte; `opgen import` takes layers from ONNX"
         )
     reader = importlib.import_module(f"opgen.models.{name}_graph")
+    builder = Builder(project, file)
     with noticing_damage(file.path, name, reader.ERRORS):
-        model: Model = reader.read(content, Builder(project, file))
-    return model
+        graph = reader.read(content, builder)
+    return builder.model(graph)
 
 
 def _served_layers(project: Project, file: ModelFile) -> Iterator[Layer]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from opgen.errors import FileError, InputError
-from opgen.graph.graph import VIEW, Array, Node, Origin, State, Tensor
+from opgen.graph.graph import VIEW, Array, Graph, Node, Origin, State, Tensor
 from opgen.limits import MOST_NODES
 from opgen.models.builder import Builder, check_tensor, refusal
 from opgen.models.flatbuffer import DAMAGE
@@ -15,12 +15,11 @@ from opgen.models.pte_operation import Operation, expect, is_contiguous, runs, s
 from opgen.models.pte_operators import NOT_QUANTIZED, READERS
 from opgen.models.survey import Place, quote
 from opgen.models.tensors import array_from
-from opgen.schema.project import Model
 
 ERRORS = DAMAGE
 
 
-def read(content: bytes, builder: Builder) -> Model:
+def read(content: bytes, builder: Builder) -> Graph:
     file, path = read_program(content), builder.file.path
     methods = {plan.name: Method(file.program, plan, path) for plan in file.program.execution_plan}
     # The others only return constants.
@@ -30,7 +29,7 @@ def read(content: bytes, builder: Builder) -> Model:
     main = methods.get("forward") or working[0]
     if (count := len(main.steps)) > MOST_NODES:
         raise FileError(path, None, f"has {count:,} nodes, and the limit is {MOST_NODES:,}")
-    return _Walk(main, builder, _encodings(main, methods)).model(file.mutable_data)
+    return _Walk(main, builder, _encodings(main, methods)).graph(file.mutable_data)
 
 
 def _encodings(main: Method, methods: dict[str, Method]) -> dict[int, tuple[float, int]]:
@@ -59,7 +58,7 @@ class _Walk:
         # Why a tensor has no values. Scratch has none, and no node reads it.
         self._faults: dict[Tensor, str] = {}
 
-    def model(self, initial_data: list[Any] | None) -> Model:
+    def graph(self, initial_data: list[Any] | None) -> Graph:
         method, plan = self._method, self._method.plan
         calls = (step for step in method.steps if isinstance(step, schema.KernelCall))
         assigned = (c.args[0] for c in calls if plan.operators[c.op_index].name == "aten::copy_")

@@ -9,7 +9,7 @@ import numpy as np
 import tflite
 
 from opgen.errors import FileError, InputError
-from opgen.graph.graph import Node, Origin, State, Tensor
+from opgen.graph.graph import Graph, Node, Origin, State, Tensor
 from opgen.limits import MOST_NODES
 from opgen.models import tflite_node
 from opgen.models.builder import Builder, check_tensor
@@ -18,7 +18,6 @@ from opgen.models.survey import quote
 from opgen.models.tflite_node import items
 from opgen.models.tflite_operation import Operation
 from opgen.models.tflite_operators import READERS
-from opgen.schema.project import Model
 
 ERRORS = DAMAGE
 
@@ -26,7 +25,7 @@ ERRORS = DAMAGE
 _ABSENT = Tensor("absent", (), values=np.zeros(()))
 
 
-def read(content: bytes, builder: Builder) -> Model:
+def read(content: bytes, builder: Builder) -> Graph:
     root = tflite.Model.GetRootAs(StrictBytes(content))
     if (count := sum(graph.OperatorsLength() for graph in items(root, "Subgraphs"))) > MOST_NODES:
         cause = f"has {count:,} nodes, and the limit is {MOST_NODES:,}"
