@@ -20,10 +20,10 @@
 #   float_step         Converting a float, and scaling it.
 #   library_bytes      The C library's code for that, in bytes.
 cores:
-  dsp: {instruction_bytes: 3.1, call: 12.9, turn: 4.8, move: 2.3, memcpy: 0.71, product: 2.0,
+  dsp: {instruction_bytes: 3.1, call: 12.9, turn: 4.8, move: 2.3, memcpy: 0.71, product: 1.0,
     window_product: 7.4, shared_product: 5.3, tile_growth: 1.0, line: 9.0, requantize: 12.1,
     tap: 3.0, average: 7.5, element: 2.4, wide_product: 3.7, float_step: 8.5, library_bytes: 0}
-  helium: {instruction_bytes: 2.6, call: 22, turn: 5.2, move: 2.6, memcpy: 0.88, product: 2.0,
+  helium: {instruction_bytes: 2.6, call: 22, turn: 5.2, move: 2.6, memcpy: 0.88, product: 1.0,
     window_product: 5.8, shared_product: 1.06, tile_growth: 1.03, line: 9.0, requantize: 12.4,
     tap: 2.0, average: 16.6, element: 1.45, wide_product: 3.3, float_step: 2.2, library_bytes: 0}
   thumb1: {instruction_bytes: 1.79, call: 42, turn: 7.6, move: 1.98, memcpy: 0.92, product: 1.68,

@@ -93,11 +93,11 @@ class Tile(ABC):
         """
 
     def work(self, sizes: Sizes, costs: Costs) -> Work:
-        """An estimate. This one is for plain loops."""
+        """An estimate. This one is for plain loops, whose turns compare and branch."""
         sums = sizes.pixels * sizes.channels
-        step = straight(sums * costs.product + sizes.pixels + sizes.channels)
+        step = straight(sums * costs.product + sizes.pixels + sizes.channels + 2)
         finish = straight(sums * costs.requantize + costs.call)
-        return (step.looped(sizes.depth, costs) + finish).times(sizes.tiles)
+        return (step.times(sizes.depth) + finish).times(sizes.tiles)
 
     @property
     def depth(self) -> Term:

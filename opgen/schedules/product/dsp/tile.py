@@ -83,7 +83,9 @@ class DspTile(PairedTile):
         room = (assembly.main_room if is_main else assembly.other_room) // own.step_bytes
         step = straight(2 * sums + channels + 1 + 2 * pixels / len(own.inputs))
         together = max(min(room, SAFE_STEPS), own.period) if is_fixed else 1
-        work = step.looped(depth // 4, costs, together) + Work(0, step.written * own.period)
+        # A turn of its loop compares and branches. With several pixels it first loads its end.
+        tight = costs.model_copy(update={"turn": 2 + (pixels > 1)})
+        work = step.looped(depth // 4, tight, together) + Work(0, step.written * own.period)
         each = 3 + (not self.shift) + 2 * self.epilogue.rounds_away + (not is_fixed)
         lines = 2 if self.has_one_line else channels * (0.5 + self.has_halfwords)
         work += straight(sums * each + lines + 4)
