@@ -59,8 +59,7 @@ def bench_command(
     for some cores estimated cycles. PROJECT is ./opgen.yaml by default. If it has no layers, its
     models are measured, or else the standard layers. `--work models` asks for its models.
     """
-    loaded = load_project(project, target)
-    loaded = replace(loaded, optimize=optimize or loaded.optimize)
+    loaded = load_project(project, target, optimize=optimize)
     for layer in loaded.layers:
         if fnmatchcase(layer.name, only or "*"):
             require_checkable(loaded, layer, "to check and measure")

@@ -14,14 +14,20 @@ from opgen.models.settings import Settings
 from opgen.models.yaml_editor import YamlEditor
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, read_project
+from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import ProjectPath
 
 
 def load_project(
-    path: ProjectPath = None, target: str | None = None, *, may_be_empty: bool = False
+    path: ProjectPath = None,
+    target: str | None = None,
+    *,
+    may_be_empty: bool = False,
+    optimize: Optimize | None = None,
 ) -> Project:
     """In a runtime a model gives layers, and otherwise a function of its own."""
     project = read_project(path, target, may_be_empty=may_be_empty)
+    project = replace(project, optimize=optimize or project.optimize)
     if project.runtimes or project.executorch:
         layers = (layer for file in project.model_files for layer in _served_layers(project, file))
         return replace(project, layers=(*project.layers, *layers))

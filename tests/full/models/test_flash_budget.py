@@ -77,3 +77,15 @@ def test_the_chart_has_every_node(target):
 
 def test_the_chart_never_replaces_the_model():
     assert "is an input" in command("explain", "net.tflite", "--svg", "net.tflite", status=2)
+
+
+def test_the_passes_see_the_optimize_that_bench_is_given(folder):
+    net = Network()
+    content = net.finish(net.pooling(net.depthwise(net.input((1, 8, 8, 4)))))
+    (folder / "net.tflite").write_bytes(content)
+    for optimize, is_pooled in ("speed", True), ("size", False):
+        said = command(
+            "bench", "net.tflite", "--target=cortex-m4", "--optimize", optimize, "--json"
+        )
+        first = json.loads(said)["models"][0]["nodes"][0]
+        assert (first["output"] != "int8 [1, 8, 8, 4]") == is_pooled
