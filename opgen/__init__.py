@@ -3,7 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from opgen.errors import ArgumentError, BuildError, FileError, InputError, OpgenError, ToolError
+from opgen.base.errors import (
+    ArgumentError,
+    BuildError,
+    FileError,
+    InputError,
+    OpgenError,
+    ToolError,
+)
 
 __version__ = "0.3.0"
 
@@ -29,7 +36,7 @@ else:
         """These load on first use, so that a command pays only for what it needs."""
         if name in ("generate", "load"):
             return getattr(import_module("opgen.api"), name)
-        if name in ("api", "executorch", "geometry", "reference"):
+        if name in ("api", "executorch", "reference"):
             return import_module(f"opgen.{name}")
         raise AttributeError(f"module 'opgen' has no attribute {name!r}")
 

@@ -9,16 +9,16 @@ from opgen.emit.builds import render_build_files
 from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_library
 from opgen.emit.runtimes import render_runtime_glue
+from opgen.emit.self_test import render_self_test
 from opgen.models.compiling import load_project
 from opgen.plan.library import Library, plan_library
 from opgen.plan.runtimes import Serving
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Project
 from opgen.schema.project_path import ProjectPath
-from opgen.self_test import render_self_test
 
 if TYPE_CHECKING:
-    from opgen.runtime.binding import Kernels
+    from opgen.native.binding import Kernels
 
 
 def generate(
@@ -61,8 +61,8 @@ def load(project: ProjectPath = None, *, target: str | None = None) -> "Kernels"
     by default, and "native" without one.
     """
     # Generation needs neither cffi nor a compiler.
-    from opgen.runtime.binding import Kernels
-    from opgen.runtime.shared_library import require_runnable
+    from opgen.native.binding import Kernels
+    from opgen.native.shared_library import require_runnable
 
     if project is None:
         catalog = builtin_catalog()

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from opgen.errors import ArgumentError
-from opgen.geometry import as_int
+from opgen.base.errors import ArgumentError
 from opgen.harness.cases.suite import DEFAULT_CASES
 from opgen.harness.foreign.implementation import Choice, library_under_test
 from opgen.harness.reports.report import Report
@@ -17,6 +16,7 @@ from opgen.harness.runners.choose import choose_runner
 from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
 from opgen.schema.project_path import ProjectPath
+from opgen.shapes.geometry import as_int
 
 __all__ = ["Report", "assert_conforms", "check", "function_names"]
 

@@ -5,8 +5,8 @@ from statistics import geometric_mean
 
 import pytest
 
+from opgen.base.resources import BUILTIN_PROJECT
 from opgen.bench.baseline import find_baseline
-from opgen.resources import BUILTIN_PROJECT
 from opgen.schema.project import read_project
 
 from support.projects import ROOT

@@ -1,5 +1,5 @@
 import opgen
-from opgen.resources import BUILTIN_PROJECT
+from opgen.base.resources import BUILTIN_PROJECT
 
 from support.projects import ROOT
 

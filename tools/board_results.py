@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 
 from tables import ALL, BOARDS, read_rows, write_rows
 
+from opgen.base.resources import BUILTIN_PROJECT
 from opgen.bench.baseline import find_baseline
 from opgen.bench.workloads import layer_tables
-from opgen.resources import BUILTIN_PROJECT
 from opgen.schema.project import Layer, read_project
 
 KINDS = ("layer", "kernel")

@@ -11,8 +11,8 @@ from importlib.metadata import version
 
 from tables import write_rows
 
+from opgen.base.resources import BUILTIN_PROJECT
 from opgen.cli.bench_host import figure
-from opgen.resources import BUILTIN_PROJECT
 
 ROUNDS = 40
 

@@ -17,15 +17,15 @@ from typing import Any
 import click
 from tables import PAGE, Row, filled, markdown, write_rows
 
+from opgen.base.errors import ArgumentError
 from opgen.bench.host import LAYER, checked_calls, our_contender
 from opgen.bench.peers import pytorch
 from opgen.bench.problem import empty_outputs, layer_case
 from opgen.bench.timing import best_times, keep_freed_memory
 from opgen.cli.bench_host import figure
 from opgen.emit.render import render_declarations, render_library
-from opgen.errors import ArgumentError
+from opgen.native.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.plan.library import Library, plan_library
-from opgen.runtime.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry

@@ -5,7 +5,7 @@ from functools import cache
 
 from pydantic import Field
 
-from opgen.resources import YAML_DIR
+from opgen.base.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 from opgen.schema.project import Project
 from opgen.schema.project_file import Optimize

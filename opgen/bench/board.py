@@ -16,10 +16,10 @@ from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.verdict import judge
 from opgen.harness.runners.board import BoardRunner, board_runner
 from opgen.harness.runners.runner import Trial
+from opgen.native.cache import scratch_folder
+from opgen.native.compiler import Progress
 from opgen.plan.function import Function
 from opgen.plan.library import Library
-from opgen.runtime.cache import scratch_folder
-from opgen.runtime.compiler import Progress
 from opgen.schema.boards import Board
 
 # A function that only returns OK takes two.

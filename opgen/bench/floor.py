@@ -8,8 +8,8 @@ import cffi
 
 from opgen.bench.timing import best_times
 from opgen.emit.render import render
+from opgen.native.shared_library import build_shared
 from opgen.reference.windows import Array
-from opgen.runtime.shared_library import build_shared
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.project import Project
 

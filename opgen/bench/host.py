@@ -14,12 +14,12 @@ from opgen.bench.timing import best_times, keep_freed_memory
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.verdict import wrong_elements
+from opgen.native.calls import aligned_bytes
+from opgen.native.compiler import Progress
+from opgen.native.shared_library import SharedLibrary, load_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.reference.windows import Array
-from opgen.runtime.calls import aligned_bytes
-from opgen.runtime.compiler import Progress
-from opgen.runtime.shared_library import SharedLibrary, load_shared
 from opgen.schema.project import Layer, Project
 
 LAYER, KERNEL, FLOOR = "layer", "kernel", "floor"

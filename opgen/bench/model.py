@@ -15,12 +15,12 @@ from opgen.harness.cases.verdict import Outcome
 from opgen.harness.model_check import Probe, judge_probe, probes_of_run
 from opgen.harness.runners.arena import GUARD, ArenaRunner
 from opgen.harness.runners.board import BoardRunner, board_runner
-from opgen.model_oracle import model_runs, random_values
+from opgen.native.compiler import Progress
+from opgen.native.model_binding import aligned_bytes
+from opgen.native.shared_library import load_shared
+from opgen.oracle.models import model_runs, random_values
 from opgen.plan.library import probed_library
 from opgen.plan.model import ModelPlan
-from opgen.runtime.compiler import Progress
-from opgen.runtime.model_binding import aligned_bytes
-from opgen.runtime.shared_library import load_shared
 
 
 def measure_model(

@@ -8,11 +8,11 @@ import numpy as np
 from opgen.harness.cases import values
 from opgen.harness.cases.buffers import ALIGNMENT
 from opgen.harness.cases.case import Case
-from opgen.memory import in_logical_order, in_memory_order
 from opgen.plan.function import Function
 from opgen.reference.indices import encode
 from opgen.reference.pooling import select
 from opgen.reference.windows import Array
+from opgen.schema.memory import in_logical_order, in_memory_order
 from opgen.schema.operators import Variant
 from opgen.schema.scalars import Scalars
 from opgen.schema.types import Layout

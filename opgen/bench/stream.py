@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from opgen.memory import in_logical_order, memory_axes
 from opgen.reference.windows import Array
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.families.convolution import ConvolutionOperator
+from opgen.schema.memory import in_logical_order, memory_axes
 from opgen.schema.operators import Variant
 
 MULTIPLIER, INCREMENT = 1664525, 1013904223

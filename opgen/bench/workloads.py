@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 
 from pydantic import Field
 
+from opgen.base.errors import InputError, unknown
+from opgen.base.resources import YAML_DIR
 from opgen.bench.stream import STREAM_ZERO_POINT, stream_constants
-from opgen.errors import InputError, unknown
-from opgen.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 from opgen.schema.families.convolution import ConvolutionOperator
 from opgen.schema.operators import Variant

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from opgen.boards.toolchain import Toolchain
 from opgen.emit.render import render
-from opgen.runtime.cache import cached_build
-from opgen.runtime.compiler import Progress, library_flags
+from opgen.native.cache import cached_build
+from opgen.native.compiler import Progress, library_flags
 from opgen.schema.project import Project
 
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from opgen import host
-from opgen.errors import InputError, ToolError
-from opgen.runtime.compiler import Compiler, find_program
+from opgen.base import host
+from opgen.base.errors import InputError, ToolError
+from opgen.native.compiler import Compiler, find_program
 from opgen.schema.boards import Board, Platform, known_boards
 from opgen.schema.targets import Target
 

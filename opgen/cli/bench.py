@@ -14,8 +14,8 @@ from opgen.cli.case_options import compiler_option
 from opgen.cli.common import json_option, project_argument, target_option
 from opgen.cli.model_tables import bench_models
 from opgen.cli.process import CHECK_FAILED
-from opgen.limits import require_checkable
 from opgen.models.compiling import load_project
+from opgen.schema.limits import require_checkable
 from opgen.schema.project_file import Optimize
 
 

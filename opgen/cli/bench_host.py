@@ -10,7 +10,7 @@ from opgen.bench.host import FLOOR, KERNEL, LAYER, Timing, time_layers
 from opgen.bench.peers import installed_peers
 from opgen.bench.workloads import layer_tables, matching
 from opgen.cli.common import print_json, print_table, progress
-from opgen.runtime.shared_library import require_runnable
+from opgen.native.shared_library import require_runnable
 from opgen.schema.project import Project
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from opgen.errors import FileError
-from opgen.files import check_writable, is_stream
+from opgen.base.errors import FileError
+from opgen.base.files import check_writable, is_stream
 
 _LOG_EVERY_SECONDS = 10
 # In ASCII, a table has the same bytes in every encoding.

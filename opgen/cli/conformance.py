@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from opgen.base.errors import InputError
+from opgen.base.files import refuse_input, write_whole
 from opgen.cli.case_options import cases_option, only_option, seed_option
 from opgen.cli.common import (
     PATH,
@@ -16,8 +18,6 @@ from opgen.cli.common import (
 from opgen.cli.inputs import project_inputs
 from opgen.cli.ready_adapter import write_ready_adapter
 from opgen.emit import output
-from opgen.errors import InputError
-from opgen.files import refuse_input, write_whole
 from opgen.harness.cases.case import GENERATED
 from opgen.harness.foreign.adapter import render_adapter
 from opgen.harness.foreign.ready import READY

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import click
 
+from opgen.base.errors import InputError, unknown
+from opgen.base.files import refuse_input, write_whole
 from opgen.cli.common import PATH, json_option, print_json, target_option
 from opgen.cli.inputs import project_inputs
 from opgen.cli.model_chart import model_chart
 from opgen.cli.model_tables import explain_model, print_model
-from opgen.errors import InputError, unknown
-from opgen.files import refuse_input, write_whole
 from opgen.models.compiling import load_project
 from opgen.plan.explanation import Explanation, explain
 from opgen.plan.function import Function

@@ -6,9 +6,9 @@ from typing import get_args
 
 import click
 
+from opgen.base.errors import FileError, InputError, unknown
+from opgen.base.files import is_stream, refuse_input, write_together, write_whole, writing
 from opgen.cli.common import PATH, refuse_existing
-from opgen.errors import FileError, InputError, unknown
-from opgen.files import is_stream, refuse_input, write_together, write_whole, writing
 from opgen.models.importer import Imported, import_model
 from opgen.models.kinds import CHOICES, Kind
 from opgen.models.matching import earlier_batch, earlier_kinds

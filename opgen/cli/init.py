@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from opgen.base.files import write_whole
+from opgen.base.resources import STARTER_PROJECT
 from opgen.cli.common import PATH, force_option, refuse_existing
-from opgen.files import write_whole
-from opgen.resources import STARTER_PROJECT
 from opgen.schema.project_path import default_project
 
 

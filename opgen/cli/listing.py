@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from opgen import host
+from opgen.base import host
 from opgen.boards.toolchain import board_obstacle
 from opgen.cli.common import json_option, print_json, print_table, project_argument
 from opgen.harness.runners.emulator import emulation_obstacle

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from opgen.errors import OpgenError
+from opgen.base.errors import OpgenError
 
 CHECK_FAILED = 1
 _COULD_NOT_WORK = 2

@@ -8,10 +8,10 @@ from typing import Any
 import click
 import yaml
 
+from opgen.base.errors import InputError
+from opgen.base.files import refuse_input, write_together
 from opgen.cli.common import refuse_existing
 from opgen.cli.inputs import project_inputs
-from opgen.errors import InputError
-from opgen.files import refuse_input, write_together
 from opgen.harness.foreign.ready import (
     Ready,
     every_kernel,
@@ -19,8 +19,8 @@ from opgen.harness.foreign.ready import (
     layer_kernels,
     render_ready,
 )
+from opgen.native.shell import join_command
 from opgen.plan.library import Library, plan_library
-from opgen.runtime.shell import join_command
 from opgen.schema.document import Document
 from opgen.schema.project import project_of, read_functions
 from opgen.schema.project_file import ProjectFile

@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 
 import opgen
+from opgen.base.errors import FileError, InputError
+from opgen.base.files import check_writable, real_path, refuse_input, write_whole
 from opgen.cli.case_options import cases_option, compiler_option, only_option, seed_option
 from opgen.cli.common import (
     PATH,
@@ -18,8 +20,6 @@ from opgen.cli.common import (
 )
 from opgen.cli.inputs import project_inputs
 from opgen.cli.process import CHECK_FAILED
-from opgen.errors import FileError, InputError
-from opgen.files import check_writable, real_path, refuse_input, write_whole
 from opgen.harness.foreign.implementation import Choice, ForeignLibrary, library_under_test
 from opgen.harness.reports.case_file import read_case
 from opgen.harness.reports.report import Report

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 
 from pydantic import TypeAdapter, ValidationError
 
-from opgen.errors import FileError
-from opgen.files import write_whole
+from opgen.base.errors import FileError
+from opgen.base.files import write_whole
 
 MANIFEST = ".opgen-files.json"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 
-from opgen.resources import TEMPLATE_DIR
+from opgen.base.resources import TEMPLATE_DIR
 from opgen.schema.document import Document
 
 _OPEN, _MIDDLE, _CLOSE = "\ue000", "\ue001", "\ue002"

@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
+from opgen.base.errors import FileError
+from opgen.base.files import real_path, remove_temporaries, staged, uninterrupted, writing
 from opgen.emit.environment import BANNER
 from opgen.emit.manifest import Manifest, read_content
 from opgen.emit.ownership import other_owner, owner_name
 from opgen.emit.render import Files
-from opgen.errors import FileError
-from opgen.files import real_path, remove_temporaries, staged, uninterrupted, writing
 
 _LOCK = ".opgen-lock"
 _MARK = BANNER.partition(".")[0].encode()

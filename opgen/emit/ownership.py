@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from opgen.files import is_same_file, real_path
-from opgen.resources import BUILTIN_PROJECT
+from opgen.base.files import is_same_file, real_path
+from opgen.base.resources import BUILTIN_PROJECT
 
 _BUILT_IN = "<built-in>"
 

@@ -11,16 +11,16 @@ from typing import Any
 
 import cffi
 
-from opgen import host
 from opgen.api import load
+from opgen.base import host
+from opgen.base.errors import OpgenError, ToolError
 from opgen.emit.executorch import render_glue
 from opgen.emit.render import render_shared
-from opgen.errors import OpgenError, ToolError
 from opgen.executorch import wheel
+from opgen.native.binding import Kernels
+from opgen.native.cache import cached_build
+from opgen.native.compiler import find_compiler, library_flags
 from opgen.plan.library import Library, plan_library
-from opgen.runtime.binding import Kernels
-from opgen.runtime.cache import cached_build
-from opgen.runtime.compiler import find_compiler, library_flags
 from opgen.schema.operators import Variant
 from opgen.schema.project import Project
 from opgen.schema.project_path import ProjectPath

@@ -4,8 +4,8 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from opgen.errors import ToolError
-from opgen.extras import needs_extra
+from opgen.base.errors import ToolError
+from opgen.base.extras import needs_extra
 
 _LIBRARIES = ("executorch", "executorch_threadpool")
 

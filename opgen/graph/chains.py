@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
 from opgen.graph.graph import VIEW, Array, Change, Graph, Node, Tensor
 from opgen.graph.operators import Operators
 from opgen.graph.tables import INT8, table_of
 from opgen.graph.weighted import is_weighted, sums_of, with_sums
-from opgen.requantization import BEYOND_SUMS, SHIFTS, Requantization
+from opgen.quantization.requantization import BEYOND_SUMS, SHIFTS, Requantization
+from opgen.quantization.weighted_sums import WeightedSums
 
 _CLAMPING = ("quantized_add", "quantized_sub", "quantized_mul")
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
 from opgen.graph.graph import Array, Change, Excerpt, Graph, Node, Tensor
 from opgen.graph.operators import Operators
 from opgen.graph.ranges import POOLS, Ranges, find_ranges, fits, keeps_channels, sources_of
 from opgen.graph.tables import ELEMENTWISE, shapes_of, with_inputs
 from opgen.graph.weighted import with_sums
+from opgen.quantization.weighted_sums import WeightedSums
 
 # Tiles and pools take channels in fours. A ragged rest needs code of its own, and saves little.
 _CHANNELS_TOGETHER = 4

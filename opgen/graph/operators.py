@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from opgen.extents import Extents
-from opgen.geometry import Geometry
 from opgen.graph.graph import Array, Node
-from opgen.rounding import Rounding
+from opgen.quantization.rounding import Rounding
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import Geometry
 
 
 class Resolved(Protocol):

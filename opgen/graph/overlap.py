@@ -7,7 +7,7 @@ output   |A B C D E F G H|         A is written when no window has yet to read t
 
 from typing import NamedTuple
 
-from opgen.geometry import Geometry
+from opgen.shapes.geometry import Geometry
 
 
 class Overlap(NamedTuple):

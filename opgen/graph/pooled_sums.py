@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from opgen.geometry import Axis
 from opgen.graph.graph import Change, Graph, Node, Tensor
 from opgen.graph.operators import Operators
+from opgen.shapes.geometry import Axis
 
 # A layer with a smaller share of a model's reads may not be worth the flash of its tiles.
 _LEAST_SHARE = 1 / 32

@@ -6,12 +6,12 @@ from functools import reduce
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
-from opgen.geometry import Geometry
 from opgen.graph.graph import Array, Graph, Node, Tensor
 from opgen.graph.operators import Operators
 from opgen.graph.tables import INT8, MONOTONIC_PAIRS, MOST_CHANNELS, is_all_int8, table_of
 from opgen.graph.weighted import is_weighted, sums_of
+from opgen.quantization.weighted_sums import WeightedSums
+from opgen.shapes.geometry import Geometry
 
 POOLS = {
     f"{name}{rank}d"

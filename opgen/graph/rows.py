@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from opgen.geometry import Axis
 from opgen.graph.graph import COPY, JOIN, VIEW, Node, Tensor
 from opgen.graph.operators import Operators
 from opgen.graph.ranges import POOLS
 from opgen.graph.tables import ELEMENTWISE
 from opgen.graph.weighted import is_weighted
+from opgen.shapes.geometry import Axis
 
 # A buffer, and what to add to a row's number in its tensor to get that in the buffer.
 _Place = tuple[Tensor, int]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
 from opgen.graph.graph import Node
 from opgen.graph.operators import Operators
+from opgen.quantization.weighted_sums import WeightedSums
 
 
 def is_weighted(node: Node) -> bool:

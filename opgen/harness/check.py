@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from opgen.base.status import Status
 from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.design import Coverage
@@ -14,7 +15,6 @@ from opgen.harness.cases.traits import lacking
 from opgen.harness.cases.verdict import Mismatch, assess
 from opgen.harness.runners.runner import Runner, Trial
 from opgen.plan.function import Function
-from opgen.status import Status
 
 _BATCH_BYTES = 32 * 1024 * 1024
 

@@ -10,7 +10,7 @@ from opgen.graph.graph import Array, Tensor
 from opgen.harness.cases.buffers import POISON
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.arena import GUARD, ArenaCall, ArenaRunner
-from opgen.model_oracle import Values, model_runs, node_output, random_values
+from opgen.oracle.models import Values, model_runs, node_output, random_values
 from opgen.plan.model import FIRST_STEP, RESET, RUN, ModelPlan
 
 _BATCH_BYTES = 32 * 2**20

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from opgen.errors import FileError, InputError, unknown
+from opgen.base.errors import FileError, InputError, unknown
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.suite import Suite
 from opgen.harness.check import check
@@ -18,10 +18,10 @@ from opgen.harness.reports.report import Report
 from opgen.harness.reports.saving import save_finding
 from opgen.harness.runners.arena import ArenaRunner
 from opgen.harness.runners.runner import Runner
-from opgen.limits import require_checkable
+from opgen.native.compiler import Progress
 from opgen.plan.function import Function
 from opgen.plan.library import Library, probed_library
-from opgen.runtime.compiler import Progress
+from opgen.schema.limits import require_checkable
 
 # Of a whole run. Failures that are met later are reported as they came.
 _SHRINK_SECONDS = 60.0

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from opgen.errors import ArgumentError, FileError, InputError
+from opgen.base.errors import ArgumentError, FileError, InputError
 from opgen.graph import passes
 from opgen.graph.graph import Array, Graph, Node, Origin, State, Tensor
 from opgen.graph.pipeline import prepared
-from opgen.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
-from opgen.model_oracle import node_output
+from opgen.oracle.models import node_output
 from opgen.plan.function import plan_function
-from opgen.rounding import Rounding
+from opgen.quantization.rounding import Rounding
+from opgen.schema.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry

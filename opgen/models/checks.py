@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from opgen.errors import ArgumentError, InputError
+from opgen.base.errors import ArgumentError, InputError
+from opgen.base.status import Status
 from opgen.models.survey import Candidate, NoOperatorError
 from opgen.models.tensors import ModelTensor, Sizes
 from opgen.schema.arguments import choose_dtype, choose_index
@@ -12,7 +13,6 @@ from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project, resolve_layer
 from opgen.schema.project_file import LayerEntry
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
 
 
 def checked_operator(project: Project, candidate: Candidate) -> Operator:

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
-from opgen.limits import MOST_MODEL_BYTES
 from opgen.models.builder import Builder
 from opgen.models.checks import layer_of
 from opgen.models.formats import noticing_damage, read_model_file
 from opgen.models.importer import import_model
 from opgen.models.settings import Settings
 from opgen.models.yaml_editor import YamlEditor
+from opgen.schema.limits import MOST_MODEL_BYTES
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Layer, Model, Project, read_project
 from opgen.schema.project_file import Optimize

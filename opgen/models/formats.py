@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.models.survey import Survey, quote
 from opgen.schema.imported import LFS_POINTER
 

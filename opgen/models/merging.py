@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from opgen.errors import FileError
-from opgen.files import real_path
+from opgen.base.errors import FileError
+from opgen.base.files import real_path
 from opgen.models.entries import (
     Entry,
     Keys,

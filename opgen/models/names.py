@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import replace
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.kinds import PRODUCTS, Kind
 from opgen.models.survey import Place
 from opgen.plan.function import plan_function

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from opgen.extras import needs_extra
+from opgen.base.extras import needs_extra
 from opgen.models.kinds import kind_of, sounds_importable
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
 

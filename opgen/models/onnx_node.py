@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.onnx_graph import (
     RUNTIME_DOMAIN,
     STANDARD_DOMAINS,

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import InputError
-from opgen.geometry import window_geometry
+from opgen.base.errors import InputError
 from opgen.models.onnx_graph import RUNTIME_DOMAIN
 from opgen.models.onnx_node import Node
 from opgen.models.reductions import global_pool, mean_pool, reduction_layout
 from opgen.models.survey import Candidate, NoOperatorError, quote
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.types import Layout
+from opgen.shapes.geometry import window_geometry
 
 _NUMBERING = (
     "ONNX numbers indices across the whole tensor, and opgen within one (n, c) plane: "

@@ -14,7 +14,7 @@ from typing import Any
 
 import onnx
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.onnx_graph import (
     STANDARD_DOMAINS,
     all_graphs,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from opgen.extents import Sizes
 from opgen.graph.graph import VIEW, Array, Node, Origin, Tensor
 from opgen.schedules.copies import Stride, plan_move, steps_of
+from opgen.shapes.extents import Sizes
 
 
 class NodeMaker:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.graph.graph import Node, Tensor
 from opgen.models.pte_operation import Operation, Reader, expect, is_contiguous, runs, stored
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from opgen.errors import FileError, InputError
+from opgen.base.errors import FileError, InputError
 from opgen.graph.graph import VIEW, Array, Graph, Node, Origin, State, Tensor
-from opgen.limits import MOST_NODES
 from opgen.models.builder import Builder, check_tensor, refusal
 from opgen.models.flatbuffer import DAMAGE
 from opgen.models.pte_node import Method, dtype_of, read_program, schema
@@ -15,6 +14,7 @@ from opgen.models.pte_operation import Operation, expect, is_contiguous, runs, s
 from opgen.models.pte_operators import NOT_QUANTIZED, READERS
 from opgen.models.survey import Place, quote
 from opgen.models.tensors import array_from
+from opgen.schema.limits import MOST_NODES
 
 ERRORS = DAMAGE
 

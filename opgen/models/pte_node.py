@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import InputError
-from opgen.extras import needs_extra
+from opgen.base.errors import InputError
+from opgen.base.extras import needs_extra
 from opgen.models.flatbuffer import DAMAGE, StrictBytes
 from opgen.models.survey import Place, quote
 from opgen.models.tensors import Array, ModelTensor, array_from

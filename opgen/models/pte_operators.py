@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.graph.graph import Array, Node, Tensor
 from opgen.models import pte_copies
 from opgen.models.pte_operation import Operation, Reader, expect, is_contiguous, runs

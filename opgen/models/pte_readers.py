@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import InputError
-from opgen.geometry import is_absent
-from opgen.memory import memory_axes
+from opgen.base.errors import InputError
 from opgen.models.pte_node import Node, dtype_of
 from opgen.models.pte_reductions import read_maximum, read_mean
 from opgen.models.survey import Candidate
@@ -18,8 +16,10 @@ from opgen.models.tensors import Array, ModelTensor, Sizes
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.executorch import Overload, known_overloads
 from opgen.schema.families.window import WindowOperator, window_operators, windowed
+from opgen.schema.memory import memory_axes
 from opgen.schema.project_file import SCALAR_KEYS
 from opgen.schema.types import Layout
+from opgen.shapes.geometry import is_absent
 
 Reader = Callable[[Node], Candidate | None]
 

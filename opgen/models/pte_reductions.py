@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.pte_node import Node
 from opgen.models.reductions import global_pool, mean_pool, reduction_layout, without_window
 from opgen.models.survey import Candidate

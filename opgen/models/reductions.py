@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.survey import Candidate, NoOperatorError, Place
 from opgen.models.tensors import ModelTensor, Sizes
 from opgen.schema.types import Layout

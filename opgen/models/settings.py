@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.yaml_editor import YamlEditor
 from opgen.plan.names import check_names
 from opgen.schema.catalog import builtin_catalog

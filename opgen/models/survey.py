@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.kinds import Kind
 from opgen.models.tensors import ModelTensor, Sizes
 from opgen.schema.constants import Constants

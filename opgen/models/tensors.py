@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.types import Layout
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.survey import NoOperatorError
 from opgen.models.tensors import Array, ModelTensor
 from opgen.models.tflite_node import Node

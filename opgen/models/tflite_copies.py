@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.graph.graph import Node
 from opgen.models.tflite_operation import Operation, Reader
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import tflite
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.graph.graph import Node
 from opgen.models.tflite_node import enum_name
 from opgen.models.tflite_operation import Operation, Reader
 from opgen.models.tflite_readers import CLAMPS, quantized_bounds
+from opgen.quantization.requantization import SHIFTS
 from opgen.reference.requantize import quantize_scale
-from opgen.requantization import SHIFTS
 
 _NAMES = ("input", "other")
 _MOST_SIZES = 1024

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import tflite
 
-from opgen.errors import FileError, InputError
+from opgen.base.errors import FileError, InputError
 from opgen.graph.graph import Graph, Node, Origin, State, Tensor
-from opgen.limits import MOST_NODES
 from opgen.models import tflite_node
 from opgen.models.builder import Builder, check_tensor
 from opgen.models.flatbuffer import DAMAGE, StrictBytes, visit_all
@@ -18,6 +17,7 @@ from opgen.models.survey import quote
 from opgen.models.tflite_node import items
 from opgen.models.tflite_operation import Operation
 from opgen.models.tflite_operators import READERS
+from opgen.schema.limits import MOST_NODES
 
 ERRORS = DAMAGE
 

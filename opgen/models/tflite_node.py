@@ -7,7 +7,7 @@ from typing import Any
 import tflite
 from flatbuffers.number_types import Int32Flags
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.kinds import kind_of
 from opgen.models.survey import Place, quote
 from opgen.models.tensors import Array, ModelTensor, Quantization, array_from

@@ -1,6 +1,6 @@
 """The reader of each LiteRT operator that a compiled model may have."""
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.graph.graph import Node
 from opgen.models import tflite_copies, tflite_elementwise, tflite_readers
 from opgen.models.tflite_operation import Operation, Reader

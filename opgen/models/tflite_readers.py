@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tflite
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.models.reductions import (
     adjacent_pool,
     global_pool,

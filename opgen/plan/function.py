@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from opgen.extents import Extents
 from opgen.graph.overlap import Overlap
-from opgen.memory import memory_axes
 from opgen.plan.c_types import element_type, literal, scalar_type
 from opgen.plan.params import Params
 from opgen.plan.refusals import Refusal, scalar_refusals
@@ -18,11 +16,13 @@ from opgen.schedules.shape import AXIS_NAMES
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs, known_costs
 from opgen.schema.family import family_class
+from opgen.schema.memory import memory_axes
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, IndexFormat
+from opgen.shapes.extents import Extents
 
 SCRATCH_ALIGNMENT = 16
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import PurePosixPath
 
+from opgen.base.resources import TEMPLATE_DIR, YAML_DIR
+from opgen.base.status import Status
 from opgen.plan.function import Function
 from opgen.plan.model import ModelPlan
-from opgen.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.document import Document, FileModel
 from opgen.schema.project import Project
 from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS, RUNTIMES
 from opgen.schema.targets import Target
-from opgen.status import Status
 
 # <prefix>.h is on the include path, where it would hide a system header of that name.
 _SYSTEM_HEADERS = re.compile(

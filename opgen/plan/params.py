@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from opgen.extents import Extents
+from opgen.shapes.extents import Extents
 
 
 @dataclass(frozen=True)

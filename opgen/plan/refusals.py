@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from opgen.base.status import Status
 from opgen.schema.operators import Variant
 from opgen.schema.scalars import INT32_RANGE, flag_name
-from opgen.status import Status
 
 
 class Refusal(NamedTuple):

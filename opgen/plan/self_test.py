@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opgen.extents import Extents
 from opgen.plan.function import Function
 from opgen.plan.model import End, ModelPlan
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType
+from opgen.shapes.extents import Extents
 
 # Each layer runs this often. Round r has its own pattern, and starts each tensor r elements late.
 ROUNDS = 4

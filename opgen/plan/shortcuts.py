@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgen.memory import Array
-from opgen.oracle import reference_outputs
+from opgen.oracle.calls import reference_outputs
 from opgen.plan.function import Function
-from opgen.requantization import Requantization
+from opgen.quantization.requantization import Requantization
 from opgen.schedules.quantized import (
     RoundedProducts,
     RoundedQuotients,
@@ -19,6 +18,7 @@ from opgen.schedules.quantized import (
     split_reciprocal,
 )
 from opgen.schedules.schedule import Candidate, Need
+from opgen.schema.memory import Array
 
 _JOINS = {"sum": "+", "difference": "-", "product": "*"}
 

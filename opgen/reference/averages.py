@@ -6,14 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.geometry import INT32_MAX, Geometry, adaptive_geometry, as_bool, window_geometry
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
+from opgen.quantization.rounding import Rounding
 from opgen.reference.checks import FLOATS, QUANTIZED, activation_range, check_tensor, int_within
 from opgen.reference.requantize import requantize
 from opgen.reference.sums import inside_taps, padded_taps, spread, window_sums
 from opgen.reference.windows import Array
-from opgen.rounding import Rounding
-from opgen.status import Status
+from opgen.shapes.geometry import INT32_MAX, Geometry, adaptive_geometry, as_bool, window_geometry
 
 # For each size of element in bytes, the most taps whose sum fits 32 bits.
 _MAX_TAPS = {1: 2**23, 2: 2**16}

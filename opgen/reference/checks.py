@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.geometry import as_int
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.reference.windows import Array
-from opgen.status import Status
+from opgen.shapes.geometry import as_int
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 QUANTIZED = ("int8", "uint8", "int16")

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from opgen.convolution import check_convolution
-from opgen.geometry import (
+from opgen.base.status import Status
+from opgen.quantization.requantization import BEYOND_SUMS
+from opgen.quantization.rounding import Rounding
+from opgen.quantization.weighted_sums import check_convolution
+from opgen.reference.checks import activation_range, check_tensor, int_within
+from opgen.reference.requantize import requantize
+from opgen.reference.windows import Array
+from opgen.shapes.geometry import (
     Geometry,
     convolution_geometry,
     depthwise_geometry,
     filter_arguments,
     weight_arguments,
 )
-from opgen.reference.checks import activation_range, check_tensor, int_within
-from opgen.reference.requantize import requantize
-from opgen.reference.windows import Array
-from opgen.requantization import BEYOND_SUMS
-from opgen.rounding import Rounding
-from opgen.status import Status
 
 
 def quantized_conv(

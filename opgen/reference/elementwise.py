@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from opgen.quantization.rounding import Rounding
 from opgen.reference import fixed_point
 from opgen.reference.fixed_point import ONE, product, shifted_right
 from opgen.reference.requantize import quantize_scale
 from opgen.reference.requantize import requantize as scaled
 from opgen.reference.windows import Array
-from opgen.rounding import Rounding
 
 # How far a sum shifts its inputs left, by their bytes, to keep their fractions.
 _SUM_SHIFTS = {1: 20, 2: 15}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from opgen.errors import ArgumentError, unknown
-from opgen.geometry import Geometry
+from opgen.base.errors import ArgumentError, unknown
+from opgen.base.status import Status
 from opgen.reference.windows import Array, flat_positions
-from opgen.status import Status
+from opgen.shapes.geometry import Geometry
 
 _EMPTY_OFFSET = 255
 _DTYPES = {"int64": "int64", "int32": "int32", "offset8": "uint8"}

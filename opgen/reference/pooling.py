@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.geometry import (
+from opgen.base.errors import ArgumentError
+from opgen.reference.checks import FLOATS, QUANTIZED, activation_range, check_tensor
+from opgen.reference.indices import decode, encode
+from opgen.reference.windows import Array, each_block, planes
+from opgen.shapes.geometry import (
     Geometry,
     adaptive_geometry,
     is_absent,
     unpool_geometry,
     window_geometry,
 )
-from opgen.reference.checks import FLOATS, QUANTIZED, activation_range, check_tensor
-from opgen.reference.indices import decode, encode
-from opgen.reference.windows import Array, each_block, planes
 
 
 def max_pool_with_indices(

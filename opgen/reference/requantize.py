@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opgen.errors import ArgumentError, unknown
+from opgen.base.errors import ArgumentError, unknown
+from opgen.quantization.rounding import Rounding
 from opgen.reference.windows import Array
-from opgen.rounding import Rounding
 
 
 def requantize(

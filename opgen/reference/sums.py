@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from opgen.geometry import Geometry, Plane
 from opgen.reference.windows import Array, axis_windows, each_block, planes
+from opgen.shapes.geometry import Geometry, Plane
 
 
 def window_sums(tensor: Array, geometry: Geometry) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.geometry import Axis, Geometry
+from opgen.shapes.geometry import Axis, Geometry
 
 Array = NDArray[Any]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opgen.extents import Sizes
 from opgen.schedules.schedule import Candidate, Need
+from opgen.shapes.extents import Sizes
 
 
 class MergedAxis(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from opgen.extents import Sizes
+from opgen.shapes.extents import Sizes
 
 
 class Stride(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.requantization import Integers, Requantization
+from opgen.quantization.requantization import Integers, Requantization
 from opgen.schedules.schedule import Candidate, Need
 
 _SHIFTS = range(23, 1, -1)

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from opgen.geometry import Geometry, Kind, Plane
 from opgen.schedules.axis import AxisShape
 from opgen.schema.types import Layout
+from opgen.shapes.geometry import Geometry, Kind, Plane
 from opgen.symbolic.conditions import Condition, all_of, at_most, equal
 from opgen.symbolic.loops import Loop, locals_among, needed
 from opgen.symbolic.terms import Local, Node, Part, Term, Variable, size_of_element, variables

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.signature import parse_signature
 

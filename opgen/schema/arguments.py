@@ -8,15 +8,15 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from opgen.errors import ArgumentError, unknown
-from opgen.extents import Extents
-from opgen.geometry import as_bool, as_int
+from opgen.base.errors import ArgumentError, unknown
+from opgen.base.status import Status
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.scalars import INT32_RANGE, Scalars, default_of, flag_name
 from opgen.schema.signature import REQUIRED, Argument
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, IndexFormat
-from opgen.status import Status
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import as_bool, as_int
 
 
 def choose_dtype(operator: Operator, name: str) -> DType:

@@ -4,7 +4,7 @@ from functools import cache
 
 from pydantic import Field
 
-from opgen.resources import YAML_DIR
+from opgen.base.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 
 

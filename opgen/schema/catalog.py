@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from opgen import host
-from opgen.errors import FileError, InputError, unknown
-from opgen.resources import TEMPLATE_DIR, YAML_DIR
+from opgen.base import host
+from opgen.base.errors import FileError, InputError, unknown
+from opgen.base.resources import TEMPLATE_DIR, YAML_DIR
 from opgen.schema.boards import known_boards
 from opgen.schema.derivative import GATHER, ZERO
 from opgen.schema.document import Document, Location

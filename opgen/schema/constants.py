@@ -12,11 +12,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from opgen.errors import ArgumentError, unknown
-from opgen.extents import Extents
+from opgen.base.errors import ArgumentError, unknown
 from opgen.schema.arguments import check_tensor
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.scalars import Scalars
+from opgen.shapes.extents import Extents
 
 Constants = Mapping[str, NDArray[Any]]
 

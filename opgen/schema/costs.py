@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from opgen.resources import YAML_DIR
+from opgen.base.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 
 

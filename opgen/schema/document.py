@@ -9,7 +9,7 @@ import pydantic
 import yaml
 from pydantic_core import ErrorDetails
 
-from opgen.errors import FileError, unknown
+from opgen.base.errors import FileError, unknown
 from opgen.schema.yaml_reader import read_yaml
 
 FORMAT_VERSION = 1

@@ -6,7 +6,7 @@ from functools import cache
 
 from pydantic import Field
 
-from opgen.resources import YAML_DIR
+from opgen.base.resources import YAML_DIR
 from opgen.schema.aten import out_schema
 from opgen.schema.document import Document, FileModel, Model
 from opgen.schema.operators import Operator

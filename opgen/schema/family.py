@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 
 _SUFFIXES = {"schema": "Operator", "plan": "Function", "harness": "Cases"}
 

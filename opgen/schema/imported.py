@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import Field, StrictInt
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.schema.document import Document, Model
 
 LFS_POINTER = b"version https://git-lfs"

@@ -2,8 +2,8 @@
 
 import math
 
-from opgen.errors import ArgumentError
-from opgen.geometry import Geometry
+from opgen.base.errors import ArgumentError
+from opgen.shapes.geometry import Geometry
 
 
 def check_order_of_writes(geometry: Geometry) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.schema.document import Document
 
 _SUFFIXES = (".tflite", ".pte", ".onnx")

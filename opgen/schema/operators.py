@@ -10,9 +10,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from numpy.typing import NDArray
 from pydantic import Field
 
-from opgen.errors import ArgumentError, unknown
-from opgen.extents import Extents, Sizes
-from opgen.resources import YAML_DIR
+from opgen.base.errors import ArgumentError, unknown
+from opgen.base.resources import YAML_DIR
 from opgen.schema.derivative import Derivative, DerivativeFacts
 from opgen.schema.document import Document, FileModel
 from opgen.schema.family import family_class, family_names
@@ -21,6 +20,7 @@ from opgen.schema.scalars import ScalarRule, Scalars, check_rules, flag_name
 from opgen.schema.signature import Argument, Signature, parse_signature
 from opgen.schema.tensors import Tensor, TensorFacts, read_tensors
 from opgen.schema.types import DType, IndexFormat, Layout
+from opgen.shapes.extents import Extents, Sizes
 
 Arrays = Mapping[str, NDArray[Any]]
 

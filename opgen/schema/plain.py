@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
-from opgen.errors import ArgumentError, unknown
-from opgen.extents import Sizes
-from opgen.geometry import INT32_MAX, as_int
+from opgen.base.errors import ArgumentError, unknown
+from opgen.base.status import Status
 from opgen.schema.operators import Operator, OperatorFile
-from opgen.status import Status
+from opgen.shapes.extents import Sizes
+from opgen.shapes.geometry import INT32_MAX, as_int
 
 
 class PlainFile(OperatorFile):

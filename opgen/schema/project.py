@@ -7,11 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opgen.errors import ArgumentError, FileError, InputError, unknown
-from opgen.extents import Extents
-from opgen.geometry import Geometry, geometry_of
+from opgen.base.errors import ArgumentError, FileError, InputError, unknown
 from opgen.graph.graph import Graph, Node
-from opgen.rounding import Rounding
+from opgen.quantization.rounding import Rounding
 from opgen.schema.activation import with_activation
 from opgen.schema.arguments import choose_dtype, choose_index, resolve_extents, resolve_scalars
 from opgen.schema.catalog import Catalog, builtin_catalog
@@ -39,6 +37,8 @@ from opgen.schema.runtimes import RUNTIMES, NodeOpName, Runtime
 from opgen.schema.scalars import Scalars
 from opgen.schema.targets import Target
 from opgen.schema.types import LAYOUT_NAMES
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import Geometry, geometry_of
 
 
 @dataclass(frozen=True, eq=False)

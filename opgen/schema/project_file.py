@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from opgen.rounding import Rounding
+from opgen.quantization.rounding import Rounding
 from opgen.schema.document import FileModel, Model
 from opgen.schema.fields import Texts, Word, Words, any_case, listed, lower, one_or_list
 from opgen.schema.implementation import ImplementationEntry
@@ -51,7 +51,7 @@ Identifier = Annotated[str, AfterValidator(_identifier), WithJsonSchema(_IDENTIF
 Optimize = Literal["speed", "size"]
 BuildSystem = Literal["arduino", "esp-idf", "platformio", "zephyr"]
 
-# opgen.geometry checks these, so that files and Python calls follow one rule.
+# opgen.shapes.geometry checks these, so that files and Python calls follow one rule.
 PerAxis = Annotated[Any, WithJsonSchema({"anyOf": [*_INTS["anyOf"], {"type": "null"}]})]
 OutputSize = Annotated[
     Any, WithJsonSchema(one_or_list({"type": ["integer", "null"], "minimum": 1}))

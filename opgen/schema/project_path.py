@@ -4,7 +4,7 @@ import logging
 import os
 from pathlib import Path
 
-from opgen.resources import BUILTIN_PROJECT
+from opgen.base.resources import BUILTIN_PROJECT
 
 DEFAULT_PROJECT = Path("opgen.yaml")
 

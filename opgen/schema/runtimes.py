@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic import Field
 
-from opgen.resources import YAML_DIR
+from opgen.base.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 
 # Each is a key of a project file.

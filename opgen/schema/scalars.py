@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, StrictBool, StrictFloat, StrictInt
 
-from opgen.errors import ArgumentError, unknown
-from opgen.geometry import INT32_MAX
+from opgen.base.errors import ArgumentError, unknown
+from opgen.base.status import Status
 from opgen.schema.document import Document, Model
 from opgen.schema.signature import REQUIRED, Argument
 from opgen.schema.types import DType
-from opgen.status import Status
+from opgen.shapes.geometry import INT32_MAX
 
 INT32_RANGE = (-INT32_MAX - 1, INT32_MAX)
 

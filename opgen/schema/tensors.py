@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from opgen.errors import unknown
+from opgen.base.errors import unknown
 from opgen.schema.document import Document, Model
 from opgen.schema.signature import Signature
 from opgen.schema.types import DType

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_DEPTH = 64

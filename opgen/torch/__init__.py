@@ -1,6 +1,6 @@
 """Importing this defines `torch.ops.opgen.<op>` for every built-in operator."""
 
-from opgen.extras import needs_extra
+from opgen.base.extras import needs_extra
 
 with needs_extra("torch", "opgen.torch"):
     import torch  # noqa: F401

@@ -8,19 +8,19 @@ from typing import Any
 
 import torch
 
-from opgen import host
+from opgen.base import host
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.emit.render import render, render_declarations, render_library
-from opgen.errors import ArgumentError
+from opgen.native.blame import blaming_packs
+from opgen.native.calls import Call
+from opgen.native.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
-from opgen.runtime.blame import blaming_packs
-from opgen.runtime.calls import Call
-from opgen.runtime.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.schema.catalog import NATIVE
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
 from opgen.torch.schemas import Arguments, bind, never_compiled, position
 from opgen.torch.shapes import check_call, memory_order, result_forms
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.library import Library
 
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.schema.aten import functional_schema, out_names, out_schema
 from opgen.schema.catalog import NATIVE, builtin_catalog
 from opgen.schema.operators import Operator

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import torch
 
 import opgen.torch.library  # noqa: F401 (it defines the operators)
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.families.window import WindowOperator, window_operators
 from opgen.torch.schemas import BUILT_IN, OWNERS

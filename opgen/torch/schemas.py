@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from opgen.errors import OpgenError
-from opgen.resources import YAML_DIR
+from opgen.base.errors import OpgenError
+from opgen.base.resources import YAML_DIR
 from opgen.schema.operators import Operator
 from opgen.schema.tensors import Tensor
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from opgen.errors import ArgumentError
-from opgen.memory import memory_axes
-from opgen.runtime.calls import Call, resolve_call
+from opgen.base.errors import ArgumentError
+from opgen.native.calls import Call, resolve_call
 from opgen.schema.arguments import choose_dtype, choose_index
+from opgen.schema.memory import memory_axes
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, Layout

@@ -70,8 +70,8 @@ def test_list_names_everything_as_text_and_as_json():
 
 
 def test_a_target_that_this_cpu_lacks_is_listed_so_and_does_not_run(monkeypatch):
-    monkeypatch.setattr("opgen.host.architecture", lambda: "x86_64")
-    monkeypatch.setattr("opgen.host.cpu_features", frozenset)
+    monkeypatch.setattr("opgen.base.host.architecture", lambda: "x86_64")
+    monkeypatch.setattr("opgen.base.host.cpu_features", frozenset)
     facts = json.loads(run_cli("list", "--json").stdout)
     assert facts["native"] == "portable"
     assert {each["name"]: each["runnable"] for each in facts["targets"]}["x86-avx2"] is False

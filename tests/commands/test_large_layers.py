@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from opgen import reference
-from opgen.geometry import adaptive_geometry, window_geometry
 from opgen.reference import windows
 from opgen.reference.pooling import select
+from opgen.shapes.geometry import adaptive_geometry, window_geometry
 
 from support.projects import run_cli, write_project
 

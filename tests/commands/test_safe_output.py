@@ -243,7 +243,7 @@ SIGNAL_BETWEEN_FILES = """
 import os, signal, sys
 from pathlib import Path
 from opgen.emit import output
-from opgen.files import write_together
+from opgen.base.files import write_together
 
 def replace(*paths, replace=os.replace):
     replace(*paths)

@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 import pytest
 
-from opgen.convolution import sum_bounds
-from opgen.geometry import depthwise_geometry
 from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.traits import traits
 from opgen.harness.families.weights import random_constants
 from opgen.harness.reports.case_file import encode_case, read_case
+from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference import quantized_depthwise_conv1d as convolve
+from opgen.shapes.geometry import depthwise_geometry
 from opgen.testing import check
 
 from support.constants import constants_file, drawn_constants

@@ -14,8 +14,8 @@ from opgen.harness.cases.suite import DEFAULT_CASES, Suite
 from opgen.harness.cases.verdict import judge
 from opgen.harness.runners.runner import Trial
 from opgen.harness.runners.shared_library import CffiRunner
+from opgen.native.shared_library import build_shared, open_shared
 from opgen.plan.library import plan_library
-from opgen.runtime.shared_library import build_shared, open_shared
 from opgen.schema.arguments import choose_dtype, choose_index
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.operators import Variant

@@ -2,7 +2,7 @@ import ctypes
 
 import pytest
 
-from opgen.runtime.shared_library import build_shared
+from opgen.native.shared_library import build_shared
 
 from support import one_axis
 

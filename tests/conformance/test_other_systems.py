@@ -2,10 +2,11 @@
 
 import pytest
 
-from opgen import ToolError, host, reference
+from opgen import ToolError, reference
+from opgen.base import host
 from opgen.boards.toolchain import emulator_version, find_toolchain
-from opgen.runtime.compiler import find_compiler
-from opgen.runtime.shell import split_command
+from opgen.native.compiler import find_compiler
+from opgen.native.shell import split_command
 from opgen.schema.catalog import builtin_catalog
 from opgen.testing import check
 

@@ -7,7 +7,7 @@ import pytest
 
 import opgen
 from opgen import reference
-from opgen.status import Status
+from opgen.base.status import Status
 
 from support.calls import assert_same_bits, channels_last
 from support.projects import library_of, run_cli, write_project

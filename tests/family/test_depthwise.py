@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import opgen
-from opgen.geometry import depthwise_geometry
 from opgen.harness.cases.case import Case
 from opgen.harness.runners.choose import choose_runner
 from opgen.reference.requantize import quantize_scale
+from opgen.shapes.geometry import depthwise_geometry
 
 from support.calls import assert_same_bits, channels_last, run_cases
 from support.constants import constants_file, drawn_constants

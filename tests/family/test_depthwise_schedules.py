@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from opgen.base.errors import InputError
 from opgen.emit.render import render_library
-from opgen.errors import InputError
 from opgen.harness.runners.choose import choose_runner
 
 from support.depthwise_layers import KERNELS, depthwise_layers, stream_layer

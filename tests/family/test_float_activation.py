@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import opgen
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 
 from support.projects import library_of, write_project
 from support.strict import assert_strict_and_exact

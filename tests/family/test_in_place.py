@@ -6,8 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from opgen.errors import ArgumentError
-from opgen.runtime.shared_library import load_shared
+from opgen.base.errors import ArgumentError
+from opgen.native.shared_library import load_shared
 
 from support.model_layers import model_layers, random_pool, resolve
 from support.projects import library_of, run_cli, write_project

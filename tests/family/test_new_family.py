@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import opgen.schema.families
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.schema.family import family_class
 
 HEAD = "from opgen.schema.plain import PlainOperator\n"

@@ -7,11 +7,11 @@ import cffi
 import numpy as np
 import pytest
 
-from opgen.convolution import WeightedSums
 from opgen.emit.render import render
+from opgen.native.shared_library import build_shared
+from opgen.quantization.requantization import BEYOND_SUMS, Requantization
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.reference.requantize import quantize_scale, requantize
-from opgen.requantization import BEYOND_SUMS, Requantization
-from opgen.runtime.shared_library import build_shared
 from opgen.schema.project import read_project
 
 from support.projects import write_project

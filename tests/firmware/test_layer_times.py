@@ -2,7 +2,7 @@
 
 import pytest
 
-from opgen.runtime.compiler import find_compiler
+from opgen.native.compiler import find_compiler
 
 from support.firmware import after_call, generate_library, run
 

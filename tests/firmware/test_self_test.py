@@ -2,7 +2,7 @@
 
 import pytest
 
-from opgen.runtime.compiler import find_compiler
+from opgen.native.compiler import find_compiler
 
 from support.constants import constants_file, drawn_constants
 from support.firmware import LAYERS, POOL, after_call, generate_library, run

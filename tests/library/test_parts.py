@@ -6,7 +6,7 @@ import pytest
 from opgen.bench.problem import empty_outputs, layer_case
 from opgen.emit.render import render_library
 from opgen.harness.cases.expected import expected_outputs
-from opgen.runtime.shared_library import load_shared
+from opgen.native.shared_library import load_shared
 
 from support.calls import assert_same_bits
 from support.projects import library_of

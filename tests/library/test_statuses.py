@@ -3,7 +3,7 @@
 import pytest
 
 import opgen
-from opgen.status import Status
+from opgen.base.status import Status
 
 from support.processes import build_program, run
 from support.projects import write_project

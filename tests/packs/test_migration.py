@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.targets import Capability
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.schema.constants import encode_constants, read_constants
 from opgen.schema.project import read_project
 

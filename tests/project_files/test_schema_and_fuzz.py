@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 import yaml
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
+from opgen.base.resources import BUILTIN_PROJECT, STARTER_PROJECT
 from opgen.plan.library import plan_library
-from opgen.resources import BUILTIN_PROJECT, STARTER_PROJECT
 from opgen.schema.json_schema import project_schema
 from opgen.schema.project import read_project
 

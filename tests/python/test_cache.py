@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import opgen
-from opgen.runtime.cache import cached_build
+from opgen.native.cache import cached_build
 
 from support.processes import OPGEN, run
 from support.projects import write_project
@@ -74,7 +74,7 @@ def test_other_flags_another_compiler_or_another_cpu_build_again(compiler, monke
     monkeypatch.setenv("CC", f"{compiler.path} -g")
     pool()
     assert compiler.links == 4
-    monkeypatch.setattr("opgen.host.cpu_features", lambda: frozenset(["another"]))
+    monkeypatch.setattr("opgen.base.host.cpu_features", lambda: frozenset(["another"]))
     pool()
     assert compiler.links == 5
 

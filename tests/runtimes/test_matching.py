@@ -6,7 +6,7 @@ import math
 
 import pytest
 
-from opgen.geometry import window_geometry
+from opgen.shapes.geometry import window_geometry
 
 from support.nodes import CONV, MAX_POOL, generate_for
 from support.processes import run

@@ -6,7 +6,7 @@ from opgen.boards.firmware import build_firmware
 from opgen.boards.toolchain import find_toolchain
 from opgen.emit.render import render_library
 from opgen.harness.runners.board import board_runner
-from opgen.runtime.compiler import Compiler
+from opgen.native.compiler import Compiler
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.project import read_project
 

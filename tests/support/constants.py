@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from opgen.geometry import depthwise_geometry
 from opgen.harness.families.weights import random_constants
 from opgen.schema.constants import encode_constants
+from opgen.shapes.geometry import depthwise_geometry
 
 
 def drawn_constants(seed, channels, kernel_size, input_zero_point=0, extreme=False):

@@ -3,8 +3,8 @@
 import math
 import random
 
+from opgen.base.errors import ArgumentError
 from opgen.bench.stream import stream_constants
-from opgen.errors import ArgumentError
 
 from support.constants import constants_file, drawn_constants
 from support.model_layers import resolve

@@ -9,7 +9,7 @@ from pathlib import Path
 from opgen.harness.cases.suite import Suite
 from opgen.harness.check import check
 from opgen.harness.runners.emulator import Emulation, emulated_runner, find_emulation
-from opgen.runtime.compiler import Compiler, find_program
+from opgen.native.compiler import Compiler, find_program
 from opgen.schema.catalog import builtin_catalog
 
 from support.processes import STRICT_FLAGS

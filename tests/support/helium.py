@@ -8,7 +8,7 @@ from opgen.bench.cycles import logs
 from opgen.bench.cycles.thumb import read_program
 from opgen.boards.toolchain import emulator_version
 from opgen.harness.runners.board import BoardRunner
-from opgen.runtime.cache import scratch_folder
+from opgen.native.cache import scratch_folder
 
 # A constant offset is a multiple of the element's size, so the base register decides.
 _WIDE_ACCESS = re.compile(r"v(?:ldr|str)([hwd])[te]?")

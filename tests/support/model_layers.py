@@ -3,7 +3,7 @@
 import math
 import random
 
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.project import resolve_layer
 from opgen.schema.project_file import LayerEntry

@@ -6,9 +6,9 @@ import numpy as np
 import yaml
 
 import opgen
+from opgen.native.calls import Call, PreparedCall
+from opgen.native.shared_library import load_shared
 from opgen.plan.library import plan_library
-from opgen.runtime.calls import Call, PreparedCall
-from opgen.runtime.shared_library import load_shared
 from opgen.schema.project import read_project
 
 from support.projects import run_cli

@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from tflite_micro.python.tflite_micro import runtime
 
-from opgen.model_oracle import random_values
+from opgen.oracle.models import random_values
 
 from support.tflite_models import Builder
 

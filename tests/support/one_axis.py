@@ -7,9 +7,9 @@ import itertools
 from functools import cache
 from pathlib import Path
 
+from opgen.base.errors import ArgumentError
 from opgen.emit.render import render_library
-from opgen.errors import ArgumentError
-from opgen.geometry import INT32_MAX, window_geometry
+from opgen.shapes.geometry import INT32_MAX, window_geometry
 
 from support.projects import library_of
 

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from opgen.errors import BuildError
-from opgen.runtime.cache import cached_build
-from opgen.runtime.compiler import Compiler
+from opgen.base.errors import BuildError
+from opgen.native.cache import cached_build
+from opgen.native.compiler import Compiler
 
 _INTRINSICS = re.compile(rb"<(immintrin\.h|arm_neon\.h)>")
 _run = Compiler.run

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from opgen.harness.runners.choose import choose_runner
-from opgen.runtime.compiler import find_compiler
+from opgen.native.compiler import find_compiler
 
 from support.processes import STRICT_FLAGS
 from support.projects import assert_matches_reference

@@ -5,10 +5,10 @@ import random
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.geometry import window_geometry
+from opgen.base.errors import ArgumentError
 from opgen.harness.cases.case import Case
 from opgen.harness.check import check
+from opgen.shapes.geometry import window_geometry
 
 from support.model_layers import random_pool, resolve
 from support.projects import assert_matches_reference

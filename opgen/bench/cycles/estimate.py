@@ -12,7 +12,7 @@ from opgen.bench.cycles.timings import Timings
 from opgen.boards.toolchain import emulator_version
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.board import BoardRunner
-from opgen.runtime.cache import scratch_folder
+from opgen.native.cache import scratch_folder
 
 # The logs take up to 100 bytes an instruction.
 MOST_INSTRUCTIONS = 10**7

@@ -4,8 +4,8 @@ from functools import cache
 
 from pydantic import Field
 
+from opgen.base.resources import YAML_DIR
 from opgen.bench.cycles.thumb import PROGRAM_COUNTER, Instruction
-from opgen.resources import YAML_DIR
 from opgen.schema.document import Document, FileModel, Model
 from opgen.schema.targets import Target
 

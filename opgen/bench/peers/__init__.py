@@ -4,9 +4,9 @@ import importlib
 import importlib.util
 
 from opgen.bench.problem import Contender
-from opgen.geometry import Geometry
 from opgen.harness.cases.case import Case
 from opgen.schema.families.window import windowed
+from opgen.shapes.geometry import Geometry
 
 # Each module here, and the packages that it needs.
 _PEERS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from opgen.bench.peers import reduction_of
 from opgen.bench.problem import Contender, empty_outputs
-from opgen.geometry import Axis
 from opgen.harness.cases.case import Case
 from opgen.schema.types import Layout
+from opgen.shapes.geometry import Axis
 
 _TYPES = {"float32": ("f32", c_float), "int8": ("s8", c_int8), "uint8": ("u8", c_uint8)}
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from opgen.harness.cases.case import SHIFTS, Case
-from opgen.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.reference.windows import Array
+from opgen.schema.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.schema.tensors import Tensor
 
 ALIGNMENT = 64

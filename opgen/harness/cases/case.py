@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from opgen.extents import Extents
-from opgen.geometry import Geometry, geometry_of
+from opgen.base.status import Status
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
 from opgen.schema.implementation import Supports
 from opgen.schema.scalars import Scalars
-from opgen.status import Status
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import Geometry, geometry_of
 
 SHIFTS = 8
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.harness.cases.case import Case
-from opgen.oracle import reference_arguments, reference_outputs
+from opgen.oracle.calls import reference_arguments, reference_outputs
 from opgen.reference.windows import Array
 
 

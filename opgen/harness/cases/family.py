@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opgen.extents import Extents
 from opgen.harness.cases import values
 from opgen.harness.cases.case import Case, Wishes
 from opgen.harness.cases.design import Choices, Design
@@ -18,6 +17,7 @@ from opgen.schema.family import family_class
 from opgen.schema.implementation import Supports
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
+from opgen.shapes.extents import Extents
 
 
 class Edge(NamedTuple):

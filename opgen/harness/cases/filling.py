@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from opgen.extents import Extents
 from opgen.harness.cases import scalars as scalar_values
 from opgen.harness.cases.case import GENERATED, Case, Wishes
 from opgen.harness.cases.expected import is_defined
@@ -14,6 +13,7 @@ from opgen.harness.cases.traits import lacking, obstacle_of
 from opgen.plan.function import Function
 from opgen.schema.implementation import Supports
 from opgen.schema.scalars import Scalars
+from opgen.shapes.extents import Extents
 
 # How often a case is drawn again, in search of one that the implementation supports.
 _MOST_DRAWS = 40

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import cases_of
 from opgen.schema.scalars import flag_name
-from opgen.status import Status
 
 
 def refusals(valid: Case) -> list[Case]:

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from opgen.extents import Extents
 from opgen.harness.cases import scalars
 from opgen.harness.cases.case import GENERATED, SHIFTS, Case
 from opgen.harness.cases.design import Choices, Coverage, Plan
@@ -17,6 +16,7 @@ from opgen.harness.cases.refusals import refusals
 from opgen.harness.cases.traits import obstacle_of
 from opgen.plan.function import Function
 from opgen.schema.implementation import Supports
+from opgen.shapes.extents import Extents
 
 DEFAULT_CASES = 200
 

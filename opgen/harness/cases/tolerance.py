@@ -7,9 +7,9 @@ import numpy as np
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.scalars import widest_ranges
-from opgen.memory import bits_of
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
+from opgen.schema.memory import bits_of
 
 
 def tolerance_key(case: Case) -> str | None:

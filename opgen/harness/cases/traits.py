@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgen.extents import Extents
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import cases_of
 from opgen.harness.cases.values import float_classes
@@ -12,7 +12,7 @@ from opgen.plan.function import Function
 from opgen.reference.windows import Array
 from opgen.schema.implementation import Supports
 from opgen.schema.types import DType
-from opgen.status import Status
+from opgen.shapes.extents import Extents
 
 # The traits that an implementation can declare, and then those that only describe.
 RULES = Supports.features() | {

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from opgen.memory import bits_of
 from opgen.reference.windows import Array
+from opgen.schema.memory import bits_of
 from opgen.schema.types import DType
 
 # The name of a pattern that only designed cases have.

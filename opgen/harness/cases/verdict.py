@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opgen.base.status import Status
 from opgen.harness.cases.buffers import Buffer, read_tensor
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
 from opgen.harness.cases.tolerance import errors, tolerance_key, tolerance_of
-from opgen.memory import bits_of
 from opgen.reference.windows import Array
+from opgen.schema.memory import bits_of
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType
-from opgen.status import Status
 
 HUNG = "hung"
 # What an adapter returns for a case that its kernel does not claim to handle.

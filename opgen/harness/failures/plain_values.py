@@ -9,8 +9,8 @@ from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import cases_of
 from opgen.harness.cases.values import every_place, float_classes
 from opgen.harness.cases.verdict import Mismatch
-from opgen.memory import bits_of
 from opgen.reference.windows import Array
+from opgen.schema.memory import bits_of
 from opgen.schema.scalars import flag_name
 from opgen.schema.types import DType
 

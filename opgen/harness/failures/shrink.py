@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from opgen import host
-from opgen.errors import ArgumentError
+from opgen.base import host
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.harness.cases.buffers import make_buffers
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import cases_of, kernel_cases_of
@@ -17,7 +18,6 @@ from opgen.harness.cases.verdict import Mismatch, Outcome, judge
 from opgen.harness.check import Failure
 from opgen.harness.failures.plain_values import oddness, plainer_values, plainer_window
 from opgen.harness.runners.runner import Runner, Trial
-from opgen.status import Status
 
 # Starting a process costs more than a case does.
 _AT_ONCE = 24

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgen.convolution import sum_bounds
-from opgen.extents import Extents
-from opgen.geometry import INT32_MAX, geometry_of
+from opgen.base.status import Status
 from opgen.harness.cases import values
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import Cases, Draw
@@ -15,10 +13,12 @@ from opgen.harness.cases.verdict import Mismatch
 from opgen.harness.families import weights
 from opgen.harness.families.window.cuts import blamed_window
 from opgen.harness.families.window.traits import geometry_traits
+from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference.windows import Array
 from opgen.schema.families.convolution import ConvolutionOperator
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import INT32_MAX, geometry_of
 
 _BAD_CONSTANTS = (
     ("multiplier", -1, Status.BAD_MULTIPLIER),

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from opgen.extents import Extents, Sizes
-from opgen.geometry import INT32_MAX
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.family import Edge, KernelCases
 from opgen.harness.cases.verdict import Mismatch
 from opgen.plan.families.elementwise import MOST_AXES
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
+from opgen.shapes.extents import Extents, Sizes
+from opgen.shapes.geometry import INT32_MAX
 
 _SHAPES: dict[str, list[Sizes]] = {
     "ordinary values": [(4, 10)],

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.convolution import sum_bounds
-from opgen.geometry import INT32_MAX, Geometry
+from opgen.quantization.requantization import SHIFTS
+from opgen.quantization.rounding import Rounding
+from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, flat_positions
-from opgen.requantization import SHIFTS
-from opgen.rounding import Rounding
 from opgen.schema.scalars import Scalars
+from opgen.shapes.geometry import INT32_MAX, Geometry
 
 # The standard deviation of a random int8.
 _INPUT_SPREAD = 74

@@ -9,7 +9,7 @@ from typing import Any
 
 import pydantic
 
-from opgen.errors import InputError
+from opgen.base.errors import InputError
 from opgen.harness.cases.case import GENERATED
 from opgen.plan.library import Library, plan_library
 from opgen.schema.document import Location, describe_error

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from opgen import host
+from opgen.base import host
+from opgen.base.errors import BuildError, FileError, ToolError
 from opgen.emit.render import Files, render, render_declarations, render_library
-from opgen.errors import BuildError, FileError, ToolError
 from opgen.harness.foreign.adapter import adapter_headers
 from opgen.harness.foreign.implementation import ForeignLibrary
+from opgen.native.cache import cached_build, scratch_folder
+from opgen.native.compiler import Compiler, Progress, find_compiler
+from opgen.native.shared_library import SharedLibrary, open_shared
 from opgen.plan.library import Library
-from opgen.runtime.cache import cached_build, scratch_folder
-from opgen.runtime.compiler import Compiler, Progress, find_compiler
-from opgen.runtime.shared_library import SharedLibrary, open_shared
 
 _SHARED_LIBRARY = re.compile(r".*\.(so(\.\d+)*|dylib|dll)")
 _BUILT = (".o", ".a", ".obj", ".lib")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opgen.base.errors import InputError
 from opgen.emit.render import Files, render
-from opgen.errors import InputError
 from opgen.harness.cases.buffers import ALIGNMENT, POISON, make_buffers
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
@@ -16,13 +16,13 @@ from opgen.harness.cases.traits import lacking
 from opgen.harness.cases.values import float_classes
 from opgen.harness.cases.verdict import UNSUPPORTED, other_zeros
 from opgen.harness.foreign.adapter import adapter_headers
-from opgen.limits import require_checkable
-from opgen.memory import bits_of, in_memory_order
 from opgen.plan.c_types import literal
 from opgen.plan.function import Function
 from opgen.plan.library import Library
 from opgen.reference.windows import Array
 from opgen.schema.implementation import Supports
+from opgen.schema.limits import require_checkable
+from opgen.schema.memory import bits_of, in_memory_order
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType
 

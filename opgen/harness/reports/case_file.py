@@ -10,19 +10,19 @@ import numpy as np
 import pydantic
 from pydantic import Field, StrictBool, StrictInt
 
-from opgen.errors import FileError, InputError, unknown
-from opgen.geometry import INT32_MAX, geometry_of
+from opgen.base.errors import FileError, InputError, unknown
+from opgen.base.status import Status
 from opgen.harness.cases.case import SHIFTS, Case
 from opgen.harness.foreign.implementation import supports_of
-from opgen.memory import bits_of
 from opgen.plan.function import Function
 from opgen.plan.library import Library
 from opgen.reference.indices import decode
 from opgen.reference.windows import Array
 from opgen.schema.arguments import resolve_extents, resolve_scalars, scalar_arguments
 from opgen.schema.document import Model, describe_error
+from opgen.schema.memory import bits_of
 from opgen.schema.types import DType
-from opgen.status import Status
+from opgen.shapes.geometry import INT32_MAX, geometry_of
 
 # A case that needs nothing of version 2 is written as version 1, which older releases read.
 VERSION = 2

@@ -19,7 +19,7 @@ from opgen.harness.failures.findings import Finding, find_causes
 from opgen.harness.model_check import ModelResult
 from opgen.harness.reports.coverage import describe_coverage
 from opgen.harness.reports.grid import describe_call, draw
-from opgen.runtime.shell import join_command
+from opgen.native.shell import join_command
 
 JSON_VERSION = 1
 

@@ -6,18 +6,18 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from opgen import host
+from opgen.base import host
+from opgen.base.files import write_together
 from opgen.emit.render import Files, render_library
-from opgen.files import write_together
 from opgen.harness.failures.findings import Finding
 from opgen.harness.foreign.adapter import adapter_headers
 from opgen.harness.foreign.implementation import ForeignLibrary
 from opgen.harness.foreign.sources import compile_flags, link_arguments, link_flags
 from opgen.harness.reports.c_cases import render_cases
 from opgen.harness.reports.case_file import encode_case
+from opgen.native.shell import batch_arguments
 from opgen.plan.function import Function
 from opgen.plan.library import Library
-from opgen.runtime.shell import batch_arguments
 
 
 def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from opgen.base.errors import InputError
 from opgen.boards.firmware import SECTION_FLAGS, Firmware, build_firmware
 from opgen.boards.toolchain import Toolchain
 from opgen.emit.render import render
-from opgen.errors import InputError
 from opgen.harness.cases.buffers import ALIGNMENT
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.foreign.sources import library_code, naming_missing_functions
 from opgen.harness.runners.driver import DriverRunner
 from opgen.harness.runners.runner import Trial
+from opgen.native.compiler import Progress
 from opgen.plan.library import Library
-from opgen.runtime.compiler import Progress
 
 # For the variables of the driver and of the C library.
 _RESERVED_BYTES = 2048

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from opgen import host
+from opgen.base import host
+from opgen.base.errors import BuildError, InputError, ToolError
 from opgen.boards.toolchain import find_toolchain, refuse_compiler
-from opgen.errors import BuildError, InputError, ToolError
 from opgen.harness.foreign.implementation import ForeignLibrary
 from opgen.harness.foreign.sources import load_foreign
 from opgen.harness.runners.board import board_runner
@@ -15,9 +15,9 @@ from opgen.harness.runners.executorch import ExecuTorchRunner
 from opgen.harness.runners.python import PythonRunner
 from opgen.harness.runners.runner import Runner
 from opgen.harness.runners.shared_library import CffiRunner
+from opgen.native.compiler import Progress, find_compiler
+from opgen.native.shared_library import load_shared, require_runnable
 from opgen.plan.library import Library
-from opgen.runtime.compiler import Progress, find_compiler
-from opgen.runtime.shared_library import load_shared, require_runnable
 
 _NO_SANITIZERS = re.compile(
     r"asan_interface\.h'?:? (No such file|file not found)|(cannot|could not) (find|open).*asan"

@@ -13,16 +13,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from opgen import host
+from opgen.base import host
 from opgen.emit.render import render
 from opgen.harness.cases.verdict import HUNG, Outcome
 from opgen.harness.foreign.implementation import ForeignLibrary, supports_of
 from opgen.harness.foreign.sources import library_code, naming_missing_functions
 from opgen.harness.runners.runner import Trial, describe_end, run_past_faults, with_output
+from opgen.native.blame import blaming_packs
+from opgen.native.cache import cached_build, scratch_folder
+from opgen.native.compiler import Compiler, Progress, library_flags
 from opgen.plan.library import Library
-from opgen.runtime.blame import blaming_packs
-from opgen.runtime.cache import cached_build, scratch_folder
-from opgen.runtime.compiler import Compiler, Progress, library_flags
 
 # At -O1 it builds sooner, and fewer stray reads are optimised away.
 SANITIZER_FLAGS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g1")

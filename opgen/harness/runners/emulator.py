@@ -4,12 +4,12 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-from opgen import host
-from opgen.errors import InputError, ToolError
+from opgen.base import host
+from opgen.base.errors import InputError, ToolError
 from opgen.harness.runners.driver import DriverRunner, build_driver
+from opgen.native.cache import scratch_folder
+from opgen.native.compiler import Compiler, Progress, find_program
 from opgen.plan.library import Library
-from opgen.runtime.cache import scratch_folder
-from opgen.runtime.compiler import Compiler, Progress, find_program
 from opgen.schema.targets import Target
 
 _EMPTY_PROGRAM = "#include <stdlib.h>\nint main(void) { return EXIT_SUCCESS; }\n"

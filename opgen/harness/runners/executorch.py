@@ -7,16 +7,16 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
+from opgen.base.status import Status
 from opgen.executorch.wheel import import_executorch
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import UNSUPPORTED, Outcome
 from opgen.harness.runners.in_process import Call, InProcessRunner
 from opgen.harness.runners.python import aten_arguments
-from opgen.memory import memory_axes
 from opgen.reference.windows import Array
 from opgen.schema.executorch import Overload, overloads_of
+from opgen.schema.memory import memory_axes
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
 
 
 class ExecuTorchRunner(InProcessRunner):

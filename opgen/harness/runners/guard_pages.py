@@ -5,7 +5,7 @@ import mmap
 
 import numpy as np
 
-from opgen import host
+from opgen.base import host
 from opgen.reference.windows import Array
 
 _GUARD_BYTES = 1 << 20

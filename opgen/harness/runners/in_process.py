@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from opgen import host
+from opgen.base import host
 from opgen.harness.cases.buffers import Buffer
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome

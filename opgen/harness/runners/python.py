@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import FileError, InputError
+from opgen.base.errors import FileError, InputError
+from opgen.base.status import Status
 from opgen.harness.cases.buffers import view_tensor
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import python_arguments
@@ -20,7 +21,6 @@ from opgen.harness.cases.verdict import UNSUPPORTED, Outcome
 from opgen.harness.foreign.implementation import ForeignLibrary
 from opgen.harness.runners.in_process import Call, InProcessRunner
 from opgen.reference.windows import Array
-from opgen.status import Status
 
 Callables = Mapping[str, Callable[..., Any]]
 

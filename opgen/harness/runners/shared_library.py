@@ -6,8 +6,8 @@ from typing import Any
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.in_process import Call, InProcessRunner
+from opgen.native.shared_library import SharedLibrary
 from opgen.reference.windows import Array
-from opgen.runtime.shared_library import SharedLibrary
 
 
 class CffiRunner(InProcessRunner):

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.plan.function import Function
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.product.arrays.arm import HeliumArrayCode
 from opgen.schedules.product.arrays.choose import array_code

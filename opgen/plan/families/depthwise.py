@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
 
-from opgen.extents import Extents
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.graph.placing import ALIGNMENT
 from opgen.plan.families.window import WINDOW_FIELDS, WindowFunction
 from opgen.plan.params import Field
-from opgen.requantization import Epilogue
+from opgen.quantization.requantization import Epilogue
 from opgen.schedules.lanes import widest_lanes
 from opgen.schedules.schedule import Schedule, until_served
 from opgen.schedules.shape import param
@@ -24,6 +23,7 @@ from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
 from opgen.schema.project import Layer
 from opgen.schema.tensors import Tensor
+from opgen.shapes.extents import Extents
 
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents, PlainExtents
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.graph.overlap import Overlap
-from opgen.memory import bits_of
 from opgen.plan.function import Function
 from opgen.plan.params import Field, Params
 from opgen.plan.shortcuts import every_result, shortcuts
@@ -22,7 +21,8 @@ from opgen.schedules.schedule import Candidate, Need, until_served
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.families.elementwise import ElementwiseOperator
-from opgen.status import Status
+from opgen.schema.memory import bits_of
+from opgen.shapes.extents import Extents, PlainExtents
 
 MOST_AXES = 6
 _TABLE_ENTRIES = 256

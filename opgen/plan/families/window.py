@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents
-from opgen.geometry import Kind, geometry_of
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.graph.overlap import Overlap
 from opgen.plan.function import Function
 from opgen.plan.params import Field, Params
@@ -23,7 +22,8 @@ from opgen.schema.costs import Costs
 from opgen.schema.families.window import WindowOperator, windowed
 from opgen.schema.project import Layer
 from opgen.schema.targets import Capability
-from opgen.status import Status
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import Kind, geometry_of
 from opgen.symbolic.conditions import Condition, below
 from opgen.symbolic.loops import needed
 from opgen.symbolic.terms import Local, Term, quotient

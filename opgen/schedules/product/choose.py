@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from opgen.convolution import WeightedSums
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.dsp.tile import DspTile, ShallowDspTile
 from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile

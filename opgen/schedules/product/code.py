@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.patches import Patches, Stretch, Unit
 from opgen.schedules.product.problem import Problem, X, Y, known
 from opgen.schedules.product.tile import Tile, split

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Integers
+from opgen.quantization.requantization import Integers
+from opgen.quantization.weighted_sums import WeightedSums
 
 # An output, shifted so far, leaves room in 32 bits for a product's high word.
 _MOST_SHIFT = 22

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue, Integers
+from opgen.quantization.requantization import Epilogue, Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.problem import Problem
 from opgen.schedules.product.tile import Tile
 from opgen.schema.targets import Products

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
-from opgen.geometry import Geometry
 from opgen.schedules.rows.stretches import FixedAxis
+from opgen.shapes.geometry import Geometry
 from opgen.symbolic.conditions import Condition, all_of, below, equal
 from opgen.symbolic.loops import Loop
 from opgen.symbolic.terms import Part, Term, Variable

@@ -17,8 +17,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue, Integers
+from opgen.quantization.requantization import Epilogue, Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.lines import Lines, find_lines
 from opgen.schedules.product.problem import Problem, known
 from opgen.schedules.product.tile import Sizes, Tile, split, turns

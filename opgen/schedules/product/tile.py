@@ -18,8 +18,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue, Integers
+from opgen.quantization.requantization import Epilogue, Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.problem import Problem
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from opgen.convolution import WeightedSums
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules import needs
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Need, Schedule

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue
-from opgen.rounding import Rounding
+from opgen.quantization.requantization import Epilogue
+from opgen.quantization.rounding import Rounding
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.symbolic.terms import Term
 
 

@@ -2,12 +2,12 @@
 
 import math
 
-from opgen.geometry import Geometry
 from opgen.schedules.rows.stretches import fixed_axes
 from opgen.schedules.weighted.tiling import Tiling
 from opgen.schedules.weighted.windows import WindowCode
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
+from opgen.shapes.geometry import Geometry
 
 # The instructions of a walk over the windows, and again for each axis whose edges cut them.
 _WALK = 30

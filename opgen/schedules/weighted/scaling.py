@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Folded
+from opgen.quantization.requantization import Folded
+from opgen.quantization.weighted_sums import WeightedSums
 
 
 def folded(channels: WeightedSums, rounds: bool) -> Folded | None:

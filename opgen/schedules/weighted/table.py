@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue, Integers
+from opgen.quantization.requantization import Epilogue, Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.weighted.scaling import folded
 from opgen.schedules.weighted.tiling import Tiling
 

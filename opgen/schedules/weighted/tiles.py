@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue
+from opgen.quantization.requantization import Epilogue
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.share import Share
 from opgen.schedules.weighted.listing import ZERO_POINT, Statement
 from opgen.schedules.weighted.table import Table, layer_table

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
 
-from opgen.requantization import TINY_MULTIPLIER, Epilogue
+from opgen.quantization.requantization import TINY_MULTIPLIER, Epilogue
 from opgen.schedules.axis import AxisShape
 from opgen.schedules.rows.stretches import fixed_axes
 from opgen.schedules.shape import Shape, param

@@ -8,14 +8,20 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from opgen.convolution import check_compiled_in, check_convolution
-from opgen.errors import ArgumentError
-from opgen.extents import Sizes
-from opgen.geometry import Geometry, Kind, convolution_geometry, filter_arguments, symbolic_sizes
+from opgen.base.errors import ArgumentError
+from opgen.quantization.weighted_sums import check_compiled_in, check_convolution
 from opgen.schema.families.window import WindowFile, WindowOperator
 from opgen.schema.operators import Arrays, Variant
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
+from opgen.shapes.extents import Sizes
+from opgen.shapes.geometry import (
+    Geometry,
+    Kind,
+    convolution_geometry,
+    filter_arguments,
+    symbolic_sizes,
+)
 
 
 class ConvolutionFile(WindowFile):

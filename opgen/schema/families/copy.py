@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents, PlainExtents, Sizes
-from opgen.geometry import as_int
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.plain import PlainOperator, sizes_of
 from opgen.schema.signature import parse_signature
-from opgen.status import Status
+from opgen.shapes.extents import Extents, PlainExtents, Sizes
+from opgen.shapes.geometry import as_int
 
 # C promises a function 127 parameters.
 _MOST_INPUTS = 126

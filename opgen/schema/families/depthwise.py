@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from opgen.extents import Sizes
-from opgen.geometry import Geometry, depthwise_geometry, weight_arguments
 from opgen.schema.families.convolution import ConvolutionOperator
 from opgen.schema.operators import Variant
+from opgen.shapes.extents import Sizes
+from opgen.shapes.geometry import Geometry, depthwise_geometry, weight_arguments
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents, PlainExtents, Sizes
-from opgen.geometry import as_int
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.schema.operators import Variant
 from opgen.schema.plain import PlainFile, PlainOperator
 from opgen.schema.tensors import Tensor
-from opgen.status import Status
+from opgen.shapes.extents import Extents, PlainExtents, Sizes
+from opgen.shapes.geometry import as_int
 
 _BUILT_IN_KEYS = {"saturates", "form", "output_dtypes"}
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents, PlainExtents, Sizes
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
 from opgen.schema.operators import Variant
 from opgen.schema.plain import PlainOperator, sizes_of
-from opgen.status import Status
+from opgen.shapes.extents import Extents, PlainExtents, Sizes
 
 # Each weight is at most 2^19, and their sum has 32 bits.
 _LONGEST_ROW = 2**13 - 1

@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
-from opgen import geometry as geometries
-from opgen.errors import ArgumentError, unknown
-from opgen.extents import Extents, Sizes
-from opgen.geometry import Geometry, Kind, Plane, is_absent
+from opgen.base.errors import ArgumentError, unknown
 from opgen.schema.in_place import check_order_of_writes
 from opgen.schema.operators import Operator, OperatorFile, Variant, require_known
 from opgen.schema.reductions import Reduction
 from opgen.schema.tensors import Tensor, TensorFacts
 from opgen.schema.types import IndexFormat, Layout
+from opgen.shapes import geometry as geometries
+from opgen.shapes.extents import Extents, Sizes
+from opgen.shapes.geometry import Geometry, Kind, Plane, is_absent
 
 GEOMETRY_ARGUMENTS: dict[Kind, tuple[str, ...]] = {
     "window": ("kernel_size", "stride", "padding", "dilation", "ceil_mode"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from opgen.errors import BuildError
+from opgen.base.errors import BuildError
 
 from support.boards import boot_with_flags
 from support.depthwise_layers import stream_layer

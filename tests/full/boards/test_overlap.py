@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opgen.geometry import Axis, Geometry
 from opgen.graph.arena import Arena
 from opgen.graph.graph import Graph, Node, Origin, Tensor
 from opgen.graph.overlap import Overlap, window_lead
@@ -19,6 +18,7 @@ from opgen.plan.library import probed_library
 from opgen.plan.model import ModelPlan
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Model
+from opgen.shapes.geometry import Axis, Geometry
 
 from support.depthwise_layers import depthwise_layers, stream_layer
 from support.product_layers import product_layer, product_layers, winograd_layers

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import opgen
-from opgen.geometry import depthwise_geometry
 from opgen.harness.families.weights import AIMS, aimed_input, random_constants
 from opgen.reference.requantize import quantize_scale
+from opgen.shapes.geometry import depthwise_geometry
 
 from support.calls import assert_same_bits
 from support.constants import constants_file

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from opgen.errors import InputError
-from opgen.model_oracle import model_runs
+from opgen.base.errors import InputError
 from opgen.models.compiling import load_project
+from opgen.oracle.models import model_runs
 
 from support.networks import Network, micro_outputs, options, random_calls
 from support.small_operators import BROADCASTS

@@ -3,7 +3,7 @@
 import pytest
 
 from opgen.harness.runners.emulator import Emulation, emulated_runner
-from opgen.runtime.compiler import Compiler
+from opgen.native.compiler import Compiler
 
 from support.boards import boot_with_flags, with_flags
 from support.firmware import POOL, generate_library, run

@@ -27,7 +27,7 @@ def test_the_installed_command_generates_and_tests(tmp_path):
     # The dependencies come from this environment, but not its editable opgen.
     (packages,) = prefix.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    found = outside(python, "-c", "import opgen.resources as r; print(r.TEMPLATE_DIR)")
+    found = outside(python, "-c", "import opgen.base.resources as r; print(r.TEMPLATE_DIR)")
     assert Path(found.strip()).is_relative_to(packages)
     assert files_in(Path(found.strip())) == files_in(ROOT / "templates")
 

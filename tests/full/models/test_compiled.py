@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import opgen
-from opgen.model_oracle import model_runs
 from opgen.models.compiling import load_project
+from opgen.oracle.models import model_runs
 from opgen.plan.library import plan_library
 from opgen.testing import assert_conforms
 

@@ -6,8 +6,8 @@ import pytest
 from opgen.cli.model_tables import explain_model
 from opgen.graph import rows, shifting
 from opgen.graph.graph import Graph
-from opgen.model_oracle import node_output
 from opgen.models.compiling import load_project
+from opgen.oracle.models import node_output
 from opgen.plan.library import plan_library
 from opgen.testing import assert_conforms, check
 

@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 import opgen
+from opgen.base.errors import ArgumentError, FileError
 from opgen.cli import main
 from opgen.emit import render
-from opgen.errors import ArgumentError, FileError
-from opgen.limits import MOST_MODEL_BYTES, MOST_NODES
 from opgen.models.compiling import load_project
+from opgen.schema.limits import MOST_MODEL_BYTES, MOST_NODES
 
 from support.networks import Network
 from support.processes import STRICT_FLAGS, run

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from opgen.cli import main
 from opgen.graph import chains, dead_channels, padding, pooled_sums, ranges
-from opgen.model_oracle import model_runs
 from opgen.models.compiling import load_project
+from opgen.oracle.models import model_runs
 from opgen.testing import assert_conforms
 
 from support.networks import Network, micro_outputs, options, random_calls

@@ -8,7 +8,7 @@ from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPas
 
 import opgen
 from opgen import reference
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 from opgen.models.compiling import load_project
 
 from support.models import assert_equal, random_tensor

@@ -3,8 +3,8 @@
 import pytest
 
 import opgen
-from opgen import host
-from opgen.errors import ToolError
+from opgen.base import host
+from opgen.base.errors import ToolError
 from opgen.schema.catalog import builtin_catalog
 
 from support.projects import ROOT, library_of, run_cli

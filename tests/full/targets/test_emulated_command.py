@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from opgen import host
+from opgen.base import host
 from opgen.harness.runners import driver
 
 from support.docs import run_page

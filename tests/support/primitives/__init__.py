@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from opgen.emit.render import primitive_headers, render
+from opgen.native.cache import cached_build
+from opgen.native.compiler import library_flags
 from opgen.plan.library import Library
-from opgen.runtime.cache import cached_build
-from opgen.runtime.compiler import library_flags
 from opgen.schedules.lanes import half_lanes, summed_lanes, widest_lanes
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.project import Project

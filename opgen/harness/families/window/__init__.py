@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from opgen.extents import Extents
-from opgen.geometry import Geometry, geometry_of
 from opgen.harness.cases.case import Case, Wishes
 from opgen.harness.cases.design import Choices, Design
 from opgen.harness.cases.family import Draw, Edge, Entry, KernelCases
@@ -20,6 +18,8 @@ from opgen.reference.windows import Array
 from opgen.schema.families.window import windowed
 from opgen.schema.scalars import Scalars, flag_name
 from opgen.schema.tensors import Tensor
+from opgen.shapes.extents import Extents
+from opgen.shapes.geometry import Geometry, geometry_of
 
 _SMALL_INPUT = 500
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.geometry import Geometry
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.values import every_place
 from opgen.harness.cases.verdict import Mismatch
@@ -20,7 +20,7 @@ from opgen.harness.families.window.geometries import (
 from opgen.harness.families.window.indices import bad_indices, is_tap, window_bounds
 from opgen.reference.indices import decode, encode
 from opgen.reference.windows import Array, flat_positions
-from opgen.status import Status
+from opgen.shapes.geometry import Geometry
 
 # The other bad parameters are bad only beside the values that they came with.
 _ALWAYS_BAD = (Status.BAD_SHAPE, Status.BAD_KERNEL_SIZE, Status.BAD_STRIDE, Status.BAD_DILATION)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.geometry import INT32_MAX, Geometry, geometry_of, window_geometry
+from opgen.base.errors import ArgumentError
 from opgen.schema.arguments import resolve_extents
 from opgen.schema.families.window import WindowFile, windowed
 from opgen.schema.operators import Variant
+from opgen.shapes.geometry import INT32_MAX, Geometry, geometry_of, window_geometry
 
 # These bound the time that the reference takes for one case.
 _MAX_ELEMENTS = 40_000

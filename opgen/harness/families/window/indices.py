@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from opgen.geometry import Geometry
 from opgen.reference.indices import encode
 from opgen.reference.windows import Array, axis_windows, flat_positions
 from opgen.schema.types import IndexFormat
+from opgen.shapes.geometry import Geometry
 
 
 def window_bounds(geometry: Geometry, number: int) -> Array:

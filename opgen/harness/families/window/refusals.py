@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from opgen.geometry import INT32_MAX
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.families.window import indices as index_values
 from opgen.schema.families.window import windowed
-from opgen.status import Status
+from opgen.shapes.geometry import INT32_MAX
 
 # A field of the params, a value for its last axis, and the status that it must give.
 _BAD_FIELDS = (

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from opgen.geometry import Geometry
 from opgen.plan.function import Function
 from opgen.reference.averages import means_of_sums
 from opgen.reference.windows import Array
 from opgen.schema.scalars import Scalars
+from opgen.shapes.geometry import Geometry
 
 # Chooses a sum for each plane. The ints are the number of planes, and of elements in each.
 Aim = Callable[[np.random.Generator, Function, Scalars, int, int], Array]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opgen.geometry import Geometry
+from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.families.window.indices import is_tap
 from opgen.reference.windows import Array, planes
 from opgen.schema.families.window import windowed
 from opgen.schema.types import IndexFormat
-from opgen.status import Status
+from opgen.shapes.geometry import Geometry
 
 _HUGE = 2**15
 _LARGE = 2**15

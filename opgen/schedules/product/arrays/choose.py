@@ -3,7 +3,7 @@
 import itertools
 from functools import cache
 
-from opgen.requantization import Epilogue
+from opgen.quantization.requantization import Epilogue
 from opgen.schedules.product.arrays.arm import DspArrayCode, HeliumArrayCode, Thumb1ArrayCode
 from opgen.schedules.product.arrays.code import ArrayCode
 from opgen.schedules.product.plain import PlainTile

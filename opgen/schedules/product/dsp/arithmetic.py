@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Integers
+from opgen.quantization.requantization import Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import Rank
 from opgen.schedules.product.lines import Lines, find_lines
 from opgen.schedules.product.tile import Tile

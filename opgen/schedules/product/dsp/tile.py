@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue
+from opgen.quantization.requantization import Epilogue
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode, Rank
 from opgen.schedules.product.dsp.arithmetic import SAFE_MENDS, SAFE_STEPS, PairedTile
 from opgen.schedules.product.dsp.assembly import Assembly, Registers

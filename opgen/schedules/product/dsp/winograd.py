@@ -18,8 +18,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.convolution import WeightedSums
-from opgen.requantization import Epilogue, Integers
+from opgen.quantization.requantization import Epilogue, Integers
+from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.lines import Lines, find_lines, largest_shifts
 from opgen.schedules.product.problem import Problem, X, Y, known

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 
-from opgen import host
+from opgen.base import host
 
 
 def split_command(text: str) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from opgen.graph.graph import JOIN, Array, Node, Tensor
-from opgen.memory import in_logical_order, in_memory_order, memory_axes
-from opgen.oracle import reference_outputs
-from opgen.rounding import Rounding
+from opgen.oracle.calls import reference_outputs
+from opgen.quantization.rounding import Rounding
+from opgen.schema.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.schema.project import Layer, Model
 
 Values = dict[Tensor, Array]

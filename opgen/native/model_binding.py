@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import ArgumentError
+from opgen.base.errors import ArgumentError
 from opgen.graph.placing import ALIGNMENT
-from opgen.memory import Array
+from opgen.native.calls import require_array
+from opgen.native.shared_library import SharedLibrary, load_shared
 from opgen.plan.library import plan_library
 from opgen.plan.model import End
-from opgen.runtime.calls import require_array
-from opgen.runtime.shared_library import SharedLibrary, load_shared
+from opgen.schema.memory import Array
 from opgen.schema.project import Model, Project
 
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from opgen import host
-from opgen.errors import BuildError, ToolError
-from opgen.runtime.cache import cached_build
-from opgen.runtime.shell import join_command, split_command
+from opgen.base import host
+from opgen.base.errors import BuildError, ToolError
+from opgen.native.cache import cached_build
+from opgen.native.shell import join_command, split_command
 from opgen.schema.project import Project
 
 # Told how many files are compiled, and how many there are.

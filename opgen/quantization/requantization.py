@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.errors import ArgumentError
-from opgen.rounding import Rounding
-from opgen.status import Status
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
+from opgen.quantization.rounding import Rounding
 
 Integers = NDArray[np.int64]
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
-from opgen.errors import ToolError
+from opgen.base.errors import ToolError
 
 LINUX = sys.platform == "linux"
 WINDOWS = sys.platform == "win32"

@@ -7,13 +7,13 @@ from typing import Any
 
 import cffi
 
-from opgen import host
+from opgen.base import host
+from opgen.base.errors import ToolError
 from opgen.emit.render import Files, render, render_declarations, render_library
-from opgen.errors import ToolError
+from opgen.native.blame import blaming_packs
+from opgen.native.cache import cached_build
+from opgen.native.compiler import Progress, find_compiler, library_flags
 from opgen.plan.library import Library
-from opgen.runtime.blame import blaming_packs
-from opgen.runtime.cache import cached_build
-from opgen.runtime.compiler import Progress, find_compiler, library_flags
 from opgen.schema.project import Project
 from opgen.schema.targets import Target
 

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from opgen import host
-from opgen.errors import FileError
-from opgen.resources import cache_folder
+from opgen.base import host
+from opgen.base.errors import FileError
+from opgen.base.resources import cache_folder
 
 
 def scratch_folder(

@@ -7,9 +7,9 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.errors import ArgumentError
-from opgen.requantization import BEYOND_SUMS, Integers, Requantization, check_scales
-from opgen.rounding import Rounding
+from opgen.base.errors import ArgumentError
+from opgen.quantization.requantization import BEYOND_SUMS, Integers, Requantization, check_scales
+from opgen.quantization.rounding import Rounding
 
 
 def sum_bounds(

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents
-from opgen.status import Status
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
+from opgen.shapes.extents import Extents
 
 INT32_MAX = 2**31 - 1
 

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from opgen.status import Status
+from opgen.base.status import Status
 
 _LONGEST_LIST = 600
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from opgen.base.errors import BuildError, FileError
 from opgen.emit.marks import origin
 from opgen.emit.render import library_sources
-from opgen.errors import BuildError, FileError
 from opgen.plan.library import Library
 
 # The first error, with its notes: one inside a macro has the macro's use in a note.

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import FileError
-from opgen.extents import Extents
+from opgen.base.errors import FileError
+from opgen.quantization.rounding import Rounding
 from opgen.reference.windows import Array
-from opgen.rounding import Rounding
 from opgen.schema.arguments import python_signature, scalar_arguments
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.scalars import Scalars
+from opgen.shapes.extents import Extents
 
 
 def reference_arguments(

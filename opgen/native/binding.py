@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import ArgumentError, unknown
-from opgen.memory import Array
+from opgen.base.errors import ArgumentError, unknown
+from opgen.native.calls import Call, PreparedCall, require_array, resolve_call
+from opgen.native.model_binding import ModelBinding
+from opgen.native.shared_library import SharedLibrary, load_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
-from opgen.runtime.calls import Call, PreparedCall, require_array, resolve_call
-from opgen.runtime.model_binding import ModelBinding
-from opgen.runtime.shared_library import SharedLibrary, load_shared
 from opgen.schema.arguments import check_tensor, python_signature, resolve_scalars
+from opgen.schema.memory import Array
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer, Project
 from opgen.schema.scalars import Scalars

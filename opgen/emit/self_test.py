@@ -9,15 +9,15 @@ import zlib
 import numpy as np
 
 from opgen.emit.render import Files, render
-from opgen.geometry import geometry_of
-from opgen.limits import require_checkable
-from opgen.memory import bits_of, in_logical_order, in_memory_order, memory_axes
-from opgen.model_oracle import model_runs
-from opgen.oracle import reference_outputs
+from opgen.oracle.calls import reference_outputs
+from opgen.oracle.models import model_runs
 from opgen.plan.library import Library
 from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, ModelCheck, Pattern, SelfTest, Slot
 from opgen.reference.windows import Array
+from opgen.schema.limits import require_checkable
+from opgen.schema.memory import bits_of, in_logical_order, in_memory_order, memory_axes
 from opgen.schema.types import DType
+from opgen.shapes.geometry import geometry_of
 
 _MULTIPLIERS = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35)
 

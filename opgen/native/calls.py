@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from opgen.errors import ArgumentError
-from opgen.extents import Extents
-from opgen.memory import Array, layout_of, logical_axes, memory_axes
+from opgen.base.errors import ArgumentError
+from opgen.base.status import Status
+from opgen.native.shared_library import SharedLibrary
 from opgen.plan.function import SCRATCH_ALIGNMENT, Function
-from opgen.runtime.shared_library import SharedLibrary
 from opgen.schema.arguments import (
     check_tensor,
     choose_dtype,
@@ -18,10 +17,11 @@ from opgen.schema.arguments import (
     resolve_extents,
     resolve_scalars,
 )
+from opgen.schema.memory import Array, layout_of, logical_axes, memory_axes
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.project import Layer
 from opgen.schema.scalars import Scalars
-from opgen.status import Status
+from opgen.shapes.extents import Extents
 
 
 @dataclass(frozen=True)

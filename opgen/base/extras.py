@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from opgen.errors import ToolError
+from opgen.base.errors import ToolError
 
 # An extra is named after its package. The executorch package does not require torch itself.
 _PACKAGES = {"executorch": "executorch torch"}

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from opgen.errors import FileError
+from opgen.base.errors import FileError
 
 _TEMPORARY = re.compile(r"\.(opgen-)?[0-9a-f]{32}\.tmp")
 _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]

@@ -1,0 +1,1 @@
+"""Errors, statuses, files, and what this machine can run."""

@@ -1,0 +1,1 @@
+"""What the references say about a call, or about a whole model."""

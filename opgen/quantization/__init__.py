@@ -1,0 +1,1 @@
+"""How sums become quantized outputs, and what constants prove about that."""

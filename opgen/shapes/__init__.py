@@ -1,0 +1,1 @@
+"""The shapes of a call's tensors, and its windows."""
