@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from tables import read_rows, write_rows
+from tables import BOARDS, read_rows, write_rows
 
 from opgen.bench.board import Cost
 from opgen.bench.model import measure_model
@@ -17,9 +17,11 @@ from opgen.boards.toolchain import Toolchain, find_toolchain
 from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
 from opgen.schema.project import Project
+from opgen.schema.project_file import Optimize
 
-# Those that the stock runtime was built with.
-COMPILERS = {"cortex-m4": "gcc", "cortex-m55": "clang"}
+BUILDS = (*((board, "speed") for board in BOARDS), ("cortex-m4", "size"))
+# As the stock runtime was built.
+COMPILERS = {"cortex-m55": "clang"}
 PRINTING = '#include <stdio.h>\nint main(int count, char **_) { return printf("%d", count); }\n'
 
 
@@ -30,22 +32,25 @@ def printf_bytes(project: Project, toolchain: Toolchain) -> int:
     return replace(firmware, linked=linked).flash_bytes("main")
 
 
-def measure(path: Path, target: str) -> dict[str, str]:
-    (plan,) = plan_library(load_project(path, target)).models
-    toolchain = find_toolchain(plan.project.target, COMPILERS[target])
+def measure(path: Path, target: str, optimize: Optimize) -> dict[str, str]:
+    (plan,) = plan_library(load_project(path, target, optimize=optimize)).models
+    toolchain = find_toolchain(plan.project.target, COMPILERS.get(target))
     *_, whole = measure_model(plan, toolchain, timings=None)
     if not isinstance(whole, Cost):
         sys.exit(f"{path} is wrong on {target}: {whole}")
     figures = {"instructions": whole.instructions, "flash": whole.flash, "stack": whole.stack}
-    figures |= {"printf": printf_bytes(plan.project, toolchain), "arena": plan.arena.bytes}
+    figures["arena"] = plan.arena.bytes
+    if target.startswith("cortex"):
+        figures["printf"] = printf_bytes(plan.project, toolchain)
     return {key: str(value) for key, value in figures.items()}
 
 
 if __name__ == "__main__":
-    rows = {(row["target"], row["model"]): row for row in read_rows("compiled")}
+    rows = {(row["target"], row["optimize"], row["model"]): row for row in read_rows("compiled")}
     for path in map(Path, sys.argv[1:]):
-        for target in COMPILERS:
-            row = rows.setdefault((target, path.stem), {"target": target, "model": path.stem})
-            row |= measure(path, target)
+        for target, optimize in BUILDS:
+            known = rows.get((target, "speed", path.stem), {"target": target, "model": path.stem})
+            row = known | {"optimize": optimize} | measure(path, target, optimize)
+            rows[target, optimize, path.stem] = row
             print(*row.values(), flush=True)
             write_rows("compiled", list(rows.values()))

@@ -12,7 +12,7 @@ with open(sys.argv[1], "rb") as file:
     project = tomllib.load(file)["project"]
 extras = project["optional-dependencies"]
 # pip reads markers for this machine, and so misses what click needs only on Windows.
-print(*project["dependencies"], *extras["onnx"], *extras["tflite"], "colorama", sep="\n")
+print(*project["dependencies"], *extras["onnx"], "colorama", sep="\n")
 END
 )
 stamp=$({ echo "$requirements"; cat "$0"; } | cksum)

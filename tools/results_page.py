@@ -15,13 +15,14 @@ from opgen.bench.workloads import Work, standard_workloads
 HEADLINE_HOST = ("indices-nchw", "backward-nchw")
 HEADLINE_BOARD = ("int8", "indices", "average", "depthwise", "convolution")
 BOARD = "cortex-m4"
-# They would flatter a mean. In compiled.csv they come last.
+# They would flatter a mean.
 TINY_MODELS = ("micro_speech", "cfu_magic_wand", "tinymaix_mnist")
 KINDS = {"layer": "layers", "kernel": "run-time kernels"}
 
 
 def title(work: Work) -> str:
-    return f"`{work.op.replace('{N}d', '')}`, {work.dtype}"
+    arrays = ", on the caller's arrays" if work.arrays else ""
+    return f"`{work.op.replace('{N}d', '')}`, {work.dtype}{arrays}"
 
 
 def board_title(name: str) -> str:
@@ -135,20 +136,38 @@ def compiled_ratios(row: Row) -> list[float]:
     return [theirs / mine for theirs, mine in zip(stock, ours, strict=True)]
 
 
+def compiled_rows(target: str, optimize: str = "speed") -> dict[str, Row]:
+    return {row["model"]: row for row in read_rows("compiled", target=target, optimize=optimize)}
+
+
+def reference_ratios(target: str, optimize: str = "speed") -> list[tuple[float, ...]]:
+    """Each of `compiled_ratios`, for all the models that have stock figures and are not tiny."""
+    rows = compiled_rows(target, optimize).values()
+    large = (row for row in rows if row["stock_flash"] and row["model"] not in TINY_MODELS)
+    return list(zip(*map(compiled_ratios, large), strict=True))
+
+
+def compiled_means() -> str:
+    rows = []
+    for target, optimize in ((BOARD, "speed"), (BOARD, "size"), ("cortex-m55", "speed")):
+        ratios = reference_ratios(target, optimize)
+        figures = (ratio(pick(each), 2) for each in ratios for pick in (geometric_mean, min))
+        rows.append([target, f"`{optimize}`", *figures])
+    headings = ["Speed-up", "Lowest", "Less flash", "Lowest", "Less RAM", "Lowest"]
+    return markdown(["Target", "`optimize`", *headings], rows, texts=2)
+
+
 def compiled_table() -> str:
-    found = [row for row in read_rows("compiled") if row["stock_flash"] and row["flash"]]
-    helium = {row["model"]: compiled_ratios(row)[0] for row in found if row["target"] != BOARD}
-    rows, large = [], []
-    for row in (row for row in found if row["target"] == BOARD):
-        speedup, *sizes = compiled_ratios(row)
-        ratios = [speedup, helium[row["model"]], *sizes]
-        large += [ratios] * (row["model"] not in TINY_MODELS)
-        costs = (size(row[key]) for key in ("instructions", "flash", "arena"))
-        rows.append([f"`{row['model']}`", *costs, *(ratio(each, 2) for each in ratios)])
-    overall = (f"**{geometric_mean(column):.2f}**" for column in zip(*large, strict=True))
-    rows.insert(len(large), ["Geometric mean of these", "", "", "", *overall])
-    headings = ["Speed-up", "On M55", "Less flash", "Less RAM"]
-    return markdown(["Model", "Instructions", "Flash", "Arena", *headings], rows)
+    rows = [
+        [
+            f"`{model}`",
+            *(size(compiled_rows(board)[model]["instructions"]) for board in BOARDS),
+            *(size(row[key]) for key in ("flash", "arena")),
+        ]
+        for model, row in compiled_rows(BOARD).items()
+        if model not in TINY_MODELS
+    ]
+    return markdown(["Model", *BOARDS, "M4 flash", "M4 arena"], rows)
 
 
 def headline_table() -> str:
@@ -163,8 +182,7 @@ def headline_table() -> str:
         flash = f"{int(on_board('flash', 'layer', work)) / 1024:.1f}"
         rows.append([board_title(work), BOARD, mean["peer"], *figures, flash])
     for target in (BOARD, "cortex-m55"):
-        found = (row for row in read_rows("compiled", target=target) if row["stock_flash"])
-        speedups = [compiled_ratios(row)[0] for row in found if row["model"] not in TINY_MODELS]
+        speedups = reference_ratios(target)[0]
         figures = [ratio(pick(speedups), 2) for pick in (geometric_mean, min, max)]
         rows.append(["Seven models, compiled", target, "CMSIS-NN", *figures, "none"])
     for mean in read_rows("models", model=ALL, runtime="tflite_micro", optimize="speed"):
@@ -178,6 +196,7 @@ def headline_table() -> str:
 def pages() -> dict[Path, str]:
     (setting,) = read_rows("host-setting")
     parts = {
+        "compiled means": compiled_means(),
         "compiled": compiled_table(),
         "models": model_table(),
         "layers": speed_table("speedup"),

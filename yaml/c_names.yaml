@@ -28,7 +28,7 @@ private:
   mean: [is_short_mean, mean_of, mean_scale, short_mean, short_mean_of]
   requantize: [scaled_term, shift_half_up]
   products: [clamp_outputs, half_add_product, half_add_tap, half_load, half_load_bytes,
-    half_load_some, half_requantized, half_saturated, half_scaled, half_scaled_any,
+    half_load_some, half_max, half_requantized, half_saturated, half_scaled, half_scaled_any,
     half_scaled_either_way, half_scaled_signed, half_shifted_left, half_store, half_store_some,
     half_greatest, half_least, half_plus, half_store_words,
     lane_scaled, lanes_add, lanes_add_two, lanes_less, lanes_load_some, lanes_multiply, lanes_plus,
