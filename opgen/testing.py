@@ -16,7 +16,7 @@ from opgen.harness.runners.choose import choose_runner
 from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
 from opgen.schema.project_path import ProjectPath
-from opgen.shapes.geometry import as_int
+from opgen.shapes.axes import as_int
 
 __all__ = ["Report", "assert_conforms", "check", "function_names"]
 

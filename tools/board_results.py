@@ -20,7 +20,8 @@ from tables import ALL, BOARDS, read_rows, write_rows
 from opgen.base.resources import BUILTIN_PROJECT
 from opgen.bench.baseline import find_baseline
 from opgen.bench.workloads import layer_tables
-from opgen.schema.project import Layer, read_project
+from opgen.schema.layer import Layer
+from opgen.schema.project import read_project
 
 KINDS = ("layer", "kernel")
 # The board that is also measured with `optimize: size`.

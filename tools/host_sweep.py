@@ -27,7 +27,8 @@ from opgen.emit.render import render_declarations, render_library
 from opgen.native.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.plan.library import Library, plan_library
 from opgen.schema.catalog import NATIVE, builtin_catalog
-from opgen.schema.project import Layer, Project, resolve_layer
+from opgen.schema.layer import Layer, resolve_layer
+from opgen.schema.project import Project
 from opgen.schema.project_file import LayerEntry
 
 ROUNDS = 7

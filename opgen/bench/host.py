@@ -20,7 +20,8 @@ from opgen.native.shared_library import SharedLibrary, load_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.reference.windows import Array
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 
 LAYER, KERNEL, FLOOR = "layer", "kernel", "floor"
 

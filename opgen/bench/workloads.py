@@ -12,8 +12,9 @@ from opgen.base.resources import YAML_DIR
 from opgen.bench.stream import STREAM_ZERO_POINT, stream_constants
 from opgen.schema.document import Document, FileModel, Model
 from opgen.schema.families.convolution import ConvolutionOperator
+from opgen.schema.layer import Layer, resolve_layer
 from opgen.schema.operators import Variant
-from opgen.schema.project import Layer, Project, resolve_layer
+from opgen.schema.project import Project
 from opgen.schema.project_file import LayerEntry
 
 T = TypeVar("T")

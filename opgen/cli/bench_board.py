@@ -14,7 +14,8 @@ from opgen.boards.toolchain import Toolchain, find_toolchain
 from opgen.cli.bench_cycles import ESTIMATES, cycle_peers, print_cycles
 from opgen.cli.common import print_json, print_table, progress
 from opgen.plan.library import plan_library
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 
 _CAVEAT = (
     "Instructions are counted under QEMU, and are not cycles: they leave out wait states, branch "

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from opgen.graph.graph import Change, Graph, Node, Tensor
 from opgen.graph.operators import Operators
-from opgen.shapes.geometry import Axis
+from opgen.shapes.axes import Axis
 
 # A layer with a smaller share of a model's reads may not be worth the flash of its tiles.
 _LEAST_SHARE = 1 / 32

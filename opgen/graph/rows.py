@@ -20,7 +20,7 @@ from opgen.graph.operators import Operators
 from opgen.graph.ranges import POOLS
 from opgen.graph.tables import ELEMENTWISE
 from opgen.graph.weighted import is_weighted
-from opgen.shapes.geometry import Axis
+from opgen.shapes.axes import Axis
 
 # A buffer, and what to add to a row's number in its tensor to get that in the buffer.
 _Place = tuple[Tensor, int]

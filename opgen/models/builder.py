@@ -14,9 +14,10 @@ from opgen.graph.pipeline import prepared
 from opgen.oracle.models import node_output
 from opgen.plan.function import plan_function
 from opgen.quantization.rounding import Rounding
+from opgen.schema.layer import Layer, resolve_layer
 from opgen.schema.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
 from opgen.schema.model_file import ModelFile
-from opgen.schema.project import Layer, Model, Project, resolve_layer
+from opgen.schema.project import Model, Project
 from opgen.schema.project_file import LayerEntry
 
 _END_TYPES = ("int8", "uint8", "int16", "int32", "float32")

@@ -9,8 +9,9 @@ from opgen.base.status import Status
 from opgen.models.survey import Candidate, NoOperatorError
 from opgen.models.tensors import ModelTensor, Sizes
 from opgen.schema.arguments import choose_dtype, choose_index
+from opgen.schema.layer import Layer, resolve_layer
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Layer, Project, resolve_layer
+from opgen.schema.project import Project
 from opgen.schema.project_file import LayerEntry
 from opgen.schema.tensors import Tensor
 

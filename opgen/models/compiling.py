@@ -11,9 +11,10 @@ from opgen.models.formats import noticing_damage, read_model_file
 from opgen.models.importer import import_model
 from opgen.models.settings import Settings
 from opgen.models.yaml_editor import YamlEditor
+from opgen.schema.layer import Layer
 from opgen.schema.limits import MOST_MODEL_BYTES
 from opgen.schema.model_file import ModelFile
-from opgen.schema.project import Layer, Model, Project, read_project
+from opgen.schema.project import Model, Project, read_project
 from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import ProjectPath
 

@@ -12,8 +12,8 @@ from opgen.models.names import LayerNames
 from opgen.models.runtimes import idle_runtimes, with_serving
 from opgen.models.settings import Settings
 from opgen.models.survey import Candidate, Gap, NoOperatorError
+from opgen.schema.layer import Layer
 from opgen.schema.operators import Operator
-from opgen.schema.project import Layer
 
 _NO_FOLDER = "its constants need a file beside the project, so give -o a file's name"
 _NO_KERNEL = "its sizes vary, and opgen has it only as a layer"

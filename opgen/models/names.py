@@ -10,7 +10,8 @@ from opgen.models.kinds import PRODUCTS, Kind
 from opgen.models.survey import Place
 from opgen.plan.function import plan_function
 from opgen.plan.names import check_names, own_names, shared_names
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 
 _LONGEST_STEM = 48
 _FALLBACKS: dict[Kind | None, str] = {Kind.DEPTHWISE: "conv", **{k: k.value for k in PRODUCTS}}

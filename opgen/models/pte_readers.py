@@ -19,7 +19,7 @@ from opgen.schema.families.window import WindowOperator, window_operators, windo
 from opgen.schema.memory import memory_axes
 from opgen.schema.project_file import SCALAR_KEYS
 from opgen.schema.types import Layout
-from opgen.shapes.geometry import is_absent
+from opgen.shapes.axes import is_absent
 
 Reader = Callable[[Node], Candidate | None]
 

@@ -7,7 +7,8 @@ from opgen.models.survey import Candidate
 from opgen.plan.function import plan_function
 from opgen.plan.nodes import layer_ops, possible_ops
 from opgen.plan.runtimes import Serving, reaches
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 from opgen.schema.runtimes import NODE_FACTS
 
 

@@ -15,9 +15,10 @@ from opgen.native.shared_library import SharedLibrary, load_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.schema.arguments import check_tensor, python_signature, resolve_scalars
+from opgen.schema.layer import Layer
 from opgen.schema.memory import Array
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Layer, Project
+from opgen.schema.project import Project
 from opgen.schema.scalars import Scalars
 
 _REMEMBERED_CALLS = 512

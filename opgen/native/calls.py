@@ -17,9 +17,9 @@ from opgen.schema.arguments import (
     resolve_extents,
     resolve_scalars,
 )
+from opgen.schema.layer import Layer
 from opgen.schema.memory import Array, layout_of, logical_axes, memory_axes
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Layer
 from opgen.schema.scalars import Scalars
 from opgen.shapes.extents import Extents
 

@@ -7,8 +7,9 @@ import numpy as np
 from opgen.graph.graph import JOIN, Array, Node, Tensor
 from opgen.oracle.calls import reference_outputs
 from opgen.quantization.rounding import Rounding
+from opgen.schema.layer import Layer
 from opgen.schema.memory import in_logical_order, in_memory_order, memory_axes
-from opgen.schema.project import Layer, Model
+from opgen.schema.project import Model
 
 Values = dict[Tensor, Array]
 

@@ -8,7 +8,8 @@ from opgen.graph.graph import Node
 from opgen.plan.budget import choose, priced
 from opgen.plan.function import Function, plan_function
 from opgen.plan.less_ram import with_less_ram
-from opgen.schema.project import Layer, Model, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Model, Project
 
 Functions = dict[Node, Function]
 

@@ -16,9 +16,10 @@ from opgen.schedules.shape import AXIS_NAMES
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs, known_costs
 from opgen.schema.family import family_class
+from opgen.schema.layer import Layer
 from opgen.schema.memory import memory_axes
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Layer, Project
+from opgen.schema.project import Project
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, IndexFormat

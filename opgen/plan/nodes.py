@@ -8,11 +8,12 @@ import numpy as np
 
 from opgen.plan.fingerprint import fingerprint
 from opgen.schema.families.window import windowed
+from opgen.schema.layer import Layer
 from opgen.schema.operators import Variant
-from opgen.schema.project import Layer
 from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS, NodeOp
 from opgen.schema.types import Layout
-from opgen.shapes.geometry import INT32_MAX, Axis, Geometry
+from opgen.shapes.axes import INT32_MAX, Axis
+from opgen.shapes.geometry import Geometry
 
 _UNBOUNDED = {-math.inf: -INT32_MAX - 1, math.inf: INT32_MAX}
 _PER_AXIS = {

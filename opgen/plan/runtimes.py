@@ -6,7 +6,8 @@ from functools import cached_property
 
 from opgen.plan.function import Function
 from opgen.plan.nodes import LayerNode, kernel_ops, layer_ops, possible_ops
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 from opgen.schema.runtimes import NODE_FACTS, NODE_OPS, NodeOp, Reading, Runtime
 from opgen.schema.types import DType
 

@@ -13,7 +13,8 @@ from opgen.reference.checks import FLOATS, QUANTIZED, activation_range, check_te
 from opgen.reference.requantize import requantize
 from opgen.reference.sums import inside_taps, padded_taps, spread, window_sums
 from opgen.reference.windows import Array
-from opgen.shapes.geometry import INT32_MAX, Geometry, adaptive_geometry, as_bool, window_geometry
+from opgen.shapes.axes import INT32_MAX, as_bool
+from opgen.shapes.geometry import Geometry, adaptive_geometry, window_geometry
 
 # For each size of element in bytes, the most taps whose sum fits 32 bits.
 _MAX_TAPS = {1: 2**23, 2: 2**16}

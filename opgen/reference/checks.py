@@ -5,7 +5,7 @@ import numpy as np
 from opgen.base.errors import ArgumentError
 from opgen.base.status import Status
 from opgen.reference.windows import Array
-from opgen.shapes.geometry import as_int
+from opgen.shapes.axes import as_int
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 QUANTIZED = ("int8", "uint8", "int16")

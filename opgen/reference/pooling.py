@@ -6,13 +6,8 @@ from opgen.base.errors import ArgumentError
 from opgen.reference.checks import FLOATS, QUANTIZED, activation_range, check_tensor
 from opgen.reference.indices import decode, encode
 from opgen.reference.windows import Array, each_block, planes
-from opgen.shapes.geometry import (
-    Geometry,
-    adaptive_geometry,
-    is_absent,
-    unpool_geometry,
-    window_geometry,
-)
+from opgen.shapes.axes import is_absent
+from opgen.shapes.geometry import Geometry, adaptive_geometry, unpool_geometry, window_geometry
 
 
 def max_pool_with_indices(

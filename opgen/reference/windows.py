@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opgen.shapes.geometry import Axis, Geometry
+from opgen.shapes.axes import Axis
+from opgen.shapes.geometry import Geometry
 
 Array = NDArray[Any]
 

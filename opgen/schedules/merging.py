@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from opgen.schedules.axis import AxisShape
 from opgen.schedules.shape import AXIS_NAMES, Shape
-from opgen.shapes.geometry import INT32_MAX
+from opgen.shapes.axes import INT32_MAX
 from opgen.symbolic.conditions import Condition, all_of, at_most, equal
 
 

@@ -6,7 +6,7 @@ from opgen.schedules.shape import Shape
 from opgen.schedules.task import Task
 from opgen.schema.targets import Capability
 from opgen.schema.types import Layout
-from opgen.shapes.geometry import INT32_MAX
+from opgen.shapes.axes import INT32_MAX
 from opgen.symbolic.conditions import Condition, all_of, at_most, equal
 
 AS_A_LAYER = "describe the shape as a layer"

@@ -15,8 +15,8 @@ from opgen.schema.scalars import INT32_RANGE, Scalars, default_of, flag_name
 from opgen.schema.signature import REQUIRED, Argument
 from opgen.schema.tensors import Tensor
 from opgen.schema.types import DType, IndexFormat
+from opgen.shapes.axes import as_bool, as_int
 from opgen.shapes.extents import Extents
-from opgen.shapes.geometry import as_bool, as_int
 
 
 def choose_dtype(operator: Operator, name: str) -> DType:

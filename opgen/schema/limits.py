@@ -1,6 +1,7 @@
 """The largest model, and the largest layer whose result the reference is asked for."""
 
-from opgen.schema.project import Layer, Project
+from opgen.schema.layer import Layer
+from opgen.schema.project import Project
 
 # A run takes about 55 bytes for each, in copies of the tensors and 64-bit random values.
 MOST_ELEMENTS = 2**26

@@ -8,8 +8,8 @@ from typing import Any
 from opgen.base.errors import ArgumentError, unknown
 from opgen.base.status import Status
 from opgen.schema.operators import Operator, OperatorFile
+from opgen.shapes.axes import INT32_MAX, as_int
 from opgen.shapes.extents import Sizes
-from opgen.shapes.geometry import INT32_MAX, as_int
 
 
 class PlainFile(OperatorFile):

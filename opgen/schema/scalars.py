@@ -11,7 +11,7 @@ from opgen.base.status import Status
 from opgen.schema.document import Document, Model
 from opgen.schema.signature import REQUIRED, Argument
 from opgen.schema.types import DType
-from opgen.shapes.geometry import INT32_MAX
+from opgen.shapes.axes import INT32_MAX
 
 INT32_RANGE = (-INT32_MAX - 1, INT32_MAX)
 

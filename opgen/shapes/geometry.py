@@ -1,44 +1,31 @@
-"""The shapes and windows of one call, checked by the same rules as the generated C."""
+"""The shapes and windows of one call, for each kind of operator that has windows."""
 
 import math
-import numbers
-import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
 from opgen.base.errors import ArgumentError
 from opgen.base.status import Status
+from opgen.shapes.axes import (
+    INT32_MAX,
+    Axis,
+    as_bool,
+    checked_windows,
+    is_absent,
+    per_axis,
+    positive_sizes,
+    sliding_axes,
+    split_shape,
+    window_count,
+)
 from opgen.shapes.extents import Extents
-
-INT32_MAX = 2**31 - 1
 
 # A `global` operator takes no window. Its Geometry is that of adaptive pooling to size 1.
 Kind = Literal["window", "adaptive", "unpool", "global"]
 # What a tensor has for each channel: the input's or the output's elements, the taps of one window,
 # those for every input channel of its group, or a single element.
 Plane = Literal["full", "pooled", "window", "filter", "single"]
-# Along one axis: the kernel, stride, padding before and after, and dilation.
-_Window = tuple[int, int, int, int, int]
-
-
-@dataclass(frozen=True)
-class Axis:
-    """One spatial axis: `size` elements before pooling and `pooled` after it."""
-
-    size: int
-    pooled: int
-    kernel: int = 1
-    stride: int = 1
-    before: int = 0
-    after: int = 0
-    dilation: int = 1
-
-    @property
-    def span(self) -> int:
-        return self.dilation * (self.kernel - 1) + 1
 
 
 @dataclass(frozen=True)
@@ -170,9 +157,9 @@ def window_geometry(
     ceil_mode: object = False,
 ) -> Geometry:
     """A window that slides over an input of `shape`."""
-    leading, channels, sizes = _split_shape(shape, rank)
+    leading, channels, sizes = split_shape(shape, rank)
     ceil = as_bool("ceil_mode", ceil_mode)
-    axes = _sliding_axes(sizes, _windows(sizes, kernel_size, stride, padding, dilation), ceil)
+    axes = sliding_axes(sizes, checked_windows(sizes, kernel_size, stride, padding, dilation), ceil)
     return Geometry("window", leading, channels, axes, ceil)
 
 
@@ -186,19 +173,19 @@ def depthwise_geometry(
     depth_multiplier: object = 1,
 ) -> Geometry:
     """A window of weights. Unlike a pool's, it may lie wholly in the padding."""
-    leading, channels, sizes = _split_shape(shape, rank)
-    (multiplier,) = _positive("depth_multiplier", depth_multiplier, 1, Status.BAD_SHAPE)
+    leading, channels, sizes = split_shape(shape, rank)
+    (multiplier,) = positive_sizes("depth_multiplier", depth_multiplier, 1, Status.BAD_SHAPE)
     if channels * multiplier > INT32_MAX:
         raise ArgumentError("the output's channels must be below 2^31", "shape", Status.TOO_LARGE)
     stride = 1 if is_absent(stride) else stride
-    windows = _windows(sizes, kernel_size, stride, padding, dilation, pads_past_span=True)
-    axes = _sliding_axes(sizes, windows, ceil=False)
+    windows = checked_windows(sizes, kernel_size, stride, padding, dilation, pads_past_span=True)
+    axes = sliding_axes(sizes, windows, ceil=False)
     return Geometry("window", leading, channels, axes, depth_multiplier=multiplier)
 
 
 def weight_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> dict[str, Any]:
     """The `kernel_size` and `depth_multiplier` that the shape of a weight stands for."""
-    _, channels, _ = _split_shape(shape, rank)
+    _, channels, _ = split_shape(shape, rank)
     if len(weight) != rank + 1 or min(weight) < 1 or weight[-1] % channels:
         axes = ", ".join(("depth", "height", "width")[-rank:])
         raise ArgumentError(
@@ -219,9 +206,9 @@ def convolution_geometry(
     **window: object,
 ) -> Geometry:
     """`window` has the stride, padding and dilation. With rank 0 it is a linear layer."""
-    leading, channels, _ = _split_shape(shape, rank)
-    (outputs,) = _positive("out_channels", out_channels, 1, Status.BAD_SHAPE)
-    (count,) = _positive("groups", groups, 1, Status.BAD_SHAPE)
+    leading, channels, _ = split_shape(shape, rank)
+    (outputs,) = positive_sizes("out_channels", out_channels, 1, Status.BAD_SHAPE)
+    (count,) = positive_sizes("groups", groups, 1, Status.BAD_SHAPE)
     if channels % count or outputs % count:
         cause = f"{count} groups must divide the {channels} input and {outputs} output channels"
         raise ArgumentError(cause, "groups", Status.BAD_SHAPE)
@@ -231,7 +218,7 @@ def convolution_geometry(
 
 def filter_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> dict[str, Any]:
     """The arguments of `convolution_geometry` that the shape of a weight stands for."""
-    _, channels, _ = _split_shape(shape, rank)
+    _, channels, _ = split_shape(shape, rank)
     is_valid = len(weight) == rank + 2 and min(weight) >= 1 and channels % weight[-1] == 0
     groups = channels // weight[-1] if is_valid else 0
     if not is_valid or weight[0] % groups or (groups > 1 and not rank):
@@ -245,10 +232,10 @@ def filter_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> 
 
 def adaptive_geometry(shape: Sequence[int], rank: int, output_size: object) -> Geometry:
     """Windows that divide an input of `shape` into `output_size`, where None keeps an axis."""
-    leading, channels, sizes = _split_shape(shape, rank)
-    given = zip(sizes, _per_axis("output_size", output_size, rank), strict=True)
+    leading, channels, sizes = split_shape(shape, rank)
+    given = zip(sizes, per_axis("output_size", output_size, rank), strict=True)
     wanted = [size if count is None else count for size, count in given]
-    pooled = _positive("output_size", wanted, rank, Status.BAD_SHAPE)
+    pooled = positive_sizes("output_size", wanted, rank, Status.BAD_SHAPE)
     return Geometry("adaptive", leading, channels, tuple(map(Axis, sizes, pooled)))
 
 
@@ -262,7 +249,7 @@ def unpool_geometry(
     dilation: object = 1,
 ) -> Geometry:
     """A pooled tensor of `shape`, spread over `output_size` or else over just its windows."""
-    leading, channels, pooled = _split_shape(shape, rank)
+    leading, channels, pooled = split_shape(shape, rank)
     if is_absent(output_size):
         if is_absent(kernel_size) or isinstance(padding, str):
             raise ArgumentError(
@@ -271,13 +258,13 @@ def unpool_geometry(
         output_size = [
             (count - 1) * step + gap * (kernel - 1) + 1 - before - after
             for count, (kernel, step, before, after, gap) in zip(
-                pooled, _windows(pooled, kernel_size, stride, padding, dilation), strict=True
+                pooled, checked_windows(pooled, kernel_size, stride, padding, dilation), strict=True
             )
         ]
-    sizes = _positive("output_size", output_size, rank, Status.BAD_SHAPE)
+    sizes = positive_sizes("output_size", output_size, rank, Status.BAD_SHAPE)
     if is_absent(kernel_size):
         return Geometry("unpool", leading, channels, tuple(map(Axis, sizes, pooled)))
-    windows = _windows(sizes, kernel_size, stride, padding, dilation)
+    windows = checked_windows(sizes, kernel_size, stride, padding, dilation)
     axes = tuple(Axis(n, o, *window) for n, o, window in zip(sizes, pooled, windows, strict=True))
     if any((axis.pooled - 1) * axis.stride > INT32_MAX for axis in axes):
         raise ArgumentError("the last window must start below 2^31", "stride", Status.TOO_LARGE)
@@ -295,8 +282,8 @@ def symbolic_sizes(
     if kind == "global":
         return [1] * rank
     if not is_absent(arguments.get("output_size")) or kind == "adaptive":
-        return _per_axis("output_size", arguments["output_size"], rank)
-    windows = _windows(
+        return per_axis("output_size", arguments["output_size"], rank)
+    windows = checked_windows(
         [1] * rank,
         arguments["kernel_size"],
         arguments.get("stride") or (1 if is_weighted else None),
@@ -309,139 +296,7 @@ def symbolic_sizes(
     for size, (kernel, step, before, after, gap) in zip(sizes, windows, strict=True):
         span = gap * (kernel - 1) + 1
         if kind == "window":
-            results.append(_window_count(size, span, step, before, after, ceil_mode))
+            results.append(window_count(size, span, step, before, after, ceil_mode))
         else:
             results.append((size - 1) * step + span - before - after)
     return results
-
-
-def is_absent(value: object) -> bool:
-    return value is None or (isinstance(value, list | tuple) and not value)
-
-
-def as_int(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise ArgumentError(f"{name} takes integers, not {reprlib.repr(value)}", name)
-    return int(value)
-
-
-def as_bool(name: str, value: object) -> bool:
-    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
-        raise ArgumentError(f"{name} must be true or false, not {reprlib.repr(value)}", name)
-    return bool(value)
-
-
-def _sliding_axes(sizes: list[int], windows: list[_Window], ceil: bool) -> tuple[Axis, ...]:
-    axes = []
-    for size, (kernel, step, before, after, gap) in zip(sizes, windows, strict=True):
-        span = gap * (kernel - 1) + 1
-        pooled = _window_count(size, span, step, before, after, ceil)
-        if pooled < 1:
-            raise ArgumentError(
-                f"the output is empty: kernel_size spans {span} elements, "
-                f"but the padded input has {size + before + after}",
-                "kernel_size",
-                Status.EMPTY_OUTPUT,
-            )
-        axes.append(Axis(size, pooled, kernel, step, before, after, gap))
-    return tuple(axes)
-
-
-def _window_count(size: int, span: int, stride: int, before: int, after: int, ceil: bool) -> int:
-    # Rounding up adds a window only if that window starts before the input's end.
-    reach = min(after - span + stride - 1, -1) if ceil else after - span
-    return (size + before + reach) // stride + 1
-
-
-def _split_shape(shape: Sequence[int], rank: int) -> tuple[tuple[int, ...], int, list[int]]:
-    if len(shape) <= rank:
-        raise ArgumentError(
-            f"a {rank}-d operator needs a shape with channels and {rank} spatial "
-            f"{'axis' if rank == 1 else 'axes'}, not {list(shape)}",
-            "shape",
-            Status.BAD_SHAPE,
-        )
-    leading, (channels, *sizes) = tuple(shape[: -rank - 1]), shape[-rank - 1 :]
-    if min([channels, *sizes]) < 1 or min(leading, default=0) < 0:
-        raise ArgumentError(
-            f"shape {list(shape)} needs a batch of at least 0, and every other axis at least 1",
-            "shape",
-            Status.BAD_SHAPE,
-        )
-    if max(math.prod(leading), channels, *sizes) > INT32_MAX:
-        raise ArgumentError(
-            f"shape {list(shape)} is too large: the batch and each axis must be below 2^31",
-            "shape",
-            Status.TOO_LARGE,
-        )
-    return leading, channels, sizes
-
-
-def _per_axis(name: str, value: object, rank: int) -> list[object]:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    items = list(value) if isinstance(value, list | tuple) else [value]
-    if len(items) not in (1, rank):
-        expected = "1 item" if rank == 1 else f"1 or {rank} items"
-        raise ArgumentError(f"{name} must have {expected}, not {len(items)}", name)
-    return items * (rank // len(items))
-
-
-def _positive(name: str, value: object, rank: int, status: Status) -> list[int]:
-    items = [as_int(name, item) for item in _per_axis(name, value, rank)]
-    if min(items) < 1:
-        raise ArgumentError(f"{name} must be at least 1, not {min(items)}", name, status)
-    if max(items) > INT32_MAX:
-        raise ArgumentError(f"{name} must be below 2^31, not {max(items)}", name, Status.TOO_LARGE)
-    return items
-
-
-def _windows(
-    sizes: list[int],
-    kernel_size: object,
-    stride: object,
-    padding: object,
-    dilation: object,
-    pads_past_span: bool = False,
-) -> list[_Window]:
-    rank = len(sizes)
-    kernels = _positive("kernel_size", kernel_size, rank, Status.BAD_KERNEL_SIZE)
-    steps = kernels if is_absent(stride) else _positive("stride", stride, rank, Status.BAD_STRIDE)
-    gaps = _positive("dilation", dilation, rank, Status.BAD_DILATION)
-    pads = [padding] * rank if isinstance(padding, str) else _per_axis("padding", padding, rank)
-    windows = []
-    for size, kernel, step, gap, pad in zip(sizes, kernels, steps, gaps, pads, strict=True):
-        span = gap * (kernel - 1) + 1
-        if span > INT32_MAX:
-            raise ArgumentError(
-                f"kernel_size and dilation span {span} elements; the span must be below 2^31",
-                "kernel_size",
-                Status.TOO_LARGE,
-            )
-        before, after = _padding_pair(pad, size, step, span)
-        if min(before, after) < 0 or (max(before, after) >= span and not pads_past_span):
-            limit = "" if pads_past_span else f" and below the window's span of {span}"
-            raise ArgumentError(
-                f"padding must be at least 0{limit}, "
-                f"not {before if before == after else [before, after]}",
-                "padding",
-                Status.BAD_PADDING,
-            )
-        if size + before + after > INT32_MAX:
-            raise ArgumentError("a padded axis must be below 2^31", "padding", Status.TOO_LARGE)
-        windows.append((kernel, step, before, after, gap))
-    return windows
-
-
-def _padding_pair(pad: object, size: int, stride: int, span: int) -> tuple[int, int]:
-    if isinstance(pad, str):
-        if pad.lower() == "valid":
-            return 0, 0
-        if pad.lower() == "same":
-            total = max((size - 1) // stride * stride + span - size, 0)
-            return total // 2, total - total // 2
-        raise ArgumentError(f"padding as a word is 'same' or 'valid', not {pad!r}", "padding")
-    pair = pad if isinstance(pad, list | tuple) else (pad, pad)
-    if len(pair) != 2:
-        raise ArgumentError(f"a padding pair is [before, after], not {len(pair)} items", "padding")
-    return as_int("padding", pair[0]), as_int("padding", pair[1])

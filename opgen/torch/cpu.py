@@ -18,8 +18,9 @@ from opgen.native.shared_library import SharedLibrary, build_shared, open_shared
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
 from opgen.schema.catalog import NATIVE
+from opgen.schema.layer import Layer
 from opgen.schema.operators import Operator, Variant
-from opgen.schema.project import Layer, Project
+from opgen.schema.project import Project
 from opgen.schema.tensors import Tensor
 from opgen.torch.schemas import Arguments, bind, never_compiled, position
 from opgen.torch.shapes import check_call, memory_order, result_forms

@@ -7,9 +7,10 @@ import random
 from opgen.base.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
 from opgen.schema.families.window import window_operators
-from opgen.schema.project import resolve_layer
+from opgen.schema.layer import resolve_layer
 from opgen.schema.project_file import LayerEntry
-from opgen.shapes.geometry import INT32_MAX, window_geometry
+from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.geometry import window_geometry
 
 from support.constants import constants_file, drawn_constants
 

@@ -5,7 +5,7 @@ import random
 
 from opgen.base.errors import ArgumentError
 from opgen.schema.catalog import builtin_catalog
-from opgen.schema.project import resolve_layer
+from opgen.schema.layer import resolve_layer
 from opgen.schema.project_file import LayerEntry
 
 # Each is a kernel, a stride, and the padding before and after.

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from opgen.base.errors import ArgumentError
 from opgen.emit.render import render_library
-from opgen.shapes.geometry import INT32_MAX, window_geometry
+from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.geometry import window_geometry
 
 from support.projects import library_of
 

@@ -11,7 +11,7 @@ from opgen.bench.peers import reduction_of
 from opgen.bench.problem import Contender, empty_outputs
 from opgen.harness.cases.case import Case
 from opgen.schema.types import Layout
-from opgen.shapes.geometry import Axis
+from opgen.shapes.axes import Axis
 
 _TYPES = {"float32": ("f32", c_float), "int8": ("s8", c_int8), "uint8": ("u8", c_uint8)}
 

@@ -17,8 +17,9 @@ from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference.windows import Array
 from opgen.schema.families.convolution import ConvolutionOperator
 from opgen.schema.tensors import Tensor
+from opgen.shapes.axes import INT32_MAX
 from opgen.shapes.extents import Extents
-from opgen.shapes.geometry import INT32_MAX, geometry_of
+from opgen.shapes.geometry import geometry_of
 
 _BAD_CONSTANTS = (
     ("multiplier", -1, Status.BAD_MULTIPLIER),

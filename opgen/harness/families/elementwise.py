@@ -13,8 +13,8 @@ from opgen.harness.cases.family import Edge, KernelCases
 from opgen.harness.cases.verdict import Mismatch
 from opgen.plan.families.elementwise import MOST_AXES
 from opgen.schema.tensors import Tensor
+from opgen.shapes.axes import INT32_MAX
 from opgen.shapes.extents import Extents, Sizes
-from opgen.shapes.geometry import INT32_MAX
 
 _SHAPES: dict[str, list[Sizes]] = {
     "ordinary values": [(4, 10)],

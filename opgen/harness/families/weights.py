@@ -12,7 +12,8 @@ from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, flat_positions
 from opgen.schema.scalars import Scalars
-from opgen.shapes.geometry import INT32_MAX, Geometry
+from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.geometry import Geometry
 
 # The standard deviation of a random int8.
 _INPUT_SPREAD = 74

@@ -22,7 +22,8 @@ from opgen.schema.arguments import resolve_extents, resolve_scalars, scalar_argu
 from opgen.schema.document import Model, describe_error
 from opgen.schema.memory import bits_of
 from opgen.schema.types import DType
-from opgen.shapes.geometry import INT32_MAX, geometry_of
+from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.geometry import geometry_of
 
 # A case that needs nothing of version 2 is written as version 1, which older releases read.
 VERSION = 2

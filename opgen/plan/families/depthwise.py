@@ -21,7 +21,7 @@ from opgen.schedules.weighted.estimate import tiles_work, windows_work
 from opgen.schedules.weighted.tiles import TiledCode
 from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
-from opgen.schema.project import Layer
+from opgen.schema.layer import Layer
 from opgen.schema.tensors import Tensor
 from opgen.shapes.extents import Extents
 

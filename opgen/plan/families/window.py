@@ -20,7 +20,7 @@ from opgen.schedules.task import Task
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.families.window import WindowOperator, windowed
-from opgen.schema.project import Layer
+from opgen.schema.layer import Layer
 from opgen.schema.targets import Capability
 from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Kind, geometry_of

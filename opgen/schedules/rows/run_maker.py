@@ -12,7 +12,7 @@ from opgen.schedules.rows.taps import Addressing, TapAxis, in_registers
 from opgen.schedules.shape import Shape
 from opgen.schedules.task import Task
 from opgen.schema.targets import Capability
-from opgen.shapes.geometry import INT32_MAX
+from opgen.shapes.axes import INT32_MAX
 from opgen.symbolic.conditions import Condition, at_most, below
 from opgen.symbolic.terms import Local, Term, round_up
 

@@ -10,8 +10,8 @@ from opgen.base.status import Status
 from opgen.schema.operators import Operator, Variant
 from opgen.schema.plain import PlainOperator, sizes_of
 from opgen.schema.signature import parse_signature
+from opgen.shapes.axes import as_int
 from opgen.shapes.extents import Extents, PlainExtents, Sizes
-from opgen.shapes.geometry import as_int
 
 # C promises a function 127 parameters.
 _MOST_INPUTS = 126

@@ -12,8 +12,8 @@ from opgen.base.status import Status
 from opgen.schema.operators import Variant
 from opgen.schema.plain import PlainFile, PlainOperator
 from opgen.schema.tensors import Tensor
+from opgen.shapes.axes import as_int
 from opgen.shapes.extents import Extents, PlainExtents, Sizes
-from opgen.shapes.geometry import as_int
 
 _BUILT_IN_KEYS = {"saturates", "form", "output_dtypes"}
 

@@ -14,8 +14,9 @@ from opgen.schema.reductions import Reduction
 from opgen.schema.tensors import Tensor, TensorFacts
 from opgen.schema.types import IndexFormat, Layout
 from opgen.shapes import geometry as geometries
+from opgen.shapes.axes import is_absent
 from opgen.shapes.extents import Extents, Sizes
-from opgen.shapes.geometry import Geometry, Kind, Plane, is_absent
+from opgen.shapes.geometry import Geometry, Kind, Plane
 
 GEOMETRY_ARGUMENTS: dict[Kind, tuple[str, ...]] = {
     "window": ("kernel_size", "stride", "padding", "dilation", "ceil_mode"),

@@ -18,7 +18,8 @@ from opgen.plan.library import probed_library
 from opgen.plan.model import ModelPlan
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Model
-from opgen.shapes.geometry import Axis, Geometry
+from opgen.shapes.axes import Axis
+from opgen.shapes.geometry import Geometry
 
 from support.depthwise_layers import depthwise_layers, stream_layer
 from support.product_layers import product_layer, product_layers, winograd_layers

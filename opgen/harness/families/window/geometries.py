@@ -10,7 +10,8 @@ from opgen.base.errors import ArgumentError
 from opgen.schema.arguments import resolve_extents
 from opgen.schema.families.window import WindowFile, windowed
 from opgen.schema.operators import Variant
-from opgen.shapes.geometry import INT32_MAX, Geometry, geometry_of, window_geometry
+from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.geometry import Geometry, geometry_of, window_geometry
 
 # These bound the time that the reference takes for one case.
 _MAX_ELEMENTS = 40_000

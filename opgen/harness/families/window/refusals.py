@@ -8,7 +8,7 @@ from opgen.base.status import Status
 from opgen.harness.cases.case import Case
 from opgen.harness.families.window import indices as index_values
 from opgen.schema.families.window import windowed
-from opgen.shapes.geometry import INT32_MAX
+from opgen.shapes.axes import INT32_MAX
 
 # A field of the params, a value for its last axis, and the status that it must give.
 _BAD_FIELDS = (
