@@ -37,16 +37,24 @@ class Operand:
 
 @dataclass(frozen=True)
 class Step:
-    """A call of `function`, or without one a copy from the first operand to the second."""
+    """A call of `function`, or without one a copy from the first operand to the second.
+
+    A copy of one repeated byte has only the second, and that byte as its `fill`.
+    """
 
     node: Node
     function: Function | None
     operands: tuple[Operand, ...]
+    fill: int | None = None
 
     @property
-    def copies_over_itself(self) -> bool:
+    def routine(self) -> str:
+        """The C library's, for a copy."""
+        if self.fill is not None:
+            return "memset"
         source, output = self.operands
-        return not source.constant and abs(source.offset - output.offset) < self.node.output.bytes
+        is_apart = source.constant or abs(source.offset - output.offset) >= self.node.output.bytes
+        return "memcpy" if is_apart else "memmove"
 
 
 @dataclass(frozen=True)
@@ -156,7 +164,9 @@ class ModelPlan:
     @cached_property
     def constants(self) -> dict[Tensor, Constant]:
         """Those that steps read. A layer's own are inside its function."""
-        read = (tensor for node in self.graph.nodes for tensor in node.inputs)
+        read = (
+            tensor for node in self.graph.nodes if _fill(node) is None for tensor in node.inputs
+        )
         values = {tensor: tensor.values for tensor in read if tensor.values is not None}
         return {
             tensor: Constant(f"constant{number}", self._dtype(tensor), array.ravel())
@@ -216,16 +226,25 @@ class ModelPlan:
         ]
 
     def _step(self, node: Node) -> Step:
+        fill = _fill(node)
         operands = [
             Operand(self._dtype(tensor), constant=self.constants[tensor].name)
             if tensor in self.constants
             else Operand(self._dtype(tensor), self.arena.tensors[tensor])
-            for tensor in (*node.inputs, node.output)
+            for tensor in (*(node.inputs if fill is None else ()), node.output)
         ]
         function = self._function_of.get(node)
         if function and function.scratch:
             operands.append(Operand(None, self.arena.scratch.get(node, 0)))
-        return Step(node, function, (*operands,))
+        return Step(node, function, (*operands,), fill)
 
     def _dtype(self, tensor: Tensor) -> DType:
         return self.project.catalog.dtypes[tensor.dtype]
+
+
+def _fill(node: Node) -> int | None:
+    """The byte that a copy of a constant repeats, if it has only one."""
+    if node.op != COPY or (values := node.inputs[0].values) is None:
+        return None
+    found = set(values.tobytes())
+    return found.pop() if len(found) == 1 else None

@@ -167,3 +167,10 @@ def test_explain_has_one_line_for_the_calls_of_a_node(tmp_path):
     assert [(line["node"], line["calls"]) for line in lines] == [(0, 20), (1, 20), (2, 20)]
     total = sum(line["estimated_instructions"] for line in table["nodes"])
     assert total == table["whole"]["estimated_instructions"]
+
+
+def test_rows_of_padding_take_no_flash(tmp_path):
+    project = project_of(tmp_path, residual(0), target="cortex-m4")
+    (plan,) = plan_library(load_project(project)).models
+    assert "memset" in {step.routine for step in plan.steps if not step.function}
+    assert not plan.arrays
