@@ -19,8 +19,8 @@ from opgen.schema.targets import Products
 
 # This keeps a geometry within 4 KB of code. The steps of a tile get between the other two.
 _CODE_BYTES, _LEAST_BYTES, _LOOP_BYTES = 4000, 270, 2450
-# The steps of the main tile in compact code.
-_COMPACT_BYTES = 530
+# The steps of the main tile in compact code. A layer with few products writes out the least.
+_COMPACT_BYTES, _FEW_PRODUCTS = 530, 8192
 _SHALLOW_PIXELS = 32
 
 T = TypeVar("T", bound=PairedTile)
@@ -66,7 +66,9 @@ class DspTile(PairedTile):
     def assembly(self, code: ProductCode, rank: Rank) -> Assembly:
         """The tile that does most of the work gets the flash that the rest leave."""
         if self.problem.is_compact:
-            return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, _COMPACT_BYTES, 0)
+            products = known(self.problem.pixels * self.problem.depth * self.problem.outputs)
+            room = _COMPACT_BYTES if products > _FEW_PRODUCTS else 0
+            return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, room, 0)
         other_tiles = len(code.ranks) * len(self.widths) - 1
         finish = 150 + 60 * self.mends + 240 * self.is_long + 40 * self.epilogue.rounds_away
         stage = (1200 if self.problem.window.is_small else 700) * code.is_staged
