@@ -52,7 +52,7 @@ def explain_model(plan: ModelPlan) -> Table:
         function, node = step.function, step.node
         row["function"] = function.symbol if function else "memcpy"
         row["schedule"] = ", ".join(s.name for s in function.schedules) if function else ""
-        row["form"] = function.form if function and function.forms else None
+        row["form"] = function.form if function and (function.forms or node.maxima) else None
         row["offset"] = plan.arena.tensors[node.output]
         row["scratch"] = (function and function.scratch_bytes) or 0
         row["live"] = plan.arena.live[node]

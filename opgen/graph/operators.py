@@ -1,7 +1,7 @@
 """What a pass may ask about a node's operator."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from opgen.graph.graph import Array, Node
 from opgen.quantization.rounding import Rounding
@@ -22,7 +22,14 @@ class Resolved(Protocol):
     def constants(self) -> Mapping[str, Array]: ...
 
 
+class Price(NamedTuple):
+    instructions: float
+    flash: float
+
+
 class Operators(Protocol):
+    @property
+    def flash_budget(self) -> int | None: ...
     @property
     def rounding(self) -> Rounding: ...
 
@@ -34,7 +41,7 @@ class Operators(Protocol):
     def rows_together(self, node: Node) -> int:
         """How many rows of outputs its fastest form needs in one call."""
 
-    def instructions(self, node: Node) -> float:
+    def price(self, node: Node) -> Price:
         """An estimate for its form "speed". Infinite if that cannot be had, or has no estimate."""
 
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:

@@ -6,6 +6,7 @@ from opgen.graph import passes
 from opgen.graph.chains import with_folded_chains
 from opgen.graph.dead_channels import without_dead_channels
 from opgen.graph.graph import Graph
+from opgen.graph.one_channel import with_one_channel_products
 from opgen.graph.operators import Operators
 from opgen.graph.padding import with_folded_padding
 from opgen.graph.peaks import with_chains_in_rows
@@ -17,7 +18,12 @@ Pass = Callable[[Graph, Operators], Graph]
 # Each keeps the outputs for every input. `passes: false` leaves them out.
 LESS_WORK: tuple[Pass, ...] = (with_folded_padding, with_folded_chains, without_dead_channels)
 # These see the copies of outputs and states, and the nodes that run in place.
-LESS_RAM: tuple[Pass, ...] = (with_chains_in_rows, with_pooled_sums, with_shifted_states)
+LESS_RAM: tuple[Pass, ...] = (
+    with_chains_in_rows,
+    with_pooled_sums,
+    with_one_channel_products,
+    with_shifted_states,
+)
 
 
 def prepared(graph: Graph, operators: Operators, optimizes: bool) -> Graph:

@@ -6,6 +6,7 @@ A greater sum never gives a smaller output, so only the greatest of each run is 
 """
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,9 +23,13 @@ def with_pooled_sums(graph: Graph, operators: Operators) -> Graph:
     reads = {node: operators.layer(node).extents.reads for node in graph.nodes if node.is_layer}
     least, twins = sum(reads.values()) * _LEAST_SHARE, Counter(n.fingerprint for n in reads)
     replaced, changes = dict[Node, Sequence[Node]](), []
+    # A layer with `maxima` has no smaller form, so all its flash must fit the budget.
+    room = math.inf if operators.flash_budget is None else operators.flash_budget
 
     def cost(nodes: Sequence[Node]) -> float:
-        return sum(map(operators.instructions, nodes))
+        prices = [*map(operators.price, nodes)]
+        fits = not nodes[0].maxima or prices[0].flash <= room
+        return sum(price.instructions for price in prices) if fits else math.inf
 
     for node, pool in itertools.pairwise(graph.nodes):
         is_pair = node.op == "quantized_depthwise_conv2d" and pool.op.endswith("max_pool2d")
@@ -34,6 +39,7 @@ def with_pooled_sums(graph: Graph, operators: Operators) -> Graph:
         if reads[node] >= least and twins[node.fingerprint] == 1:
             best = min([(node, pool), *_pooled(graph, node, pool, operators)], key=cost)
             if best[0] is not node:
+                room -= operators.price(best[0]).flash
                 replaced |= {node: best, pool: ()}
                 text = f"requantizes 1 of {max(best[0].maxima)} sums, for {pool.origin}"
                 changes.append(Change("pooled sums", node.origin, text))

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from opgen.base.errors import ArgumentError, FileError, InputError
 from opgen.graph import passes
 from opgen.graph.graph import Array, Graph, Node, Origin, State, Tensor
+from opgen.graph.operators import Price
 from opgen.graph.pipeline import prepared
 from opgen.oracle.models import node_output
 from opgen.plan.function import plan_function
@@ -89,6 +90,10 @@ class Builder:
     def rounding(self) -> Rounding:
         return self.project.rounding
 
+    @property
+    def flash_budget(self) -> int | None:
+        return self.file.flash_budget
+
     def layer(self, node: Node) -> Layer:
         if node not in self._layers:
             self._layers[node] = self._layer(node)
@@ -105,14 +110,15 @@ class Builder:
         layer = self.layer(node)
         return plan_function(self.project, layer.variant, layer).rows_together
 
-    def instructions(self, node: Node) -> float:
-        # A layer with `maxima` has no smaller form, which a budget may call for.
-        if self.project.optimize == "size" or self.file.flash_budget is not None:
-            return math.inf
+    def price(self, node: Node) -> Price:
+        if self.project.optimize == "size":
+            return Price(math.inf, math.inf)
         layer = replace(self.layer(node), is_step=True)
         function = plan_function(self.project, layer.variant, layer)
         estimate = function.estimate() if function.schedules else None
-        return estimate.instructions if estimate else math.inf
+        return (
+            Price(estimate.instructions, estimate.flash) if estimate else Price(math.inf, math.inf)
+        )
 
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         return node_output(node, self.layer(node) if node.is_layer else None, inputs, self.rounding)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from opgen.graph.graph import Node
-from opgen.plan.budget import choose, priced
+from opgen.plan.budget import choose, flash_of, priced
 from opgen.plan.function import Function, plan_function
 from opgen.plan.less_ram import with_less_ram
 from opgen.schema.layer import Layer
@@ -41,5 +41,9 @@ def chosen_forms(project: Project, model: Model) -> Functions:
     budget = model.file.flash_budget
     if budget is None and project.optimize == "size":
         budget = 0
+    if budget:
+        # Layers with pooled sums have spent theirs already.
+        pooled = (options[row[0]] for node, row in rows.items() if node.maxima)
+        budget = max(budget - flash_of(pooled), 0)
     chosen = dict(zip(calls, choose(layers, budget), strict=True))
     return {node: function for node, row in rows.items() if (function := chosen[row].function)}

@@ -9,9 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 from opgen.cli import main
-from opgen.graph import chains, dead_channels, padding, pooled_sums, ranges
+from opgen.cli.model_tables import explain_model
+from opgen.graph import chains, dead_channels, one_channel, padding, pooled_sums, ranges
 from opgen.models.compiling import load_project
 from opgen.oracle.models import model_runs
+from opgen.plan.library import plan_library
 from opgen.testing import assert_conforms
 
 from support.networks import Network, micro_outputs, options, random_calls
@@ -256,11 +258,52 @@ def pooled_column(clamp):
         (False, M4, 0, 0, 1),
         (True, f"{M4}\noptimize: size", 0, 0, 1),
         (True, f"{M4}\nflash_budget: 0", 0, 0, 1),
+        (True, f"{M4}\nflash_budget: 9000", 0, 1, 0),
     ],
 )
 def test_a_pool_goes_if_nothing_is_left_of_it(tmp_path, passes, settings, clamp, pooled, pools):
     graph = checked(tmp_path, pooled_column(clamp), passes=passes, settings=settings)
     assert (pooled_count(graph), sum("pool" in n.op for n in graph.nodes)) == (pooled, pools)
+
+
+def test_explain_gives_the_form_of_pooled_sums(tmp_path):
+    project = project_of(tmp_path, pooled_column(0), settings=M4)
+    (plan,) = plan_library(load_project(project)).models
+    assert explain_model(plan)["nodes"][0]["form"] == "speed"
+
+
+def test_pooled_sums_count_against_the_budget(tmp_path):
+    def flash(budget):
+        settings = f"{M4}\nflash_budget: {budget}"
+        project = load_project(project_of(tmp_path, pooled_branches(0, 2), settings=settings))
+        return plan_library(project).models[0].totals["flash"]
+
+    smallest = flash(0)
+    assert all(smallest < flash(budget) <= smallest + budget for budget in (2000, 4000))
+
+
+def filters(copies):
+    net = Network(2)
+    return net.finish(net.depthwise(net.input((1, 20, 20, 1)), 4, 2, multiplier=copies))
+
+
+@pytest.mark.parametrize(("copies", "op"), [(64, "conv2d"), (1, "depthwise_conv2d")])
+def test_many_filters_of_one_channel_are_a_product(tmp_path, copies, op):
+    graph = checked(tmp_path, filters(copies), settings=M4)
+    assert [node.op for node in graph.nodes] == [f"quantized_{op}"]
+    assert_conforms(tmp_path / "opgen.yaml", cases=0)
+
+
+def test_a_fault_in_one_channel_is_caught(tmp_path, monkeypatch):
+    def transposed(node):
+        product = right(node)
+        weight = product.constants["weight"].swapaxes(1, 2).copy()
+        return replace(product, constants={**product.constants, "weight": weight})
+
+    right = one_channel._product
+    monkeypatch.setattr(one_channel, "_product", transposed)
+    with pytest.raises(AssertionError, match="the first to differ is node 0"):
+        assert_conforms(project_of(tmp_path, filters(64), settings=M4), cases=0)
 
 
 def test_a_fault_in_pooled_sums_is_caught(tmp_path, monkeypatch):
