@@ -184,7 +184,7 @@ static OUT_OF_LINE size_t finish_usual_of_conv(int32_t *sums, int8_t *output, si
 {
     static const int32_t no_bias = 0;
     const int32_t *biases = (layer->bias != NULL) ? &layer->bias[channel] : &no_bias;
-    const size_t bias_step = (layer->bias != NULL) ? 1u : 0u;
+    const size_t bias_step = (layer->bias != NULL) ? (size_t)1u : (size_t)0u;
     const int32_t *multipliers = &layer->multiplier[channel];
     const int32_t *shifts = &layer->shift[channel];
     const uint32_t middle = (uint32_t)((2 * layer->output_zero_point) + 1);

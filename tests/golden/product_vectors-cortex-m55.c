@@ -40,9 +40,9 @@ static OUT_OF_LINE void add_up20_of_dense(work_of_dense_t *work, const int8_t *w
         }
     }
 #else
-    register const int8_t **patches __asm__("r0") = work->patches;
+    register const int8_t **patches __asm__("r0") = NULL;
     register const int8_t *row __asm__("r1") = weights;
-    register int32_t *sums __asm__("r12") = work->sums[0];
+    register void *sums __asm__("r12") = work;
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Woverlength-strings"
@@ -82,7 +82,7 @@ static OUT_OF_LINE void multiply20_of_dense(work_of_dense_t *work, const int8_t 
 #else
     register const int8_t **patches __asm__("r0") = work->patches;
     register const int8_t *row __asm__("r1") = weights;
-    register int32_t *sums __asm__("r12") = work->sums[0];
+    register void *sums __asm__("r12") = work;
 #ifdef __clang__
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Woverlength-strings"

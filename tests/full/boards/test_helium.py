@@ -24,7 +24,7 @@ TARGET = "cortex-m55"
 ELSEWHERE = {
     *("across_columns", "across_planes", "along_window", "channel_blocks", "folded_rows"),
     *("gather_columns", "interleaved_scatter", "route_channels", "sliding", "spread_channels"),
-    *("winograd_tiles", "write_once"),
+    *("product_arrays", "winograd_tiles", "write_once"),
 }
 BACKWARD = {"op": "avg_pool1d_backward", "layout": "channels_last"}
 SMALL = {"layout": "channels_last", "shape": [1, 16, 4, 4], "kernel_size": 3, "stride": 1}

@@ -89,7 +89,7 @@ def test_winograds_tiles_at_their_least_distance(tmp_path):
 
 def test_a_distance_that_is_too_short_is_caught(tmp_path):
     layers = [
-        product_layer("window", [1, 16, 4, 16], 16, [3, 3], padding="same"),
+        product_layer("window", [1, 40, 4, 16], 40, [3, 3], padding="same"),
         product_layer("one_patch", [1, 160], 30, output_zero_point=0),
         stream_layer("usual", [1, 16, 2, 12], [3, 3], output_zero_point=0),
     ]

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def test_the_project_file_reads_as_a_person_would_write_it(tmp_path):
         (1, 9, 8, 3), "int8", (3, 2), (2, 2), "SAME", "RELU6", (0.5, -3), name=name
     )
     text = Import(tmp_path, ".tflite", builder.content(), "--target", "cortex-m4").text
-    assert text.partition("\n#> What came from the model")[0] == (
+    assert re.sub(r"\n#> What came from the model.*\n(.+\n)+", "", text) == (
         "#> The layers of 'model.tflite', from `opgen import`.\n"
         "#> It rewrites the comments that start with #>, and keeps yours.\n"
         "version: 1\n"

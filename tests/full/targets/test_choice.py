@@ -89,10 +89,10 @@ def test_avx512_spreads_a_backward_wherever_avx2_does(tmp_path, layout, shape, l
 
 
 def test_the_manual_has_each_targets_flags_and_vector():
-    rows = (ROOT / "docs/targets.md").read_text().splitlines()
+    rows = [r for r in (ROOT / "docs/targets.md").read_text().splitlines() if r.startswith("|")]
     for target in builtin_catalog().targets.values():
-        cells = next(row for row in rows if row.startswith(f"| `{target.name}` |")).split("|")
-        assert cells[2].strip(" `") == " ".join(target.flags)
+        cells = next(row for row in rows if f"`{target.name}`" in row.partition(" |")[0]).split("|")
+        assert cells[2].strip(" `").replace("<target>", target.name) == " ".join(target.flags)
         assert cells[3].split()[:1] == ([str(target.vectors.bytes)] if target.vectors else [])
 
 
