@@ -48,7 +48,8 @@ class _Channels:
     @cached_property
     def needed(self) -> dict[Tensor, Array]:
         """For each channel, whether its values can reach an output or a state."""
-        needed = {t: np.full(r.channels, t in self._ends) for t, r in self.ranges.items()}
+        results = set(self.graph.results)
+        needed = {t: np.full(r.channels, t in results) for t, r in self.ranges.items()}
         for node in reversed(self.graph.nodes):
             wanted = needed[node.output]
             if sums := self.layers.get(node):
@@ -99,10 +100,6 @@ class _Channels:
             inputs = [_constant(t, kept) if t.values is not None else t for t in inputs]
             new = with_inputs(new, inputs, [_narrowed(shape, kept) for shape in shapes_of(node)])
         return new
-
-    @cached_property
-    def _ends(self) -> set[Tensor]:
-        return {*self.graph.outputs, *(state.after for state in self.graph.states)}
 
     def _mixes(self, node: Node) -> bool:
         """Whether it can lose any input channels and any output channels."""

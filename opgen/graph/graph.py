@@ -164,6 +164,16 @@ class Graph:
     def changed(self, nodes: Iterable[Node], changes: Iterable[Change]) -> "Graph":
         return replace(self, nodes=(*nodes,), changes=(*self.changes, *changes))
 
+    @property
+    def given(self) -> tuple[Tensor, ...]:
+        """What a run starts with: the inputs, and the states."""
+        return (*self.inputs, *(state.before for state in self.states))
+
+    @property
+    def results(self) -> tuple[Tensor, ...]:
+        """What a run leaves: the outputs, and the next run's states."""
+        return (*self.outputs, *(state.after for state in self.states))
+
     @cached_property
     def writers(self) -> dict[Tensor, Node]:
         return {node.output: node for node in self.nodes}
@@ -172,7 +182,7 @@ class Graph:
     def uses(self) -> Counter[Tensor]:
         """How often each tensor is read: by nodes, by the caller, and by the next run."""
         read = (tensor for node in self.nodes for tensor in node.inputs)
-        return Counter((*read, *self.outputs, *(state.after for state in self.states)))
+        return Counter((*read, *self.results))
 
     @cached_property
     def _viewed(self) -> dict[Tensor, Tensor]:
@@ -190,8 +200,7 @@ class Graph:
     def last_reads(self) -> dict[Tensor, int]:
         """The position of the last node that reads each base. The caller comes after them all."""
         reads = {self.base(t): at for at, node in enumerate(self.nodes) for t in node.inputs}
-        kept = (*self.outputs, *(state.after for state in self.states))
-        return reads | {self.base(tensor): len(self.nodes) for tensor in kept}
+        return reads | {self.base(tensor): len(self.nodes) for tensor in self.results}
 
     @property
     def keeps_ends_apart(self) -> bool:

@@ -9,7 +9,7 @@ from opgen.graph.graph import COPY, Graph, Node, Origin, State, Tensor
 
 def without_unread(graph: Graph) -> Graph:
     """Leaves out the nodes that reach no output and no state."""
-    wanted, nodes = {*graph.outputs, *(state.after for state in graph.states)}, []
+    wanted, nodes = set(graph.results), []
     for node in reversed(graph.nodes):
         if node.output in wanted:
             wanted.update(node.inputs)
@@ -19,8 +19,7 @@ def without_unread(graph: Graph) -> Graph:
 
 def with_own_outputs(graph: Graph) -> Graph:
     """Copies each output that is a constant, or that lies where something else is written."""
-    taken = {state.before for state in graph.states}
-    taken.update(graph.inputs if graph.keeps_ends_apart else ())
+    taken = _reserved(graph)
     copies = {
         output: copy_of(output, "an output")
         for output in graph.outputs
@@ -52,8 +51,7 @@ def with_stored_states(graph: Graph) -> Graph:
 
 def in_place(graph: Graph, allows: Callable[[Node], bool]) -> Graph:
     """Lets a node write over a first input of its output's size that nothing reads later."""
-    kept = {state.before for state in graph.states}
-    kept.update(graph.inputs if graph.keeps_ends_apart else ())
+    kept = _reserved(graph)
 
     def may_overwrite(at: int, node: Node) -> bool:
         base = graph.base(node.inputs[0])
@@ -77,3 +75,9 @@ def in_place(graph: Graph, allows: Callable[[Node], bool]) -> Graph:
 
 def copy_of(source: Tensor, what: str) -> Node:
     return Node(Origin(None, f"the copy of {what}"), COPY, (source,), replace(source, values=None))
+
+
+def _reserved(graph: Graph) -> set[Tensor]:
+    """The tensors in whose place no output may lie."""
+    inputs = graph.inputs if graph.keeps_ends_apart else ()
+    return {*inputs, *(state.before for state in graph.states)}

@@ -64,10 +64,9 @@ def probes_of_run(plan: ModelPlan, values: Values) -> Iterator[Probe]:
     """Each step on the tensors of one run of the reference, and then the whole function."""
     graph = plan.graph
     yield from (_step_probe(plan, number, values) for number in range(len(plan.steps)))
-    given = (*graph.inputs, *(state.before for state in graph.states))
     expected = {f"output {n}": (t, values[t]) for n, t in enumerate(graph.outputs)}
     expected |= {f"state {n}": (s.after, values[s.after]) for n, s in enumerate(graph.states)}
-    call = ArenaCall(RUN, _image(plan, given, values))
+    call = ArenaCall(RUN, _image(plan, graph.given, values))
     yield Probe(f"{plan.symbol}_run", call, expected, [slice(None)])
 
 

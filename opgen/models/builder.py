@@ -195,7 +195,7 @@ class Builder:
                     lines.append(f"{side} {number}: {error}")
         if not (graph.inputs and graph.outputs):
             lines.append("it needs an input and an output")
-        given = {*graph.writers, *graph.inputs, *(state.before for state in graph.states)}
+        given = {*graph.writers, *graph.given}
         if not lines:
             unwritten = (t for t in graph.uses if t not in given and t.values is None)
             lines = [f"no node gives a tensor of {tensor} that is read" for tensor in unwritten]

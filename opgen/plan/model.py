@@ -178,10 +178,10 @@ class ModelPlan:
         """Each state's offset and size, and its first value: one repeated byte, or an array."""
         resets: list[tuple[int, int, int | Constant]] = []
         for number, state in enumerate(self.graph.states):
-            first, *others = set(state.initial.tobytes())
+            byte = _repeated_byte(state.initial)
             array = Constant(f"initial{number}", self._dtype(state.before), state.initial.ravel())
             offset = self.arena.tensors[state.before]
-            resets.append((offset, state.before.bytes, array if others else first))
+            resets.append((offset, state.before.bytes, array if byte is None else byte))
         return resets
 
     @property
@@ -246,5 +246,9 @@ def _fill(node: Node) -> int | None:
     """The byte that a copy of a constant repeats, if it has only one."""
     if node.op != COPY or (values := node.inputs[0].values) is None:
         return None
+    return _repeated_byte(values)
+
+
+def _repeated_byte(values: Array) -> int | None:
     found = set(values.tobytes())
     return found.pop() if len(found) == 1 else None

@@ -110,10 +110,6 @@ class Problem:
         return Loop("group", 0, self.groups)
 
     @property
-    def pixel_loops(self) -> list[Loop]:
-        return [Loop(Y.name, 0, self.rows.outputs), Loop(X.name, 0, self.columns.outputs)]
-
-    @property
     def first_input(self) -> Term:
         """Of the current image and group."""
         image = self.image_loop.index * (self.rows.size * self.input_row)
