@@ -42,7 +42,8 @@ def quantized_conv(
     check_tensor("weight", weight, ("int8",))
     window = {"stride": stride, "padding": padding, "dilation": dilation}
     told = filter_arguments(self.shape, rank, weight.shape)
-    geometry = convolution_geometry(self.shape, rank, **told, **window)
+    one_scale = np.shape(multiplier) == (1,)
+    geometry = convolution_geometry(self.shape, rank, **told, **window, per_tensor=one_scale)
     scalars = input_zero_point, output_zero_point, activation_min, activation_max
     return _weighted(geometry, self, weight, bias, multiplier, shift, scalars, rounding)
 
@@ -105,8 +106,9 @@ def _weighted(
 ) -> Array:
     """`scalars` are the two zero points and the activation range."""
     bias = np.zeros(geometry.output_channels, np.int32) if bias is None else bias
-    for name, array in (("bias", bias), ("multiplier", multiplier), ("shift", shift)):
-        check_tensor(name, array, ("int32",), geometry.shape("single"))
+    check_tensor("bias", bias, ("int32",), geometry.shape("single"))
+    for name, array in (("multiplier", multiplier), ("shift", shift)):
+        check_tensor(name, array, ("int32",), geometry.shape("scale"))
     input_zero, output_zero = (
         int_within(f"{side}_zero_point", point, -128, 127, Status.BAD_ZERO_POINT)
         for side, point in zip(("input", "output"), scalars, strict=False)

@@ -74,6 +74,7 @@ SHAPE_KEYS = (
     "output_size",
     "out_channels",
     "groups",
+    "per_tensor",
     "shapes",
 )
 SCALAR_KEYS = (
@@ -112,6 +113,9 @@ class LayerEntry(Model):
     output_size: OutputSize = Field(None, description="Of adaptive pooling and of unpooling.")
     out_channels: Int = Field(None, description="Of a convolution that has no `constants`.")
     groups: Int = Field(1, description="Of a convolution that has no `constants`.")
+    per_tensor: StrictBool = Field(
+        False, description="Whether such a convolution takes one multiplier and one shift."
+    )
     shapes: dict[str, tuple[StrictInt, ...]] = Field(
         {}, description="Of an elementwise operator's further tensors, by name. Default: shape."
     )

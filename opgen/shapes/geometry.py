@@ -24,8 +24,9 @@ from opgen.shapes.extents import Extents
 # A `global` operator takes no window. Its Geometry is that of adaptive pooling to size 1.
 Kind = Literal["window", "adaptive", "unpool", "global"]
 # What a tensor has for each channel: the input's or the output's elements, the taps of one window,
-# those for every input channel of its group, or a single element.
-Plane = Literal["full", "pooled", "window", "filter", "single"]
+# those for every input channel of its group, or a single element. A `scale` is single too, unless
+# all channels share one.
+Plane = Literal["full", "pooled", "window", "filter", "single", "scale"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Geometry(Extents):
     # Each group of `group_channels` input channels gives `depth_multiplier` output channels.
     depth_multiplier: int = 1
     group_channels: int = 1
+    per_tensor: bool = False
 
     @property
     def rank(self) -> int:
@@ -81,7 +83,7 @@ class Geometry(Extents):
         return max(self.batch, self.channels, self.output_channels, *sizes)
 
     def sizes(self, plane: str) -> tuple[int, ...]:
-        if plane == "single":
+        if plane in ("single", "scale"):
             return ()
         if plane in ("window", "filter"):
             return tuple(axis.kernel for axis in self.axes)
@@ -91,7 +93,9 @@ class Geometry(Extents):
         """In N, C, spatial order. Constants have no batch, and TFLite's order."""
         if plane == "filter":
             return (self.output_channels, *self.sizes(plane), self.group_channels)
-        if plane in ("window", "single"):
+        if plane == "scale" and self.per_tensor:
+            return (1,)
+        if plane in ("window", "single", "scale"):
             return (*self.sizes(plane), self.output_channels)
         channels = self.channels if plane == "full" else self.output_channels
         return (*self.leading, channels, *self.sizes(plane))
@@ -116,6 +120,7 @@ class Geometry(Extents):
             "depth_multiplier": self.depth_multiplier,
             "out_channels": self.output_channels,
             "groups": self.groups,
+            "per_tensor": self.per_tensor,
             "output_size": list(self.sizes("full" if self.kind == "unpool" else "pooled")),
         }
 
@@ -203,6 +208,7 @@ def convolution_geometry(
     out_channels: object,
     kernel_size: object = (),
     groups: object = 1,
+    per_tensor: object = False,
     **window: object,
 ) -> Geometry:
     """`window` has the stride, padding and dilation. With rank 0 it is a linear layer."""
@@ -213,7 +219,8 @@ def convolution_geometry(
         cause = f"{count} groups must divide the {channels} input and {outputs} output channels"
         raise ArgumentError(cause, "groups", Status.BAD_SHAPE)
     axes = depthwise_geometry(shape, rank, kernel_size, **window).axes if rank else ()
-    return Geometry("window", leading, channels, axes, False, outputs // count, channels // count)
+    group, one_scale = (outputs // count, channels // count), as_bool("per_tensor", per_tensor)
+    return Geometry("window", leading, channels, axes, False, *group, one_scale)
 
 
 def filter_arguments(shape: Sequence[int], rank: int, weight: Sequence[int]) -> dict[str, Any]:

@@ -114,6 +114,8 @@ def array_layers():
         layer("one_channel", [1, 1, 310], 3, kernel_size=301, padding=2),
         layer("far_channels", [7, 4201], 3),
         layer("short_rest", [6, 131], 40),
+        layer("one_scale", [1, 50], 43) | {"per_tensor": True},
+        layer("one_scale_groups", [1, 6, 9], 10, kernel_size=2, groups=2, per_tensor=True),
         layer("shallow", [11, 3], 131),
         layer("shallow_twin", [11, 3], 131),
     ]

@@ -11,8 +11,8 @@ tensors:
   self: {plane: full}
   weight: {plane: filter, role: constant}
   bias: {plane: single, role: constant, dtype: int32}
-  multiplier: {plane: single, role: constant, dtype: int32}
-  shift: {plane: single, role: constant, dtype: int32}
+  multiplier: {plane: scale, role: constant, dtype: int32}
+  shift: {plane: scale, role: constant, dtype: int32}
   output: {plane: pooled}
 scalars:
   input_zero_point: {range: dtype, status: BAD_ZERO_POINT}

@@ -80,8 +80,9 @@ class ConvolutionCases(Cases):
         for tensor in self.operator.constants:
             if (array := case.operands[tensor.name]) is not None:
                 index = [":"] * array.ndim
-                index[self.operator.channel_axis] = str(channel)
-                part = np.take(array, channel, self.operator.channel_axis)
+                own = min(channel, array.shape[self.operator.channel_axis] - 1)
+                index[self.operator.channel_axis] = str(own)
+                part = np.take(array, own, self.operator.channel_axis)
                 yield f"{tensor.name}[{', '.join(index)}]", np.asarray(part)
 
     def _constants(self, draw: Draw) -> dict[str, Array | None]:
@@ -97,6 +98,8 @@ class ConvolutionCases(Cases):
             heavy=draw.filling == "sums at their extremes",
         )
         weights.share_scales(rng, drawn)
+        for name in ("multiplier", "shift"):
+            drawn[name] = drawn[name][: geometry.count("scale")]
         drawn["weight"] = np.moveaxis(drawn["weight"], -1, self.operator.channel_axis)
         has_bias = wishes.has_bias if wishes else rng.random() >= 0.15
         return {**drawn, "bias": drawn["bias"] if has_bias else None}

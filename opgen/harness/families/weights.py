@@ -162,7 +162,10 @@ def aimed_input(
     channel = np.arange(geometry.groups)[:, None] * geometry.depth_multiplier + copy
     weight = constants["weight"].reshape(-1, geometry.output_channels).T.astype(np.int64)
     given = {"bias": np.zeros(geometry.output_channels, np.int32), **constants}
-    bias, multiplier, shift = (given[n][channel, None] for n in ("bias", "multiplier", "shift"))
+    bias, multiplier, shift = (
+        np.broadcast_to(given[name], geometry.output_channels)[channel, None]
+        for name in ("bias", "multiplier", "shift")
+    )
     inside = places % (spare + 1) != spare
     windows = _Windows(weight[channel] * inside, bias, multiplier, shift, scalars, rounding)
     groups = rng.integers(-128, 128, (*rows, geometry.group_channels * (spare + 1)))

@@ -60,6 +60,7 @@ class ConvolutionFunction(Function):
             saves_scratch=self._layer.saves_scratch,
             is_compact=self.form == "compact",
             spends_flash=self.form == "winograd",
+            has_one_scale=self._layer.geometry.per_tensor,
         )
 
     @cached_property

@@ -74,6 +74,8 @@ class Problem:
     is_compact: bool = False
     # Whether a weight may take more than a byte.
     spends_flash: bool = False
+    # Whether its caller passes one multiplier and one shift for all channels.
+    has_one_scale: bool = False
 
     @property
     def is_fixed(self) -> bool:

@@ -57,11 +57,14 @@ class ConvolutionOperator(WindowOperator):
     @cached_property
     def shape_fields(self) -> tuple[str, ...]:
         told = ("kernel_size", "groups") if self.rank else ()
-        return ("out_channels", *told, *self.shape_arguments)
+        return ("out_channels", *told, *self.shape_arguments, "per_tensor")
 
     def told_by(self, shapes: Mapping[str, Sizes]) -> dict[str, Any]:
         weight = shapes.get("weight")
-        return {} if weight is None else filter_arguments(shapes["self"], self.rank, weight)
+        if weight is None:
+            return {}
+        one_scale = weight[:1] != (1,) and shapes.get("multiplier") == (1,)
+        return filter_arguments(shapes["self"], self.rank, weight) | {"per_tensor": one_scale}
 
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Geometry:
         given = {name: arguments[name] for name in self.shape_fields if name in arguments}
