@@ -8,17 +8,19 @@ public:
     float_code, unsupported, run_cases, case_result, case_totals, case_verdict]
   self_test: [time_layers, timed_layers, layer_time]
   runtimes: [add_ops, added_ops, take_over_ops, needs_its_link_options, sees_cmsis_nn, nodes, nodes_h,
-    node, node_axes, node_constants, node_find_layer, node_hash, node_hash_filter, node_layer,
+    node, node_arrays, node_axes, node_find_layer, node_hash, node_hash_filter, node_layer,
     node_layers, node_layers_count, node_quantization, node_run_kernel, node_run_layer,
-    node_is_finite, node_set_reduction, node_set_window, served, served_calls, served_nodes]
+    node_has_small_sums, node_is_finite, node_serve,
+    node_set_reduction, node_set_window, served, served_calls, served_nodes]
 
 # By such a key, or by private header. Only a name with an underscore could be a layer's.
 private:
   always: [adaptive_edge, count_fitting, count_taps, ends_by, max_size, min_size, round_up,
     share_start, window_begin]
   self_test: [add_to_checksum, fill_positions, fill_taps, fill_values, random_index, random_word]
-  runtimes: [add_to_fingerprint, cmsis_nn_rounds_once, extra_padding, fill_global_pool1d, is_reduced,
-    project_rounding_is_unlike_cmsis_nns, stock_status_t]
+  runtimes: [add_to_fingerprint, cmsis_nn_rounds_once, extra_padding, fill_global_pool1d, is_for_node,
+    is_reduced, project_rounding_is_unlike_cmsis_nns, rounds_alike, serve_linear,
+    serve_repeated_scales, stock_status_t, stock_takes_sums]
   ieee: [has_unsafe_math, keep_subnormals, needs_nans_and_infinities]
   broadcast: [broadcast_offset, broadcast_shapes, broadcast_step]
   bytes: [copy_bytes, fill_bytes]

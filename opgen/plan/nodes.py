@@ -1,5 +1,6 @@
 """The nodes of a runtime's model that a function can compute, as the C describes them."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,10 @@ from opgen.plan.fingerprint import fingerprint
 from opgen.schema.families.window import windowed
 from opgen.schema.layer import Layer
 from opgen.schema.operators import Variant
-from opgen.schema.runtimes import NODE_DTYPES, NODE_OPS, NodeOp
-from opgen.schema.types import Layout
+from opgen.schema.runtimes import NODE_OPS, NodeOp
+from opgen.schema.types import DType, Layout
 from opgen.shapes.axes import INT32_MAX, Axis
+from opgen.shapes.extents import Sizes
 from opgen.shapes.geometry import Geometry
 
 _UNBOUNDED = {-math.inf: -INT32_MAX - 1, math.inf: INT32_MAX}
@@ -24,41 +26,69 @@ _PER_AXIS = {
     "padding": "before",
     "dilation": "dilation",
 }
+_SCALARS = ("input_zero_point", "output_zero_point", "multiplier", "shift")
+# What a sum has besides.
+TERMS = ("other_zero_point", "input_multiplier", "input_shift", "other_multiplier", "other_shift")
 
 
 @dataclass(frozen=True, eq=False)
 class LayerNode:
-    """A node that `layer` computes."""
+    """A node that `layer` computes. templates/runtimes/nodes.h.j2 explains the fields."""
 
     op: NodeOp
     layer: Layer
 
     @property
-    def fingerprint(self) -> int:
-        """As templates/runtimes/nodes.h.j2 defines it, with the constants in the node's order."""
-        constants = self.layer.constants
+    def fingerprint(self) -> int | None:
+        """With the constants in the node's order."""
+        if not (constants := self.layer.constants):
+            return None
         arrays = [np.moveaxis(constants[n], -1, axis) for n, axis in self.op.constants.items()]
         return fingerprint(arrays[:-1]) ^ fingerprint(arrays[-1:])
 
     @property
+    def per_tensor(self) -> bool:
+        return self.op.form == "linear" and self.layer.geometry.per_tensor
+
+    @property
     def geometry(self) -> dict[str, Any]:
+        if self.op.form == "elementwise":
+            *inputs, output = map(math.prod, _shapes(self.layer))
+            counts = dict(zip(("channels", "filter_channels"), inputs, strict=False))
+            return counts | {"output_channels": output}
         geometry = self.layer.geometry
         if self.op.form == "reduction":
             geometry = _as_one_row(geometry, self.layer.variant.layout)
-        return {
-            "batch": geometry.batch,
-            "channels": geometry.channels,
-            "output_channels": geometry.output_channels,
-            **{key: [getattr(a, name) for a in geometry.axes] for key, name in _PER_AXIS.items()},
-        }
+        sizes = {name: getattr(geometry, name) for name in ("batch", "channels", "output_channels")}
+        if self.op.form == "linear":
+            return sizes
+        if self.op.constants:
+            sizes["filter_channels"] = geometry.shape("filter")[-1] if self.layer.is_open else 1
+        axes = geometry.axes
+        return sizes | {key: [getattr(a, name) for a in axes] for key, name in _PER_AXIS.items()}
 
     @property
-    def quantization(self) -> dict[str, int]:
-        """Without the fields that are 0."""
-        names = ("input_zero_point", "output_zero_point", "multiplier", "shift")
-        fields = {name: self.layer.scalars.get(name, 0) for name in names}
-        fields["activation_min"], fields["activation_max"] = _activation(self.layer)
+    def scalars(self) -> dict[str, int]:
+        """The fields that are not 0. An open layer takes any."""
+        scalars = self.layer.scalars
+        if self.layer.is_open:
+            return {}
+        if "scale" in scalars:
+            bits = np.float32(scalars["scale"]).view(np.int32)
+            fields = {"output_zero_point": scalars["zero_point"], "multiplier": bits}
+        else:
+            fields = {name: scalars.get(name, 0) for name in _SCALARS}
+            fields["activation_min"], fields["activation_max"] = _activation(self.layer)
+        fields = {f"quantization.{name}": value for name, value in fields.items()}
+        fields |= {f"terms.{name}": scalars.get(name, 0) for name in TERMS}
         return {name: int(value) for name, value in fields.items() if value}
+
+    @property
+    def first_free_field(self) -> str | None:
+        """From it on, a node may have any values."""
+        if not self.layer.is_open:
+            return None
+        return "input_size" if self.op.form == "linear" else "quantization"
 
 
 def layer_ops(layer: Layer) -> list[NodeOp]:
@@ -66,19 +96,34 @@ def layer_ops(layer: Layer) -> list[NodeOp]:
     ops = possible_ops(layer)
     if layer.node_op:
         return [op for op in ops if op.name == layer.node_op]
+    if not layer.constants:
+        return ops
     return [op for op in ops if op.usual_channels in (None, layer.geometry.channels)]
 
 
 def possible_ops(layer: Layer) -> list[NodeOp]:
-    if not _ops_of(layer.variant):
+    ops, variant = _ops_of(layer.variant), layer.variant
+    if not ops or layer.extents.is_empty:
         return []
+    if ops[0].form == "elementwise":
+        *inputs, output = _shapes(layer)
+        fits = math.prod(output) <= INT32_MAX and all(_repeats_in(s, output) for s in inputs)
+        return ops * (fits and result_dtype(variant).name in ops[0].dtypes)
+    if variant.operator.constants_are_optional:
+        # One that holds its constants would need scratch.
+        fits = ops[0].form == "linear" or (_is_nhwc(variant) and not layer.geometry.per_tensor)
+        return ops * (fits and layer.is_open and layer.geometry.count("full") <= INT32_MAX)
+    return _window_ops(layer)
+
+
+def _window_ops(layer: Layer) -> list[NodeOp]:
     variant, geometry, scalars = layer.variant, layer.geometry, layer.scalars
     is_padded = any(axis.before or axis.after for axis in geometry.axes)
     if (
         scalars.get("has_divisor_override")
         or (scalars.get("count_include_pad") and is_padded)
         or any(bound != int(bound) or not -(2**31) <= bound < 2**31 for bound in _activation(layer))
-        or not 0 < geometry.count("full") <= INT32_MAX
+        or geometry.count("full") > INT32_MAX
     ):
         return []
     is_global = all(
@@ -105,7 +150,21 @@ def kernel_ops(variant: Variant) -> list[NodeOp]:
 def _ops_of(variant: Variant) -> list[NodeOp]:
     operator = variant.operator.unclamped or variant.operator
     name = operator.name.removesuffix(f"{operator.rank}d")
-    return [op for op in NODE_OPS if name in op.operators and variant.dtype.name in NODE_DTYPES]
+    return [op for op in NODE_OPS if name in op.operators and variant.dtype.name in op.dtypes]
+
+
+def result_dtype(variant: Variant) -> DType:
+    return variant.dtype_of(variant.operator.outputs[0])
+
+
+def _shapes(layer: Layer) -> list[Sizes]:
+    return [layer.extents.shape(tensor.plane) for tensor in layer.variant.operator.tensors]
+
+
+def _repeats_in(shape: Sizes, output: Sizes) -> bool:
+    """Whether its broadcast is its memory, over and over."""
+    sizes = (*itertools.dropwhile(lambda size: size == 1, shape),)
+    return sizes == output[len(output) - len(sizes) :]
 
 
 def _is_nhwc(variant: Variant) -> bool:
@@ -113,7 +172,7 @@ def _is_nhwc(variant: Variant) -> bool:
 
 
 def _activation(layer: Layer) -> tuple[float, float]:
-    dtype = layer.variant.dtype
+    dtype = result_dtype(layer.variant)
     low = layer.scalars.get("activation_min", dtype.lowest)
     high = layer.scalars.get("activation_max", dtype.highest)
     return _UNBOUNDED.get(low, low), _UNBOUNDED.get(high, high)

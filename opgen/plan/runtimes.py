@@ -1,20 +1,22 @@
-"""Which of a library's functions serve TFLite Micro's operators and CMSIS-NN's functions."""
+"""Which of a library's functions serve a runtime's nodes, and CMSIS-NN's functions."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from opgen.plan.c_types import element_type
 from opgen.plan.function import Function
 from opgen.plan.nodes import LayerNode, kernel_ops, layer_ops, possible_ops
 from opgen.schema.layer import Layer
 from opgen.schema.project import Project
-from opgen.schema.runtimes import NODE_FACTS, NODE_OPS, NodeOp, Reading, Runtime
+from opgen.schema.runtimes import NODE_FACTS, NODE_OPS, CmsisOp, NodeOp, Reading, Route, Runtime
 from opgen.schema.types import DType
 
+_WINDOWS = "channels_last 2-d pools and depthwise convolutions, and other layers without constants"
 _TAKES: dict[Runtime, str] = {
-    "tflite_micro": "means, and channels_last 2-d pools and depthwise convolutions, in int8, "
-    "int16 or float32",
-    "cmsis_nn": "channels_last 2-d pools and depthwise convolutions, in int8 or int16",
+    "tflite_micro": f"means, int8 sums, quantizing, {_WINDOWS}",
+    "cmsis_nn": f"in int8 or int16, sums, {_WINDOWS}",
 }
 
 
@@ -24,13 +26,18 @@ class Replacement:
 
     symbol: str
     op: NodeOp
+    facts: CmsisOp
     dtype: DType
     keeps_stock: bool
 
     @property
+    def parameters(self) -> str:
+        return self.facts.reading.parameters.replace(" T ", f" {element_type(self.dtype)} ")
+
+    @property
     def arguments(self) -> list[str]:
         """The names of its parameters."""
-        return re.findall(r"(\w+)(?:,|$)", self.op.cmsis_nn.reading.parameters)
+        return re.findall(r"(\w+)(?:,|$)", self.parameters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,36 +47,66 @@ class Serving:
 
     @cached_property
     def layers(self) -> list[tuple[Function, LayerNode]]:
-        return [
-            (f, LayerNode(op, f.layer)) for f in self.functions if f.layer for op in self._ops(f)
-        ]
+        """By operator. Small layers come first, as the search is a greater share of their time."""
+        rows = (
+            (f, LayerNode(op, f.layer)) for f in self.functions if f.layer for op in self.ops_of(f)
+        )
+        return sorted(rows, key=lambda r: (NODE_OPS.index(r[1].op), r[1].layer.extents.reads))
+
+    @property
+    def first_layers(self) -> list[int]:
+        """Where each operator's `layers` start, and where the last one's end."""
+        counts = (sum(node.op is op for _, node in self.layers) for op in NODE_OPS)
+        return [0, *itertools.accumulate(counts)]
+
+    @property
+    def signatures(self) -> dict[str, Function]:
+        """A layer for each list of parameters, by `signature`."""
+        return {self.signature(function): function for function, _ in self.layers}
+
+    @staticmethod
+    def signature(function: Function) -> str:
+        if function.takes_scalars:
+            return "open"
+        return "_".join(function.variant.dtype_of(tensor).suffix for tensor in function.tensors)
 
     @cached_property
     def kernels(self) -> list[tuple[Function, list[NodeOp]]]:
-        return [(f, ops) for f in self.functions if not f.layer and (ops := self._ops(f))]
-
-    @property
-    def layer_dtypes(self) -> list[DType]:
-        return list(dict.fromkeys(function.dtype for function, _ in self.layers))
+        return [(f, ops) for f in self.functions if not f.layer and (ops := self.ops_of(f))]
 
     @property
     def has_fingerprints(self) -> bool:
-        return any(node.op.constants for _, node in self.layers)
+        return any(node.layer.constants for _, node in self.layers)
+
+    @property
+    def has_open_layers(self) -> bool:
+        return "open" in self.signatures
+
+    def has(self, kind: str) -> bool:
+        """Whether it serves an operator with that `form` or `scaling`."""
+        return any(kind in (op.form, op.scaling) for op in self.served_ops)
 
     @property
     def served_ops(self) -> list[NodeOp]:
         """The operators that some function may get a node of."""
-        return [op for op in NODE_OPS if any(op in self._ops(f) for f in self.functions)]
+        return [op for op in NODE_OPS if any(op in self.ops_of(f) for f in self.functions)]
 
     @property
     def float_ops(self) -> list[NodeOp]:
         """Those whose NaNs and infinities TFLite Micro's own function must work out again."""
-        ops = [op for f in self.functions if f.dtype.is_float for op in self._ops(f)]
-        return [op for op in NODE_OPS if op in ops and op.tflite_micro.float_reference]
+        ops = [op for f in self.functions if f.dtype.is_float for op in self.ops_of(f)]
+        return [
+            op for op in NODE_OPS if op in ops and getattr(op.tflite_micro, "float_reference", 0)
+        ]
 
-    def keeps_stock(self, reading: Reading) -> bool:
+    def only_if(self, op: NodeOp, reading: Reading) -> str | None:
+        """Which of the operator's nodes count, unless all do."""
+        has_open = any(node.op is op and node.layer.is_open for _, node in self.layers)
+        return reading.only_if or (None if has_open else reading.only_if_depthwise)
+
+    def keeps_stock(self, op: NodeOp, reading: Reading) -> bool:
         """Whether some nodes may go on to the stock kernel."""
-        return not self.project.strict or bool(reading.only_if)
+        return not self.project.strict or bool(self.only_if(op, reading))
 
     @property
     def requantizes(self) -> bool:
@@ -78,14 +115,24 @@ class Serving:
     @property
     def ops(self) -> list[NodeOp]:
         """The operators to add to a resolver. Each links a stock kernel, so none is a guess."""
-        return [op for op in NODE_OPS if any(op is wanted for _, wanted in self._expected)]
+        wanted = [op for _, op in self._expected if op.tflite_micro]
+        return [op for op in NODE_OPS if op in wanted]
+
+    @property
+    def registered_ops(self) -> list[NodeOp]:
+        """Those that have a registration. One of windows has it even if nothing serves it."""
+        ops = self.ops
+        return [op for op in NODE_OPS if op in ops or op.form in ("window", "reduction")]
 
     @cached_property
     def replacements(self) -> list[Replacement]:
+        by_channel = any(n.op.form == "linear" and not n.per_tensor for _, n in self.layers)
         found = {
-            symbol: Replacement(symbol, op, f.dtype, self.keeps_stock(op.cmsis_nn.reading))
-            for f, op in self._expected
-            if self.project.cmsis_nn and (symbol := op.cmsis_nn.functions.get(f.dtype.name))
+            symbol: Replacement(symbol, op, each, f.dtype, self.keeps_stock(op, each.reading))
+            for f, op in self._expected * self.project.cmsis_nn
+            for each in op.cmsis_nn
+            if (symbol := each.functions.get(f.dtype.name))
+            if by_channel or not each.needs_scales_by_channel
         }
         return [found[symbol] for symbol in sorted(found)]
 
@@ -126,18 +173,21 @@ class Serving:
             *((function, ops[0]) for function, ops in self.kernels),
         ]
 
-    def _ops(self, function: Function) -> list[NodeOp]:
+    def ops_of(self, function: Function) -> list[NodeOp]:
         if function.layer:
             ops = layer_ops(function.layer)
         else:
             ops = [] if self.project.strict else kernel_ops(function.variant)
-        runtimes = self.project.runtimes
-        return [op for op in ops if any(reaches(each, op, function.dtype) for each in runtimes)]
+        routes, core = self.project.routes, self.project.target.products
+        ops = [op for op in ops if not (core and op.unlike_with == core.instructions)]
+        return [op for op in ops if any(reaches(each, op, function.dtype) for each in routes)]
 
 
-def reaches(runtime: Runtime, op: NodeOp, dtype: DType) -> bool:
+def reaches(route: Route, op: NodeOp, dtype: DType) -> bool:
     """Whether such nodes come to opgen by that route."""
-    return runtime == "tflite_micro" or dtype.name in op.cmsis_nn.functions
+    if route == "cmsis_nn":
+        return any(dtype.name in each.functions for each in op.cmsis_nn)
+    return dtype.name in op.executorch if route == "executorch" else op.tflite_micro is not None
 
 
 def _wrong_node_op(layer: Layer) -> str:

@@ -21,7 +21,7 @@ from opgen.schema.project_file import (
     ProjectFile,
 )
 from opgen.schema.project_path import ProjectPath, find_project
-from opgen.schema.runtimes import RUNTIMES, Runtime
+from opgen.schema.runtimes import RUNTIMES, Route, Runtime
 from opgen.schema.targets import Target
 
 
@@ -62,6 +62,10 @@ class Project:
     @property
     def runtimes(self) -> list[Runtime]:
         return [name for name in RUNTIMES if getattr(self, name)]
+
+    @property
+    def routes(self) -> list[Route]:
+        return [*self.runtimes, "executorch"] if self.executorch else [*self.runtimes]
 
     @property
     def level_flag(self) -> str:

@@ -22,7 +22,10 @@ from support.processes import STRICT_FLAGS, run
 from support.replaced import PROBED, write_headers
 
 SYMBOLS = {
-    (op.name, dtype): name for op in NODE_OPS for dtype, name in op.cmsis_nn.functions.items()
+    (op.name, dtype): name
+    for op in NODE_OPS
+    for each in op.cmsis_nn[:1]
+    for dtype, name in each.functions.items()
 }
 STOCK_STATUS = 7
 # On Helium, the stock depthwise function may call the general convolution, and so its replacement.

@@ -8,7 +8,7 @@ import pytest
 
 from opgen.shapes.geometry import window_geometry
 
-from support.nodes import CONV, MAX_POOL, generate_for
+from support.nodes import DEPTHWISE, MAX_POOL, generate_for
 from support.processes import run
 from support.projects import run_cli, write_project
 
@@ -17,9 +17,9 @@ PAIRS = ("input_size", "output_size", "kernel_size", "stride", "padding", "dilat
 
 class CNode(ctypes.Structure):
     _fields_ = (
-        ("fingerprint", ctypes.c_uint64),
-        *((name, ctypes.c_int16) for name in ("op", "type")),
-        *((name, ctypes.c_int32) for name in ("batch", "channels", "output_channels")),
+        *((name, ctypes.c_uint8) for name in ("op", "type", "output_type", "per_tensor")),
+        *((f"{kind}channels", ctypes.c_int32) for kind in ("", "output_", "filter_")),
+        ("batch", ctypes.c_int32),
         *((name, ctypes.c_int32 * 2) for name in PAIRS),
         ("quantization", ctypes.c_int32 * 6),
     )
@@ -35,7 +35,7 @@ def axes(*sizes):
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    folder = generate_for(tmp_path_factory.mktemp("matching"), [CONV], tflite_micro=True)
+    folder = generate_for(tmp_path_factory.mktemp("matching"), [DEPTHWISE], tflite_micro=True)
     flags = ["-shared", "-fPIC", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
     run("cc", *flags, "-Iinclude", *folder.glob("src/*.c"), "-o", "library.so", cwd=folder)
     loaded = ctypes.CDLL(str(folder / "library.so"))
@@ -47,11 +47,11 @@ def library(tmp_path_factory):
 def test_every_byte_of_a_node_counts_and_none_is_a_gap(library):
     assert ctypes.sizeof(CNode) == sum(ctypes.sizeof(kind) for _, kind in CNode._fields_)
     row = CNode.in_dll(library, "opgen_node_layers")
-    assert library.opgen_node_find_layer(bytes(row)) == ctypes.addressof(row)
+    assert library.opgen_node_find_layer(bytes(row), None) == ctypes.addressof(row)
     for number in range(ctypes.sizeof(CNode)):
         other = bytearray(row)
         other[number] ^= 1
-        assert library.opgen_node_find_layer(bytes(other)) is None
+        assert library.opgen_node_find_layer(bytes(other), None) is None
 
 
 def test_same_padding_is_that_of_a_project_file(library):
