@@ -11,7 +11,7 @@ from opgen.base.errors import ArgumentError
 from opgen.harness.cases.suite import DEFAULT_CASES
 from opgen.harness.foreign.implementation import Choice, library_under_test
 from opgen.harness.reports.report import Report
-from opgen.harness.run import run, save_findings, select, suites, with_models
+from opgen.harness.run import Run, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.models.compiling import load_project
 from opgen.plan.library import plan_library
@@ -36,6 +36,8 @@ def check(
     guard_pages: bool = True,
     timeout: float | None = None,
     failures: str | os.PathLike[str] | None = None,
+    known: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
 ) -> Report:
     """Tests the project's functions. The keywords are the options of `opgen test`.
 
@@ -45,6 +47,8 @@ def check(
     for name, number in (("cases", cases), ("seed", seed)):
         if as_int(name, number) < 0:
             raise ArgumentError(f"{name} must be at least 0, not {number}", name)
+    if jobs is not None and as_int("jobs", jobs) < 1:
+        raise ArgumentError(f"jobs must be at least 1, not {jobs}", "jobs")
     if timeout is not None and not timeout > 0:
         raise ArgumentError(f"timeout must be above 0, not {timeout}", "timeout")
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources or ())
@@ -57,12 +61,12 @@ def check(
     runner_for = partial(
         choose_runner, sanitize=sanitize, guard_pages=guard_pages, timeout_seconds=timeout
     )
-    report = Report(loaded.target.name, seed, (), [])
-    if library.functions:
-        runner = runner_for(replace(library, models=()))
-        report = run(library, runner, suites(library, seed, cases), seed)
-    report = with_models(report, library, runner_for, cases)
-    return report if failures is None else save_findings(report, library, Path(failures))
+    blank = blank_report(library, seed)
+    if known is not None:
+        blank = replace(blank, known=known_entries(read_known(Path(known), library), library, only))
+    folder = None if failures is None else Path(failures)
+    run = Run(library, suites(library, seed, cases), blank, cases, folder)
+    return run.execute(runner_for, jobs)
 
 
 def assert_conforms(project: ProjectPath = None, **options: Any) -> Report:

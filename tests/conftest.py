@@ -24,6 +24,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     """Builds stay out of the user's cache. Workers and runs share them, until --cache-clear."""
     os.environ.setdefault("OPGEN_CACHE_DIR", str(config.cache.mkdir("opgen")))
+    os.environ.setdefault("OPGEN_JOBS", "1")  # pytest's own workers fill the cores.
     share_parsed_intrinsics()
 
 

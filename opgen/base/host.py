@@ -1,8 +1,12 @@
 """What this machine's CPU and operating system can run."""
 
+import math
+import os
 import platform
 import sys
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
@@ -35,6 +39,17 @@ def architecture() -> str:
 def cpu_features() -> frozenset[str]:
     """NumPy asks both the CPU and the operating system, on every platform."""
     return frozenset(name for name, present in __cpu_features__.items() if present)
+
+
+def usable_cores() -> int:
+    """A container may see all of a machine's cores, and get the time of two."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):  # With no limit, the quota is "max".
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 def obstacle(target: Needs) -> str | None:

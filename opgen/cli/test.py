@@ -1,6 +1,7 @@
 """`opgen test`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,14 @@ import click
 
 import opgen
 from opgen.base.errors import FileError, InputError
-from opgen.base.files import check_writable, real_path, refuse_input, write_whole
+from opgen.base.files import (
+    check_writable,
+    is_same_file,
+    is_stream,
+    real_path,
+    refuse_input,
+    write_whole,
+)
 from opgen.cli.case_options import cases_option, compiler_option, only_option, seed_option
 from opgen.cli.common import (
     PATH,
@@ -22,15 +30,17 @@ from opgen.cli.inputs import project_inputs
 from opgen.cli.process import CHECK_FAILED
 from opgen.harness.foreign.implementation import Choice, ForeignLibrary, library_under_test
 from opgen.harness.reports.case_file import read_case
+from opgen.harness.reports.known import KnownFile
 from opgen.harness.reports.report import Report
-from opgen.harness.run import Work, run, save_findings, select, suites, with_models
+from opgen.harness.run import Run, Work, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.harness.runners.runner import Runner
 from opgen.models.compiling import load_project
 from opgen.plan.library import Library
 
 # Which headers, modules and data a kernel reads is known only as it is built or run.
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".inc", ".py", ".npz", ".yaml", ".yml")
+_CODE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".inc", ".py")
+_SOURCE_SUFFIXES = (*_CODE_SUFFIXES, ".npz", ".yaml", ".yml")
 _LONGEST_TIMEOUT = 86_400
 # The options that say what runs, and so belong in the command that repeats a failure.
 _REPEATED = (
@@ -76,6 +86,15 @@ _REPEATED = (
     help="Where to save each failure, once it is shrunk.",
 )
 @click.option("--junit", metavar="FILE", type=PATH, help="Write JUnit XML.")
+@click.option("--known", metavar="FILE", type=PATH, help="Accept the findings that FILE lists.")
+@click.option("--update-known", is_flag=True, help="Make that file list what this run finds.")
+@click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 1024),
+    help="How many processes share the work.  [default: OPGEN_JOBS, or the usable cores]",
+)
 @compiler_option
 @json_option
 def test_command(
@@ -96,6 +115,9 @@ def test_command(
     timeout: float | None,
     failures: Path,
     junit: Path | None,
+    known: Path | None,
+    update_known: bool,
+    jobs: int | None,
     compiler: str | None,
     as_json: bool,
 ) -> None:
@@ -107,6 +129,10 @@ def test_command(
     """
     if replay and number is not None:
         raise InputError("--replay and --case each choose the case; give only one")
+    if known and (replay or number is not None):
+        raise InputError("--known is for a whole run, and not for --replay or --case")
+    if update_known and not known:
+        raise InputError("--update-known goes with --known FILE")
     loaded = load_project(project, target)
     # The registered kernels are opgen's own, which never get a tolerance.
     exact = {"float_tolerance": 0, "integer_tolerance": 0}
@@ -118,7 +144,12 @@ def test_command(
             raise InputError("--replay and --case are for kernels and layers, not for a model")
         library = replace(library, models=())
     if junit:
-        _check_report_path(junit, library, replay)
+        _check_output(junit, library, replay, _SOURCE_SUFFIXES)
+    if known and update_known:  # Only C and Python could be all comments, and so pass for one.
+        _check_output(known, library, replay, _CODE_SUFFIXES)
+    if junit and known and (is_same_file(junit, known) or real_path(junit) == real_path(known)):
+        raise FileError(junit, None, "is the file of --known; choose another output")
+    known_file = read_known(known, library, update_known) if known else None
     work: Work
     if replay:
         case = read_case(replay, library)
@@ -138,16 +169,39 @@ def test_command(
     command = ["opgen", "test", *([str(project)] if project else [])]
     command += ["--target", library.project.target.name] if target else []
     command += _repeated_options(click.get_current_context())
-    report = Report(library.project.target.name, seed, command, [])
-    if library.functions:
-        runner = runner_for(replace(library, models=()))
-        with progress("checking") as advance:
-            report = run(library, runner, work, seed, command, not replay, advance)
-    report = with_models(report, library, runner_for, cases)
-    if replay:
-        report = replace(report, replayed=replay)
-    else:
-        report = save_findings(report, library, failures)
+    blank = replace(blank_report(library, seed), command=command, replayed=replay)
+    if known_file:
+        blank = replace(blank, known=known_entries(known_file, library, only))
+
+    def keep(report: Report) -> None:
+        if junit and not is_stream(junit):
+            with suppress(FileError):  # The last write reports it, after the report.
+                write_whole(junit, report.junit())
+
+    run = Run(library, work, blank, cases, None if replay else failures, keep)
+    try:
+        report = run.execute(runner_for, jobs, progress("checking"))
+    except (KeyboardInterrupt, SystemExit):
+        with suppress(OSError, FileError):
+            _show(run.report, as_json, junit)
+        raise
+    try:
+        if known_file and update_known and report.checked:
+            report = _updated(known_file, report)
+    finally:
+        _show(report, as_json, junit)
+    if not report.ok:
+        raise SystemExit(CHECK_FAILED)
+
+
+def _updated(file: KnownFile, report: Report) -> Report:
+    file.update(report.new, report.gone)
+    note = f"{file.path}: {len(report.new)} added, {len(report.gone)} removed"
+    known = report.known.union(report.new).difference(report.gone)
+    return replace(report, known=known, notes=[*report.notes, note])
+
+
+def _show(report: Report, as_json: bool, junit: Path | None) -> None:
     try:
         if as_json:
             print_json(report.json())
@@ -156,18 +210,18 @@ def test_command(
     finally:
         if junit:
             write_whole(junit, report.junit())
-    if not report.ok:
-        raise SystemExit(CHECK_FAILED)
 
 
-def _check_report_path(path: Path, library: Library, replay: Path | None) -> None:
+def _check_output(
+    path: Path, library: Library, replay: Path | None, suffixes: Sequence[str]
+) -> None:
     check_writable(path)
     refuse_input(path, project_inputs(library.project))
     if replay:
         refuse_input(path, [replay, replay / "case.json"])
     if isinstance(library, ForeignLibrary):
         refuse_input(path, library.implementation.sources)
-    if path.is_file() and real_path(path).suffix.lower() in _SOURCE_SUFFIXES:
+    if path.is_file() and real_path(path).suffix.lower() in suffixes:
         raise FileError(path, None, "is a source file, and may be an input; choose another output")
 
 

@@ -1,8 +1,8 @@
 """Runs a function's cases, and collects what failed."""
 
-import time
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from opgen.base.status import Status
@@ -11,12 +11,14 @@ from opgen.harness.cases.case import Case
 from opgen.harness.cases.design import Coverage
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.tolerance import tolerance_of
-from opgen.harness.cases.traits import lacking
+from opgen.harness.cases.traits import lacking, traits
 from opgen.harness.cases.verdict import Mismatch, assess
 from opgen.harness.runners.runner import Runner, Trial
 from opgen.plan.function import Function
 
 _BATCH_BYTES = 32 * 1024 * 1024
+# A larger mismatch is not kept. Shrinking meets it again.
+_KEPT_ELEMENTS = 1024
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Failure:
     """Failures of one `kind` may have one cause; those of different kinds are kept apart.
 
     `process` has the calls of the process that it happened in, where it is at `position`.
+    `traits` are those of the case, and `error` is the mismatch's.
     """
 
     case: Case
@@ -32,6 +35,8 @@ class Failure:
     mismatch: Mismatch | None = None
     process: Sequence[Case] = ()
     position: int = 0
+    traits: frozenset[str] = frozenset()
+    error: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,7 @@ class Result:
     """`abandoned` cases never ran, because too many before them hung."""
 
     function: Function
-    passed: int
     failures: tuple[Failure, ...]
-    seconds: float
     passed_rules: Counter[str] = field(default_factory=Counter)
     unsupported_rules: Counter[str] = field(default_factory=Counter)
     computed: int = 0  # the passed cases that had results to compare
@@ -49,14 +52,28 @@ class Result:
     coverage: Sequence[Coverage] = ()
     tolerance: int = 0
     largest_error: float = 0  # in the units of the tolerance, where there is one
+    rows: Sequence[tuple[str, int]] = ()  # of the designed cases that ran
+
+    @property
+    def passed(self) -> int:
+        return self.passed_rules.total()
 
     @property
     def unsupported(self) -> int:
         return self.unsupported_rules.total()
 
+    @property
+    def cases(self) -> int:
+        return self.passed + len(self.failures) + self.unsupported + self.abandoned
 
-def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
-    started = time.perf_counter()
+
+def check(
+    function: Function,
+    cases: Iterable[Case],
+    runner: Runner,
+    lighten: Callable[[Case], Case] | None = None,
+) -> Result:
+    """With `lighten`, a failure keeps what that makes of its cases, and no large arrays."""
     passed: Counter[str] = Counter()
     unsupported: Counter[str] = Counter()
     failures = []
@@ -69,7 +86,7 @@ def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
         process: list[Case] = []
         tolerance = tolerance_of(trials[0].case)
         for (case, buffers), outcome in zip(trials, runner.run(trials), strict=True):
-            process.append(case)
+            process.append(lighten(case) if lighten else case)
             if outcome.abandoned:
                 abandoned += 1
                 continue
@@ -78,8 +95,12 @@ def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
                 continue
             problem, error = assess(case, buffers, outcome)
             if problem:
-                failures.append(Failure(case, *problem, process, len(process) - 1))
-                error = problem.mismatch.error if problem.mismatch else 0
+                text, kind, mismatch = problem
+                error = mismatch.error if mismatch else 0
+                known = process, len(process) - 1, traits(case), error if mismatch else math.inf
+                if lighten and mismatch and mismatch.actual.size > _KEPT_ELEMENTS:
+                    mismatch = None
+                failures.append(Failure(process[-1], text, kind, mismatch, *known))
                 process = [] if outcome.ended else process
             else:
                 passed[case.rule] += 1
@@ -88,9 +109,7 @@ def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
             rows += [case.row] if case.row else []
     return Result(
         function,
-        passed.total(),
         tuple(failures),
-        time.perf_counter() - started,
         passed,
         unsupported,
         computed,
@@ -98,6 +117,7 @@ def check(function: Function, cases: Iterable[Case], runner: Runner) -> Result:
         cases.coverage(rows) if isinstance(cases, Suite) else (),
         tolerance,
         largest_error,
+        rows,
     )
 
 

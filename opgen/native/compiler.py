@@ -3,9 +3,10 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ Progress = Callable[[int, int], None]
 
 # Windows aligns the stack to 16 bytes, yet gcc spills AVX registers as if to 32 (its bug 54412).
 _UNALIGNED_SPILLS = "-Wa,-muse-unaligned-vector-move"
+
+_at_once = ContextVar[int | None]("compilers at once", default=None)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Compiler:
             return f"{source}.o"
 
         objects: list[str] = []
-        pool = ThreadPoolExecutor(os.cpu_count())
+        pool = ThreadPoolExecutor(_at_once.get() or host.usable_cores())
         try:
             for done in pool.map(compile_one, sources):
                 objects.append(done)
@@ -69,6 +72,16 @@ class Compiler:
         # Windows limits the length of a command.
         (folder / "objects.txt").write_bytes("\n".join(objects).encode())
         return ["@objects.txt"]
+
+
+@contextmanager
+def compiling_at_once(count: int | None) -> Iterator[None]:
+    """None stands for the usable cores."""
+    token = _at_once.set(count)
+    try:
+        yield
+    finally:
+        _at_once.reset(token)
 
 
 def find_compiler(variable: str = "CC", names: Sequence[str] = ("cc", "gcc", "clang")) -> Compiler:

@@ -44,6 +44,7 @@ class Wine:
             "LINUX_PATH": os.environ["PATH"],
             "TOOL_FILES": windows_path(temporary),
             "PYTHONPATH": windows_path(Path(opgen.__file__).parents[1]),
+            "OPGEN_JOBS": os.environ["OPGEN_JOBS"],
             "OPGEN_CACHE_DIR": windows_path(folder / "a cache"),
         }
         self._start = f"import tempfile; tempfile.tempdir = {windows_path(temporary)!r}\n"

@@ -1,5 +1,6 @@
 """A function's test cases. Each depends only on the function, the seed and its number."""
 
+import itertools
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -22,6 +23,9 @@ DEFAULT_CASES = 200
 
 # A large layer gets fewer cases, so that the reference reads about this many elements.
 _LAYER_BUDGET = 30_000_000
+# A slice is about half a second of work, beside which starting a process costs little.
+_SLICE_CASES = 400
+_SLICE_READS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,15 @@ class Suite:
 
     def __iter__(self) -> Iterator[Case]:
         return map(self.case, range(len(self)))
+
+    def slices(self) -> list[range]:
+        """The numbers of the cases, in runs that need no other. Calls in a row stay together."""
+        reads = self.function.layer.extents.reads if self.function.layer else 0
+        size = min(_SLICE_READS // (reads + 1) + 1, _SLICE_CASES)
+        first = self._first_random + DEFAULT_CASES if self.has_designs else 0
+        together = range(first + 1, first + len(self._repeated) if self.has_designs else 0)
+        starts = [number for number in range(0, len(self), size) if number not in together]
+        return [range(*ends) for ends in itertools.pairwise([*starts, len(self)])]
 
     @property
     def has_designs(self) -> bool:

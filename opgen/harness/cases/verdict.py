@@ -27,6 +27,7 @@ class Outcome:
     """The status and each buffer's image after a call, or the `fault` that ended it.
 
     `reason` is a refusal in the implementation's own words. An `abandoned` call was never made.
+    A call that hung was `waited` for so many seconds.
     """
 
     status: int = 0
@@ -34,6 +35,7 @@ class Outcome:
     fault: str | None = None
     reason: str | None = None
     abandoned: bool = False
+    waited: float = 0
 
     @property
     def ended(self) -> bool:

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from opgen.harness.cases.traits import RULES, traits
+from opgen.base.status import Status
+from opgen.harness.cases.traits import RULES
 from opgen.harness.check import Failure
 from opgen.harness.failures.history import with_history
+from opgen.harness.failures.meter import MeteredRunner
 from opgen.harness.failures.remedies import Remedies, remedies
-from opgen.harness.failures.shrink import cpu_seconds, fails_alone, shrink
+from opgen.harness.failures.shrink import fails_alone, shrink
 from opgen.harness.runners.runner import Runner
 
 _MOST_SHRUNK = 8
 _PLAIN_RULE = "ordinary values"
 _OTHER_RULE = "other failures"
+_STOPPED_RULE = "not yet shrunk"
 _HISTORY_RULE = "earlier calls"
 _UNSTEADY_RULE = "a failure that does not recur"
 
@@ -33,63 +36,70 @@ class Finding:
     remedies: Remedies = field(default_factory=dict)
 
 
-def find_causes(
-    failures: Sequence[Failure], runner: Runner | None = None, deadline: float = 0
-) -> list[Finding]:
+def find_causes(failures: Sequence[Failure], runner: Runner, seconds: float) -> list[Finding]:
     """Shrinks the smallest failure, sets aside all that have the traits it needed, and repeats.
 
-    With no runner, or past the deadline, failures are grouped only by their kind.
+    After about `seconds`, failures are grouped only by their kind.
     """
-    left = sorted(failures, key=lambda failure: failure.case.reads or math.inf)  # empty ones last
-    known = {failure.case.number: traits(failure.case) for failure in left}
+    metered, left = MeteredRunner(runner, seconds), _smallest_first(failures)
     findings: dict[tuple[str, str], Finding] = {}
     groups: dict[tuple[str, str], list[Failure]] = {}
     rounds = 0
     while left:
         first, rounds = left[0], rounds + 1
-        smallest, needed, rule = first, frozenset[str](), first.case.rule
-        is_shrunk = False
-        if runner and rounds <= _MOST_SHRUNK and cpu_seconds() < deadline:
-            smallest, needed, rule = _cause(first, runner, deadline)
-            is_shrunk = rule not in (_HISTORY_RULE, _UNSTEADY_RULE)
-        elif runner:
-            smallest, rule = _as_it_came(first, runner)
-        if first.case.status and rule not in (_HISTORY_RULE, _UNSTEADY_RULE):
+        may_shrink = rounds <= _MOST_SHRUNK and metered.has_time
+        smallest, needed, rule = _cause(first, metered, may_shrink)
+        is_steady = rule not in (_HISTORY_RULE, _UNSTEADY_RULE)
+        if first.case.status and is_steady:
             rule, needed = first.case.rule, frozenset()
-        is_alike = [_alike(first, f) and needed <= known[f.case.number] for f in left]
+        is_alike = [_kind(f) == _kind(first) and needed <= f.traits for f in left]
         alike = [f for f, same in zip(left, is_alike, strict=True) if same]
         left = [f for f, same in zip(left, is_alike, strict=True) if not same]
         if (rule, first.kind) in groups:
             smallest = findings[rule, first.kind].smallest
         alike = groups[rule, first.kind] = [*groups.get((rule, first.kind), ()), *alike]
-        keys = remedies(smallest, needed, alike, runner) if runner and is_shrunk else {}
-        numbers = tuple(sorted(failure.case.number for failure in alike))
-        findings[rule, first.kind] = Finding(rule, smallest, numbers, remedies=keys)
+        keys = remedies(smallest, needed, alike, runner) if may_shrink and is_steady else {}
+        findings[rule, first.kind] = _finding(rule, smallest, alike, keys)
     return list(findings.values())
 
 
+def unshrunk(failures: Sequence[Failure], is_stopped: bool = False) -> list[Finding]:
+    """A finding for each kind of failure. What a case set out to test need not be its cause."""
+    groups: dict[tuple[str, Status], list[Failure]] = {}
+    for failure in _smallest_first(failures):
+        groups.setdefault(_kind(failure), []).append(failure)
+    return [
+        _finding(_STOPPED_RULE if is_stopped else alike[0].case.rule, alike[0], alike, {})
+        for alike in groups.values()
+    ]
+
+
 def _cause(
-    failure: Failure, runner: Runner, deadline: float
+    failure: Failure, runner: MeteredRunner, may_shrink: bool
 ) -> tuple[Failure, frozenset[str], str]:
     """The shrunk failure, the traits that it needs, and its rule. It recurs in a fresh process."""
-    if not fails_alone(failure.case, failure.kind, runner):
-        found = with_history(failure, runner, deadline)
+    if not (again := fails_alone(failure.case, failure.kind, runner)):
+        # With no time to shrink it, it still gets the calls that its replay needs.
+        found = with_history(failure, runner)
         return found or failure, frozenset(), _HISTORY_RULE if found else _UNSTEADY_RULE
-    smallest, needed = shrink(failure, runner, deadline)
+    if not may_shrink:
+        return again, frozenset(), _OTHER_RULE
+    smallest, needed = shrink(again, runner)
     # Tries share a process, so one may have failed only because of another.
-    if smallest is not failure and not fails_alone(smallest.case, failure.kind, runner):
-        smallest, needed = shrink(failure, runner, deadline, alone=True)
+    if smallest is not again and not fails_alone(smallest.case, failure.kind, runner):
+        smallest, needed = shrink(again, runner, alone=True)
     rule = ", ".join(text for name, text in RULES.items() if name in needed)
     return smallest, needed, rule or _PLAIN_RULE
 
 
-def _as_it_came(failure: Failure, runner: Runner) -> tuple[Failure, str]:
-    """With no time to shrink it, it still gets the calls that its replay needs."""
-    if fails_alone(failure.case, failure.kind, runner):
-        return failure, _OTHER_RULE
-    found, _, rule = _cause(failure, runner, deadline=0)
-    return found, rule
+def _finding(rule: str, smallest: Failure, alike: Sequence[Failure], keys: Remedies) -> Finding:
+    numbers = tuple(sorted(failure.case.number for failure in alike))
+    return Finding(rule, replace(smallest, process=()), numbers, remedies=keys)
 
 
-def _alike(one: Failure, other: Failure) -> bool:
-    return one.kind == other.kind and one.case.status == other.case.status
+def _smallest_first(failures: Sequence[Failure]) -> list[Failure]:
+    return sorted(failures, key=lambda failure: failure.case.reads or math.inf)  # empty ones last
+
+
+def _kind(failure: Failure) -> tuple[str, Status]:
+    return failure.kind, failure.case.status

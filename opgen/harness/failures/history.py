@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from opgen.harness.cases.case import Case
 from opgen.harness.check import Failure
-from opgen.harness.failures.shrink import candidates, cpu_seconds, fails_alone, shrink
-from opgen.harness.runners.runner import Runner
+from opgen.harness.failures.meter import MeteredRunner
+from opgen.harness.failures.shrink import candidates, fails_alone, shrink
 
 # Each try takes a process, so only the calls of a short sequence are made smaller.
 _MOST_SHRUNK_CALLS = 3
 _MOST_TRIES = 150
 
 
-def with_history(failure: Failure, runner: Runner, deadline: float) -> Failure | None:
+def with_history(failure: Failure, runner: MeteredRunner) -> Failure | None:
     """The failure after as few of the calls before it as it needs. None if it does not recur."""
 
     def after(earlier: Sequence[Case]) -> Failure | None:
@@ -24,13 +24,13 @@ def with_history(failure: Failure, runner: Runner, deadline: float) -> Failure |
     found = next(filter(None, (after(before[-count:]) for count in counts if count)), None)
     if not found:
         return None
-    found = _reduced(found, _shorter, after, deadline)
+    found = _reduced(found, _shorter, after, runner)
     if len(found.case.earlier) > _MOST_SHRUNK_CALLS:
         return found
     # The last call can often be small only once the others are, and the other way round.
     for _ in range(2):
-        failure = shrink(found, runner, deadline, alone=True)[0]
-        found = _reduced(failure, _smaller, after, deadline)
+        failure = shrink(found, runner, alone=True)[0]
+        found = _reduced(failure, _smaller, after, runner)
     return found
 
 
@@ -38,11 +38,11 @@ def _reduced(
     failure: Failure,
     changes: Callable[[Sequence[Case]], Iterator[Sequence[Case]]],
     after: Callable[[Sequence[Case]], Failure | None],
-    deadline: float,
+    runner: MeteredRunner,
 ) -> Failure:
     options = changes(failure.case.earlier)
     for _ in range(_MOST_TRIES):
-        if cpu_seconds() > deadline or (earlier := next(options, None)) is None:
+        if not runner.has_time or (earlier := next(options, None)) is None:
             break
         if found := after(earlier):
             failure, options = found, changes(earlier)

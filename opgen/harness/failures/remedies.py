@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from opgen.harness.cases.case import SHIFTS
 from opgen.harness.cases.tolerance import tolerance_key
-from opgen.harness.cases.traits import traits
 from opgen.harness.check import Failure
 from opgen.harness.failures.shrink import first_failing
 from opgen.harness.runners.runner import Runner
@@ -29,14 +28,14 @@ def remedies(
     if not case.is_foreign:
         return {}
     if case.status:
-        needed = _REFUSALS.intersection(*(traits(failure.case) for failure in failures))
+        needed = _REFUSALS.intersection(*(failure.traits for failure in failures))
     found: Remedies = {key: False for key in Supports.features() if key in needed}
     if "unaligned" in needed and (alignment := _least_alignment(smallest, runner)):
         found["alignment"] = alignment
     size = min(failure.case.extents.largest_size for failure in (smallest, *failures))
     if size > _LEAST_MAX_SIZE:
         found["max_size"] = 2 ** (size.bit_length() - 1) - 1
-    error = max(f.mismatch.error if f.mismatch else math.inf for f in failures)
+    error = max(failure.error for failure in failures)
     if (key := tolerance_key(case)) and error <= _MOST_TOLERANCE[key]:
         found[key] = max(math.ceil(error), 1)
     return found

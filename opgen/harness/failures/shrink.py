@@ -2,12 +2,9 @@
 
 import itertools
 import math
-import os
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from opgen.base import host
 from opgen.base.errors import ArgumentError
 from opgen.base.status import Status
 from opgen.harness.cases.buffers import make_buffers
@@ -16,6 +13,7 @@ from opgen.harness.cases.family import cases_of, kernel_cases_of
 from opgen.harness.cases.traits import lacking, traits
 from opgen.harness.cases.verdict import Mismatch, Outcome, judge
 from opgen.harness.check import Failure
+from opgen.harness.failures.meter import MeteredRunner
 from opgen.harness.failures.plain_values import oddness, plainer_values, plainer_window
 from opgen.harness.runners.runner import Runner, Trial
 
@@ -32,23 +30,17 @@ _WORTH_GROWING = frozenset({"ceil_mode", "padding"})
 _CONSTANT_STATUSES = (Status.BAD_MULTIPLIER, Status.BAD_SHIFT)
 
 
-def cpu_seconds() -> float:
-    """The clock of deadlines: a busy machine shrinks as far as an idle one."""
-    # Windows does not count the time of child processes.
-    return time.monotonic() if host.WINDOWS else sum(os.times()[:4])
-
-
 def shrink(
-    failure: Failure, runner: Runner, deadline: float, alone: bool = False
+    failure: Failure, runner: MeteredRunner, alone: bool = False
 ) -> tuple[Failure, frozenset[str]]:
-    """The smallest failure found by `deadline`, and the traits that it could not do without.
+    """The smallest failure found in time, and the traits that it could not do without.
 
     With `alone`, each try has a process of its own, which is slower.
     """
-    patience = time.monotonic() + (_HANG_SECONDS if failure.kind == "hang" else math.inf)
+    patience = runner.spent + (_HANG_SECONDS if failure.kind == "hang" else math.inf)
 
     def has_time() -> bool:
-        return cpu_seconds() < deadline and time.monotonic() < patience
+        return runner.has_time and runner.spent < patience
 
     def failing(cases: Sequence[Case]) -> Failure | None:
         if not alone:

@@ -5,25 +5,28 @@ import math
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.tolerance import describe_error
 from opgen.harness.check import Result
-from opgen.harness.failures.findings import Finding, find_causes
+from opgen.harness.failures.findings import Finding, unshrunk
 from opgen.harness.model_check import ModelResult
 from opgen.harness.reports.coverage import describe_coverage
 from opgen.harness.reports.grid import describe_call, draw
+from opgen.harness.reports.junit import Remark, Suites, encode_junit
+from opgen.harness.reports.known import Entry
 from opgen.native.shell import join_command
 
 JSON_VERSION = 1
 
 _SHOWN_CALLS = 4
+_MODEL_RULE = "model"
+_GONE = "is known, but no longer occurs: remove its line, or run --update-known"
 _NOTHING_CHECKED = "nothing was checked: no supported case had an output to compare"
 # Neither XML nor a terminal takes these, and a kernel can print anything.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -37,7 +40,10 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """`command` runs the same cases again. `findings` has a list for each result."""
+    """`command` runs the same cases again. `findings` has a list for each result.
+
+    `unfinished` says, by a function's name, what the run has not done. `notes` fail nothing.
+    """
 
     target: str
     seed: int
@@ -47,6 +53,9 @@ class Report:
     findings: Sequence[Sequence[Finding]] = ()
     replayed: Path | None = None
     models: Sequence[ModelResult] = ()
+    unfinished: Mapping[str, str] = field(default_factory=dict)
+    known: frozenset[Entry] = frozenset()
+    notes: Sequence[str] = ()
 
     @property
     def passed(self) -> int:
@@ -69,7 +78,32 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        return self.checked and not self.failed
+        return self.checked and not (self.new or self.gone or self.unfinished)
+
+    @cached_property
+    def new(self) -> list[Entry]:
+        return sorted(self._found - self.known)
+
+    @cached_property
+    def gone(self) -> list[Entry]:
+        """Known findings that did not occur, although all of their function's cases ran."""
+        open_ = {*self.unfinished, *(r.function.symbol for r in self.results if r.abandoned)}
+        return sorted(entry for entry in self.known - self._found if entry[0] not in open_)
+
+    @cached_property
+    def _found(self) -> set[Entry]:
+        found = {(r.function.symbol, f.rule) for r, findings in self._functions for f in findings}
+        return found | {(model.name, _MODEL_RULE) for model in self.models if model.failed}
+
+    def _is_known(self, finding: Finding) -> bool:
+        return (finding.smallest.case.function.symbol, finding.rule) in self.known
+
+    def _verdict(self, name: str) -> str | None:
+        if any(function == name for function, _ in self.new):
+            return "FAIL"
+        if name in self.unfinished:
+            return "STOP"
+        return "known" if any(function == name for function, _ in self._found) else None
 
     @property
     def rules(self) -> dict[str, Tally]:
@@ -77,7 +111,7 @@ class Report:
 
     @cached_property
     def _functions(self) -> list[tuple[Result, Sequence[Finding]]]:
-        findings = self.findings or [find_causes(result.failures) for result in self.results]
+        findings = self.findings or [unshrunk(result.failures) for result in self.results]
         return list(zip(self.results, findings, strict=True))
 
     def text(self) -> str:
@@ -85,8 +119,9 @@ class Report:
         for result, findings in self._functions:
             total = result.passed + len(result.failures)
             idle = result.unsupported and not result.computed
-            verdict = "FAIL" if findings else "skip" if idle else "ok"
-            line = f"{verdict:4}  {result.function.symbol}  {result.passed}/{total}"
+            symbol = result.function.symbol
+            verdict = self._verdict(symbol) or ("skip" if idle else "ok")
+            line = f"{verdict:4}  {symbol}  {result.passed}/{total}"
             line += f", {result.unsupported} unsupported" if result.unsupported else ""
             line += f", {result.abandoned} not run after too many hangs" if result.abandoned else ""
             if result.tolerance:
@@ -95,7 +130,7 @@ class Report:
             lines += [line, *(f"      {text}" for text in describe_coverage(result.coverage))]
             lines += (f"\n{textwrap.indent(self._explain(f), ' ' * 6)}\n" for f in findings)
         for model in self.models:
-            verdict = "FAIL" if model.failed else "ok"
+            verdict = self._verdict(model.name) or "ok"
             lines.append(f"{verdict:4}  {model.name}  {model.passed}/{model.passed + model.failed}")
             lines += [textwrap.indent(model.explanation, " " * 6)] if model.failed else []
         # For opgen's own kernels, the table says nothing new while every case passes.
@@ -104,9 +139,15 @@ class Report:
             lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
             for rule, (passed, failed, unsupported) in self.rules.items():
                 lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
-        lines += [""] if self.checked else ["", f"FAIL  {_NOTHING_CHECKED}"]
+        lines += ["", *(f"FAIL  {name}: '{rule}' {_GONE}" for name, rule in self.gone)]
+        lines += (f"STOP  {name}: {text}" for name, text in self.unfinished.items())
+        lines += [] if self.checked or self.unfinished else [f"FAIL  {_NOTHING_CHECKED}"]
+        lines += (f"note: {note}" for note in self.notes)
         subject = " on ".join(filter(None, [self.implementation, self.target]))
         rest = f", {self.unsupported} unsupported" if self.implementation else ""
+        if self.known:
+            counts = len(self._found & self.known), len(self.new), len(self.gone)
+            rest += "; findings: {} known, {} new, {} gone".format(*counts)
         lines.append(f"{subject}: {self.passed} passed, {self.failed} failed{rest}")
         return _printable("\n".join(lines).replace("\n\n\n", "\n\n"))
 
@@ -131,42 +172,44 @@ class Report:
                 }
                 for result, findings in self._functions
             ],
-            "models": list(map(asdict, self.models)),
+            "models": [
+                asdict(model) | {"known": self._verdict(model.name) == "known"}
+                for model in self.models
+            ],
+            "gone": [{"function": name, "rule": rule} for name, rule in self.gone],
+            "unfinished": dict(self.unfinished),
+            "notes": list(self.notes),
         }
 
     def junit(self) -> bytes:
         """A suite for each function, with a test for each rule."""
-        root = ElementTree.Element("testsuites", name=f"opgen.{self.target}")
+        suites: Suites = {}
+
+        def fail(name: str, rule: str, message: str, text: str) -> None:
+            is_known = (name, rule) in self.known
+            tag, start = ("skipped", "known: ") if is_known else ("failure", "")
+            headline = _printable(start + message.partition("\n")[0])
+            suites.setdefault(name, {})[rule] = Remark(tag, headline, _printable(text))
+
         for result, findings in self._functions:
-            symbol, seconds = result.function.symbol, f"{result.seconds:.3f}"
-            suite = ElementTree.SubElement(root, "testsuite", name=symbol, time=seconds)
+            tests = suites[result.function.symbol] = {}
             for rule, tally in _by_rule([(result, findings)]).items():
-                test = ElementTree.SubElement(suite, "testcase", classname=symbol, name=rule)
+                tests[rule] = None if tally.passed else Remark("skipped", "unsupported")
                 if found := [finding for finding in findings if finding.rule == rule]:
-                    message = _printable(found[0].smallest.problem.partition("\n")[0])
-                    failure = ElementTree.SubElement(test, "failure", message=message)
-                    failure.text = _printable("\n\n".join(map(self._explain, found)))
-                elif not tally.passed:
-                    ElementTree.SubElement(test, "skipped", message="unsupported")
+                    text = "\n\n".join(map(self._explain, found))
+                    fail(result.function.symbol, rule, found[0].smallest.problem, text)
         for model in self.models:
-            suite = ElementTree.SubElement(root, "testsuite", name=model.name)
-            test = ElementTree.SubElement(suite, "testcase", classname=model.name, name="model")
+            suites[model.name] = {_MODEL_RULE: None}
             if model.failed:
-                text = _printable(model.explanation)
-                ElementTree.SubElement(test, "failure", message=text.splitlines()[0]).text = text
-        if not self.checked:
-            suite = ElementTree.SubElement(root, "testsuite", name="opgen")
-            test = ElementTree.SubElement(suite, "testcase", classname="opgen", name="the run")
-            ElementTree.SubElement(test, "failure", message=_NOTHING_CHECKED)
-        for group in (root, *root):
-            for key, tag in {
-                "tests": "testcase",
-                "failures": "failure",
-                "skipped": "skipped",
-            }.items():
-                group.set(key, str(len(group.findall(f".//{tag}"))))
-        ElementTree.indent(root)
-        return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
+                fail(model.name, _MODEL_RULE, model.explanation, model.explanation)
+        for name, rule in self.gone:
+            tests = suites.setdefault(_printable(name), {})
+            tests[_printable(rule)] = Remark("failure", f"this finding {_GONE}")
+        for name, text in self.unfinished.items():
+            suites.setdefault(name, {})["the run"] = Remark("error", f"stopped: {text}")
+        if not (self.checked or self.unfinished):
+            suites["opgen"] = {"the run": Remark("failure", _NOTHING_CHECKED)}
+        return encode_junit(f"opgen.{self.target}", suites, list(map(_printable, self.notes)))
 
     def _repeat(self, finding: Finding) -> str:
         if saved := self.replayed or finding.folder:
@@ -179,6 +222,7 @@ class Report:
         case = finding.smallest.case
         return {
             "rule": finding.rule,
+            "known": self._is_known(finding),
             "kind": finding.smallest.kind,
             "problem": finding.smallest.problem,
             "case": case.number,
@@ -200,7 +244,8 @@ class Report:
         lines += [f"in C: {finding.folder / 'main.c'}"] if finding.folder else []
         headline, *output = failure.problem.splitlines()
         body = textwrap.indent("\n".join([*(f"| {line}" for line in output), *lines]), "  ")
-        return f"{finding.rule} ({count} case{'s' * (count > 1)}): {headline}\n{body}"
+        known = ", known" * self._is_known(finding)
+        return f"{finding.rule} ({count} case{'s' * (count > 1)}{known}): {headline}\n{body}"
 
 
 def _parameters(case: Case) -> dict[str, Any]:

@@ -3,10 +3,13 @@
 import hashlib
 import itertools
 import shlex
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from opgen.base import host
+from opgen.base.errors import FileError
 from opgen.base.files import write_together
 from opgen.emit.render import Files, render_library
 from opgen.harness.failures.findings import Finding
@@ -35,6 +38,17 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
     folder = _folder_for(contents, parent, f"{case.function.symbol}-{digest}")
     write_together({folder / name: content for name, content in contents.items()})
     return replace(finding, folder=folder)
+
+
+def note_unfinished(parent: Path, target: str, unfinished: Mapping[str, str]) -> None:
+    """Says which functions the folders do not speak for, until a run for `target` has ended."""
+    path = parent / f"not-run-{target}.txt"
+    with suppress(OSError, FileError):  # The report says it too.
+        if unfinished:
+            lines = (f"{name}: {text}\n" for name, text in unfinished.items())
+            write_together({path: "".join(lines).encode()})
+        else:
+            path.unlink()
 
 
 def _folder_for(contents: dict[str, bytes], parent: Path, name: str) -> Path:

@@ -81,9 +81,11 @@ class DriverRunner:
             folder = Path(name)
             (folder / "requests.bin").write_bytes(requests)
             (folder / "responses.bin").touch()
-            seconds = self.timeout_seconds or _TIMEOUT_SECONDS
-            fault = self._execute(folder, seconds + reads * _SECONDS_PER_READ)
+            fault = self._execute(folder, self._patience(reads))
             return io.BytesIO((folder / "responses.bin").read_bytes()), fault
+
+    def _patience(self, reads: int) -> float:
+        return (self.timeout_seconds or _TIMEOUT_SECONDS) + reads * _SECONDS_PER_READ
 
     def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
         reads = max(trial.case.reads for trial in trials)
@@ -93,7 +95,8 @@ class DriverRunner:
             status = responses.read(4)
             images = [responses.read(len(buffer.image)) for buffer in trial.buffers]
             if len(images[-1]) < len(trial.buffers[-1].image):
-                return [*outcomes, Outcome(fault=fault)]
+                waited = self._patience(reads) if fault.startswith(HUNG) else 0
+                return [*outcomes, Outcome(fault=fault, waited=waited)]
             outcomes.append(Outcome(int.from_bytes(status, "little"), images))
         return outcomes
 

@@ -9,7 +9,7 @@ from opgen.harness.cases.buffers import Buffer
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.guard_pages import GuardedMemory
-from opgen.harness.runners.runner import Trial
+from opgen.harness.runners.runner import Runner, Trial
 from opgen.harness.runners.unprotected import UnprotectedCalls
 from opgen.harness.runners.worker import Worker
 from opgen.plan.function import SCRATCH_ALIGNMENT
@@ -79,3 +79,9 @@ class InProcessRunner(ABC):
         if key not in self._memories or self._memories[key].size < size:
             self._memories[key] = GuardedMemory(max(size, _LEAST_BYTES))
         return self._memories[key]
+
+
+def forget_hangs(runner: Runner) -> None:
+    """A worker is less patient after a hang. A task must not depend on those before it."""
+    if isinstance(runner, InProcessRunner) and isinstance(runner._worker, Worker):
+        runner._worker.has_hung = False

@@ -1,5 +1,6 @@
 """What the harness needs from anything that runs cases."""
 
+import re
 import signal
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -10,6 +11,8 @@ from opgen.harness.cases.verdict import HUNG, Outcome
 
 _SHOWN_LINES = 12
 _SHOWN_CHARACTERS = 2000
+# A sanitizer's process id and addresses would make each report, and each saved case, another.
+_CHANGING = re.compile(rb"(?<===)\d+(?===)|(?<=0x)[0-9a-f]{12,}")
 
 # On Windows a crashed process exits with its exception's NTSTATUS.
 _FIRST_EXCEPTION = 0x80000000
@@ -61,5 +64,6 @@ def describe_end(exit_code: int) -> str:
 
 def with_output(fault: str, output: bytes) -> str:
     """The fault, and below it the start of what the process printed."""
+    output = _CHANGING.sub(b"...", output)
     lines = output[:_SHOWN_CHARACTERS].decode(errors="replace").strip().splitlines()
     return "\n".join([fault, *lines[:_SHOWN_LINES]])

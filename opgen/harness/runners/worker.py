@@ -30,8 +30,7 @@ class Worker:
         self._call = call
         self._seconds = seconds
         self._seconds_per_read = seconds_per_read
-        self._has_hung = False
-        self._note = mmap.mmap(-1, _NOTE_BYTES)
+        self.has_hung = False
 
     def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
         return run_past_faults(trials, self._run_until_fault, _MOST_HANGS, past_faults)
@@ -42,10 +41,12 @@ class Worker:
 
     def _limit(self, trial: Trial) -> float:
         # Once one call has hung the run has failed, and a quick answer matters more.
-        base = self._seconds / 10 if self._has_hung else self._seconds
+        base = self._seconds / 10 if self.has_hung else self._seconds
         return base + trial.case.reads * self._seconds_per_read
 
     def _run_until_fault(self, trials: Sequence[Trial]) -> list[Outcome]:
+        # Mapped any earlier, it would be shared with the workers of other jobs.
+        self._note = mmap.mmap(-1, _NOTE_BYTES)
         receiver, sender = Pipe(duplex=False)
         with tempfile.TemporaryFile(buffering=0) as log, receiver:
             with sender:
@@ -69,16 +70,17 @@ class Worker:
                 exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             if len(outcomes) == len(trials):
                 return outcomes
+            limit = 0.0
             if waited or exit_code == -signal.SIGPROF:
                 limit = patience if waited else self._limit(trial)
                 fault = f"{HUNG}: no result within {limit:.2g} seconds"
-                self._has_hung = True
+                self.has_hung = True
             else:
                 fault = describe_end(exit_code)
                 if meaning := self._note[:].decode(errors="replace").strip():
                     fault = f"{fault}: {meaning}"
             log.seek(0)
-            return [*outcomes, Outcome(fault=with_output(fault, log.read(1 << 16)))]
+            return [*outcomes, Outcome(fault=with_output(fault, log.read(1 << 16)), waited=limit)]
 
     def _serve(self, trials: Sequence[Trial], sender: Connection, log: int) -> NoReturn:
         try:
