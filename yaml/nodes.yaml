@@ -255,6 +255,13 @@ kernel_arguments:
   extra_padding: extra_padding(node, axis)
   depth_multiplier: "(node->channels > 0) ? (node->output_channels / node->channels) : 0"
 
+# For estimates: the bytes of each route's glue, those that each operator and each layer add to it, and
+# the instructions that it adds to a call. Measured in the real runtimes on Cortex-M4, and rounded up.
+glue_costs:
+  tflite_micro: {bytes: 4500, operator_bytes: 400, layer_bytes: 130, instructions: 0}
+  cmsis_nn: {bytes: 3000, operator_bytes: 400, layer_bytes: 130, instructions: 250}
+  executorch: {bytes: 4500, operator_bytes: 700, layer_bytes: 130, instructions: 250}
+
 # What templates/runtimes/probe.j2 calls, to learn how CMSIS-NN rounds.
 probed_function: arm_depthwise_conv_s8
 

@@ -16,6 +16,7 @@ from opgen.cli.common import PATH, json_option, print_json, target_option
 from opgen.cli.inputs import project_inputs
 from opgen.cli.model_chart import model_chart
 from opgen.cli.model_tables import explain_model, print_model
+from opgen.cli.served_tables import print_served, served_summary, served_table
 from opgen.models.compiling import load_project
 from opgen.plan.explanation import Explanation, explain
 from opgen.plan.function import Function
@@ -45,10 +46,14 @@ def explain_command(
     named = {model.model.file.name: model for model in library.models}
     plans = [model for key, model in named.items() if fnmatchcase(key, name or "*")]
     models = [explain_model(plan) for plan in plans]
+    served = [model for model in library.project.served if fnmatchcase(model.name, name or "*")]
+    tables = [served_table(library.project, model) for model in served]
     # A node is explained at length only on request.
+    of_served = {layer for model in served for layer in model.layers if not name}
+    functions = [function for function in functions if function.layer not in of_served]
     nodes = (function for model in library.models for function in model.functions)
     functions += [f for f in nodes if name and any(fnmatchcase(each, name) for each in _names(f))]
-    if not (functions or models):
+    if not (functions or models or served):
         known = [*named, *(_names(function)[0] for function in library.all_functions)]
         raise InputError(unknown("function", name, known))
     if svg:
@@ -60,11 +65,15 @@ def explain_command(
     explanations = [explain(function) for function in functions]
     settings = {"target": library.project.target.name, "optimize": library.project.optimize}
     if as_json:
-        print_json(settings | {"functions": list(map(asdict, explanations)), "models": models})
+        found = {"functions": list(map(asdict, explanations)), "models": models, "served": tables}
+        print_json(settings | found)
         return
     click.echo(", ".join(f"{key}: {value}" for key, value in settings.items()))
     for model in models:
         print_model(model)
+    for inside, table in zip(served, tables, strict=True):
+        print_served(table)
+        click.echo("\n".join(served_summary(inside)))
     for each in explanations:
         click.echo(f"\n{each.name}: {each.operator}, {each.dtype}, {each.layout}")
         for depth, line in _lines(each):

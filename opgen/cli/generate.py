@@ -1,6 +1,7 @@
 """`opgen generate`."""
 
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -15,8 +16,10 @@ from opgen.cli.common import (
     target_option,
 )
 from opgen.cli.process import CHECK_FAILED
+from opgen.cli.served_tables import layers_summary, served_summary, served_table
 from opgen.emit.output import Changes
 from opgen.models.compiling import load_project
+from opgen.models.runtimes import where_no_gain
 from opgen.plan.library import plan_library
 from opgen.schema.imported import ModelChangedError
 
@@ -55,8 +58,12 @@ def generate_command(
         if as_json:
             print_json({"stale": True, **asdict(Changes((), (), (), ()))})
         raise SystemExit(CHECK_FAILED) from None
+    served = library.project.served
     if as_json:
-        print_json({"stale": changes.stale, **asdict(changes)})
+        tables = [served_table(library.project, model) for model in served]
+        print_json(
+            {"stale": changes.stale, **asdict(changes)} | ({"served": tables} if served else {})
+        )
     elif check:
         for name in changes.written + changes.removed:
             click.echo(f"stale: {output / name}")
@@ -74,5 +81,9 @@ def generate_command(
         )
         for model in library.models:
             click.echo(f"{model.symbol}: {model.summary}")
+        for line in chain(*map(served_summary, served), layers_summary(library.project)):
+            click.echo(line)
+        if served and (caveat := where_no_gain(library.project)):
+            click.echo(f"note: {caveat}", err=True)
     if check and changes.stale:
         raise SystemExit(CHECK_FAILED)

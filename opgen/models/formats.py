@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from opgen.base.errors import FileError
+from opgen.graph.graph import Graph
+from opgen.models.builder import Builder
 from opgen.models.survey import Survey, quote
 from opgen.schema.imported import LFS_POINTER
 
@@ -15,21 +17,23 @@ _MARKS = {"pte": rb"ET\d\d", "tflite": rb"TFL3"}
 _FORMATS = (*_MARKS, "onnx")
 
 
-def survey_model(
-    path: Path, batch: int | None = None, as_stored: bool = False, products: bool = True
-) -> Survey:
-    """With `as_stored`, no axis of a .tflite varies: a microcontroller runs the stored sizes.
-
-    Without `products`, convolutions across channels and linear layers are only counted.
-    """
+def survey_model(path: Path, batch: int | None = None, as_stored: bool = False) -> Survey:
+    """With `as_stored`, no axis of a .tflite varies: a microcontroller runs the stored sizes."""
     name, content = read_model_file(path)
     # Only now, as each reader needs its own optional package.
     reader = importlib.import_module(f"opgen.models.{name}_model")
     options = {"as_stored": as_stored} if name == "tflite" else {}
-    options |= {} if name == "onnx" else {"products": products}
     with noticing_damage(path, name, reader.ERRORS):
         survey: Survey = reader.read(content, path, batch, **options)
     return survey
+
+
+def read_graph(name: str, content: bytes, builder: Builder) -> Graph:
+    """`name` is the format's."""
+    reader = importlib.import_module(f"opgen.models.{name}_graph")
+    with noticing_damage(builder.file.path, name, reader.ERRORS):
+        graph: Graph = reader.read(content, builder)
+    return graph
 
 
 def read_model_file(path: Path, most_bytes: int | None = None) -> tuple[str, bytes]:

@@ -9,7 +9,7 @@ from opgen.models.checks import check_dynamic, checked_operator, compared_with_m
 from opgen.models.formats import survey_model
 from opgen.models.kinds import PRODUCTS, Kind
 from opgen.models.names import LayerNames
-from opgen.models.runtimes import idle_runtimes, with_serving
+from opgen.models.runtimes import gains_nothing, idle_runtimes, on_the_models_arrays, with_serving
 from opgen.models.settings import Settings
 from opgen.models.survey import Candidate, Gap, NoOperatorError
 from opgen.schema.layer import Layer
@@ -60,11 +60,11 @@ def import_model(
     kinds: Collection[Kind] = tuple(Kind),
     *,
     can_store_constants: bool = True,
+    leaves_slow_layers: bool = True,
 ) -> Imported:
     """`batch` is that of the model's inputs."""
     project = settings.project
-    is_in_runtime = bool(project.runtimes or project.executorch)
-    survey = survey_model(path, batch, bool(project.runtimes), products=not is_in_runtime)
+    survey = survey_model(path, batch, bool(project.runtimes))
     unwanted = Counter(str(c.place.kind) for c in survey.candidates if c.place.kind not in kinds)
     files = [path, *survey.data_files]
     imported = Imported(path, files, settings, [], survey.others, survey.rest, unwanted)
@@ -75,6 +75,8 @@ def import_model(
             node = _with_batch(found if operator.has_kernel else _as_stored(found, batch), batch)
             if node.is_dynamic and not operator.has_kernel:
                 raise NoOperatorError(_NO_KERNEL)
+            if project.routes and node.place.kind in PRODUCTS:
+                node = on_the_models_arrays(project, node)
             if node.is_dynamic:
                 check_dynamic(project, node)
                 key = (node.op, node.dtype, node.layout.value)
@@ -84,6 +86,8 @@ def import_model(
             else:
                 layer = layer_of(project, node)
                 node = compared_with_model(node, operator, layer, survey.has_binding_sizes)
+                if leaves_slow_layers and gains_nothing(project, layer):
+                    raise NoOperatorError("the stock kernel is as fast")
                 layers.append(with_serving(project, node, layer))
     imported.gaps = [gap for gap in survey.gaps if gap.kind in (None, *kinds)]
     imported.layers = _named(layers, LayerNames(project, [layer for _, layer in layers]))

@@ -13,7 +13,7 @@ class Kind(StrEnum):
     LINEAR = "linear"
 
 
-# Matrix products, which no runtime's glue serves.
+# Matrix products, which in a runtime read the model's own arrays.
 PRODUCTS = {Kind.CONVOLUTION, Kind.LINEAR}
 
 # Every word that `--only` takes.

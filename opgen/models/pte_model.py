@@ -19,24 +19,19 @@ _RELATIVES = re.compile("pool|::(mean|sum|prod|a?max|a?min)$")
 _STEMS = {Kind.AVG_POOL: "average", Kind.MEAN: "mean", Kind.DEPTHWISE: "conv"}
 _STEMS |= {kind: kind.value for kind in PRODUCTS}
 _GROUPS_ARGUMENT = 8
-_CORTEX_M_CONVOLUTION = re.compile("cortex_m::quantized_conv2d(_nhwc)?")
-_GROUPED = (
-    "is left out: it is a grouped convolution. The backend exports a depthwise one like this if "
-    "the batch is above 1, so export with a batch of 1"
-)
 
 
-def read(content: bytes, path: Path, _batch: int | None, products: bool) -> Survey:
+def read(content: bytes, path: Path, _batch: int | None) -> Survey:
     survey = Survey()
     program = read_program(content).program
     for plan in program.execution_plan:
         is_main = plan.name == "forward" or len(program.execution_plan) == 1
-        _read_method(method := Method(program, plan, path), is_main, products, survey)
+        _read_method(method := Method(program, plan, path), is_main, survey)
         survey.data_files += method.files_read
     return survey
 
 
-def _read_method(method: Method, is_main: bool, products: bool, survey: Survey) -> None:
+def _read_method(method: Method, is_main: bool, survey: Survey) -> None:
     plan, delegates, found = method.plan, Counter[str](), Counter[str]()
     prefix = "" if plan.name == "forward" else f"{plan.name}_"
     for number, step in enumerate(method.steps):
@@ -54,7 +49,7 @@ def _read_method(method: Method, is_main: bool, products: bool, survey: Survey) 
             kind_of(kind),
         )
         with survey.node(place):
-            reader = reader_of(kind) if products or place.kind not in PRODUCTS else None
+            reader = reader_of(kind)
             if candidate := reader and reader(Node(method, step.args, place)):
                 survey.candidates.append(_warn_if_unserved(candidate, f"{kind}.{called.overload}"))
                 found[stem] += 1
@@ -64,8 +59,6 @@ def _read_method(method: Method, is_main: bool, products: bool, survey: Survey) 
                 survey.others[quote(kind)[1:-1]] += 1
             elif kind == "aten::convolution" and method.value(step.args[_GROUPS_ARGUMENT]) != 1:
                 survey.others[f"grouped {kind}"] += 1
-            elif _CORTEX_M_CONVOLUTION.fullmatch(kind) and _is_grouped(method, kind, step.args):
-                survey.gaps.append(Gap(f"{place.origin} {_GROUPED}", Kind.DEPTHWISE, True))
             else:
                 survey.rest[quote(kind)[1:-1]] += 1
     survey.gaps += [
@@ -77,17 +70,11 @@ def _read_method(method: Method, is_main: bool, products: bool, survey: Survey) 
     ]
 
 
-def _is_grouped(method: Method, kind: str, slots: list[int]) -> bool:
-    """The weights are [outputs, H, W, the input channels of one group]."""
-    source, weight = map(method.value, slots[:2])
-    return bool(source.sizes[-1 if kind.endswith("nhwc") else 1] != weight.sizes[-1])
-
-
 def _warn_if_unserved(candidate: Candidate, called: str) -> Candidate:
     if called in served_names(builtin_catalog().operators[candidate.op], {candidate.dtype}):
         return candidate
     if candidate.place.kind in PRODUCTS:
-        return candidate.with_remark("Only your own code can call this: no runtime's glue does.")
+        return candidate
     return candidate.with_warning(
         f"opgen's ExecuTorch glue will not serve {quote(called)} on {candidate.dtype}, so the "
         "program keeps the kernel that it has. Only your own code can call this function."

@@ -115,9 +115,8 @@ def _linear(node: Node) -> Candidate:
     }
     keys = {"input_zero_point": -input_offset, "output_zero_point": output_offset}
     found = Candidate(node.place, "quantized_linear", Layout.CHANNELS_LAST, tensors, keys)
-    return replace(found, constants={"weight": weight, **constants}).with_keys(
-        activation=[low, high]
-    )
+    found = replace(found, constants={"weight": weight, **constants}, has_one_scale=True)
+    return found.with_keys(activation=[low, high])
 
 
 def _in_rows(sizes: Sizes) -> Sizes:

@@ -50,6 +50,8 @@ class Candidate:
     warnings: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     constants: Constants = field(default_factory=dict)
+    # Whether a linear node's file has one scale for all channels. A runtime then keeps just that.
+    has_one_scale: bool = False
 
     @property
     def dtype(self) -> str:

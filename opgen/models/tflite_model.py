@@ -26,7 +26,7 @@ _SINGLE_PURPOSE = re.compile("TFLite_|Flex|Signal|Audio|Mfcc|Convolution2DTransp
 _PROGRAM_BYTES = 256
 
 
-def read(content: bytes, _path: Path, batch: int | None, as_stored: bool, products: bool) -> Survey:
+def read(content: bytes, _path: Path, batch: int | None, as_stored: bool) -> Survey:
     root = tflite.Model.GetRootAs(StrictBytes(content))
     visit_all(root)
     model, survey, opaque = Model(root, content, batch, as_stored), Survey(), Counter[str]()
@@ -35,7 +35,7 @@ def read(content: bytes, _path: Path, batch: int | None, as_stored: bool, produc
             node = Node(model, graph_number, number, operator)
             is_dense = node.kind == "CONV_2D" and not filters_each_channel(node)
             is_product = is_dense or node.kind == "FULLY_CONNECTED"
-            if is_product and not (products and node.inputs[0].dtype == "int8"):
+            if is_product and node.inputs[0].dtype != "int8":
                 survey.rest[node.kind] += 1
             elif node.kind in _READERS:
                 place = replace(node.place, kind=Kind.CONVOLUTION) if is_dense else node.place

@@ -105,7 +105,8 @@ def fully_connected(node: Node) -> Candidate:
     found = Candidate(
         node.place, "quantized_linear", Layout.CHANNELS_LAST, tensors, _zero_points(node)
     )
-    return _with_fused(replace(found, constants=constants), options)
+    has_one_scale = len(node.inputs[1].quantization.scales) == 1
+    return _with_fused(replace(found, constants=constants, has_one_scale=has_one_scale), options)
 
 
 # A reader gives None for a reduction over other axes than a pool's.

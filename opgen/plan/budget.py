@@ -55,7 +55,9 @@ def flash_of(options: Iterable[Option]) -> int:
     return own + sum(codes.values())
 
 
-def choose(layers: Sequence[Sequence[Option]], budget: int | None) -> list[Option]:
+def choose(
+    layers: Sequence[Sequence[Option]], budget: int | None, least_return: float = 0
+) -> list[Option]:
     """An option for each layer. Together they take at most `budget` bytes more than the smallest.
 
     Each layer lists its options in the same order of forms. With no budget, the default holds.
@@ -64,7 +66,7 @@ def choose(layers: Sequence[Sequence[Option]], budget: int | None) -> list[Optio
     forms = range(max(map(len, layers), default=1))
     starts = (_Choice([each[min(form, len(each) - 1)] for each in layers]) for form in forms)
     choice = min((start.shrunk(moves) for start in starts), key=lambda each: each.flash)
-    least_return = _LEAST_RETURN if budget is None else 0
+    least_return = _LEAST_RETURN if budget is None else least_return
     budget = _FREE_BYTES + int(choice.flash * _FREE_SHARE) if budget is None else budget
     limit = choice.flash + budget
     while choice.hasten(moves, limit, least_return):

@@ -63,7 +63,7 @@ class LayerNode:
         if self.op.form == "linear":
             return sizes
         if self.op.constants:
-            sizes["filter_channels"] = geometry.shape("filter")[-1] if self.layer.is_open else 1
+            sizes["filter_channels"] = geometry.group_channels
         axes = geometry.axes
         return sizes | {key: [getattr(a, name) for a in axes] for key, name in _PER_AXIS.items()}
 
@@ -109,11 +109,12 @@ def possible_ops(layer: Layer) -> list[NodeOp]:
         *inputs, output = _shapes(layer)
         fits = math.prod(output) <= INT32_MAX and all(_repeats_in(s, output) for s in inputs)
         return ops * (fits and result_dtype(variant).name in ops[0].dtypes)
-    if variant.operator.constants_are_optional:
+    if variant.operator.family == "convolution":
         # One that holds its constants would need scratch.
         fits = ops[0].form == "linear" or (_is_nhwc(variant) and not layer.geometry.per_tensor)
         return ops * (fits and layer.is_open and layer.geometry.count("full") <= INT32_MAX)
-    return _window_ops(layer)
+    # An open depthwise layer reads the weights in the order that its kernel does.
+    return [op for op in _window_ops(layer) if op.takes_kernels or not layer.is_open]
 
 
 def _window_ops(layer: Layer) -> list[NodeOp]:

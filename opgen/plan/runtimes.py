@@ -95,9 +95,8 @@ class Serving:
     def float_ops(self) -> list[NodeOp]:
         """Those whose NaNs and infinities TFLite Micro's own function must work out again."""
         ops = [op for f in self.functions if f.dtype.is_float for op in self.ops_of(f)]
-        return [
-            op for op in NODE_OPS if op in ops and getattr(op.tflite_micro, "float_reference", 0)
-        ]
+        micro = (op for op in NODE_OPS if op in ops)
+        return [op for op in micro if op.tflite_micro and op.tflite_micro.float_reference]
 
     def only_if(self, op: NodeOp, reading: Reading) -> str | None:
         """Which of the operator's nodes count, unless all do."""
@@ -179,6 +178,10 @@ class Serving:
         else:
             ops = [] if self.project.strict else kernel_ops(function.variant)
         routes, core = self.project.routes, self.project.target.products
+        if function.layer and ops and ops[0].form == "elementwise":
+            # CMSIS-NN has no broadcast, so a runtime calls it for each row or not at all.
+            stretches = len({*map(function.count, function.tensors)}) > 1
+            routes = [route for route in routes if not (stretches and route == "cmsis_nn")]
         ops = [op for op in ops if not (core and op.unlike_with == core.instructions)]
         return [op for op in ops if any(reaches(each, op, function.dtype) for each in routes)]
 

@@ -22,6 +22,7 @@ from opgen.schema.project_file import (
 )
 from opgen.schema.project_path import ProjectPath, find_project
 from opgen.schema.runtimes import RUNTIMES, Route, Runtime
+from opgen.schema.served import ServedModel
 from opgen.schema.targets import Target
 
 
@@ -38,7 +39,7 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """opgen.models.compiling reads `model_files`, and gives `models` or further layers."""
+    """opgen.models.compiling reads `model_files`, and gives `models`, or `served` and layers."""
 
     catalog: Catalog
     target: Target
@@ -58,6 +59,7 @@ class Project:
     strict: bool = False
     model_files: tuple[ModelFile, ...] = ()
     models: tuple[Model, ...] = ()
+    served: tuple[ServedModel, ...] = ()
 
     @property
     def runtimes(self) -> list[Runtime]:

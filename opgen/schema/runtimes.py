@@ -76,8 +76,16 @@ class NodeOp(Model):
     unlike_with: str | None = None
 
 
+class GlueCosts(Model):
+    bytes: int
+    operator_bytes: int
+    layer_bytes: int
+    instructions: int
+
+
 class NodesFile(FileModel):
     nodes: tuple[NodeOp, ...]
+    glue_costs: dict[Route, GlueCosts]
     kernel_arguments: dict[str, str]
     probed_function: str
     signs_of_cmsis_nn: tuple[str, ...]
