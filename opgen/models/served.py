@@ -27,8 +27,8 @@ from opgen.schema.served import ServedModel
 # The formats that each route runs.
 _FORMATS = {"tflite_micro": ["tflite"], "cmsis_nn": ["tflite", "pte"], "executorch": ["pte"]}
 # `opgen import` has no readers for these, and a compiled model has.
-_ELEMENTWISE = ("ADD", "QUANTIZE", "DEQUANTIZE")
-_ELEMENTWISE += ("cortex_m::quantized_add", "cortex_m::quantize_per_tensor")
+_ELEMENTWISE = {"ADD", "QUANTIZE", "DEQUANTIZE"}
+_ELEMENTWISE |= {"cortex_m::quantized_add", "cortex_m::quantize_per_tensor"}
 
 
 def read_served(project: Project, file: ModelFile) -> ServedModel:

@@ -75,6 +75,20 @@ class Serving:
         return [(f, ops) for f in self.functions if not f.layer and (ops := self.ops_of(f))]
 
     @property
+    def has_sum_kernel(self) -> bool:
+        """templates/runtimes/sum.j2 needs a layer's primitives, and loses to Helium's stock one."""
+        core, sums = (
+            self.project.target.products,
+            (f for f, n in self.layers if n.op.scaling == "sum"),
+        )
+        is_wanted = core and core.instructions != "helium" and not self.project.strict
+        return bool(is_wanted) and any("products" in function.includes for function in sums)
+
+    @property
+    def has_kernels(self) -> bool:
+        return bool(self.kernels) or self.has_sum_kernel
+
+    @property
     def has_fingerprints(self) -> bool:
         return any(node.layer.constants for _, node in self.layers)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Final
 
 from opgen.graph.graph import Origin
 from opgen.plan.budget import Option, choose, flash_of, priced
@@ -22,7 +23,7 @@ _LEAST_RETURN = 0.01
 # How far an estimate may be too low. A budget and a gain must hold even so.
 _DOUBT = 1.1
 # A target with no costs of its own is priced as this core, which has no special instructions.
-_PLAIN_CORE = "rv32"
+_PLAIN_CORE: Final = "rv32"
 
 NOT_REACHED, NO_GAIN = "opgen does not serve such nodes by this route", "no gain"
 TOO_COSTLY = "not worth their flash within the budget"
@@ -93,9 +94,10 @@ def serve_model(
 
     served, paid = [], list[Option]()
     for origin in nodes:
-        if (layer := layers.get(origin)) is None:
+        if origin not in layers:
             served.append(ServedNode(origin, left=NOT_REACHED))
             continue
+        layer = layers[origin]
         option, stock_cost = chosen[layer], prices.stock(layer)
         if option.function is None:
             why = TOO_COSTLY if rows[layer][1:] else NO_GAIN
