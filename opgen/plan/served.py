@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Final
 
 from opgen.graph.graph import Origin
 from opgen.plan.budget import Option, choose, flash_of, priced
@@ -23,7 +22,7 @@ _LEAST_RETURN = 0.01
 # How far an estimate may be too low. A budget and a gain must hold even so.
 _DOUBT = 1.1
 # A target with no costs of its own is priced as this core, which has no special instructions.
-_PLAIN_CORE: Final = "rv32"
+_PLAIN_CORE = "rv32"
 
 NOT_REACHED, NO_GAIN = "opgen does not serve such nodes by this route", "no gain"
 TOO_COSTLY = "not worth their flash within the budget"
@@ -33,7 +32,7 @@ class Prices:
     """The estimates of layers in the project's runtime, with their share of the glue."""
 
     def __init__(self, project: Project) -> None:
-        target = replace(project.target, costs=project.target.costs or _PLAIN_CORE)
+        target = project.target.model_copy(update={"costs": project.target.costs or _PLAIN_CORE})
         self._project = replace(project, target=target)
         self._glues = [NODE_FACTS.glue_costs[route] for route in project.routes]
 
