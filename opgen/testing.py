@@ -14,7 +14,7 @@ from opgen.harness.reports.report import Report
 from opgen.harness.run import Run, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.models.compiling import load_project
-from opgen.plan.library import plan_library
+from opgen.plan.library import plan_interface
 from opgen.schema.project_path import ProjectPath
 from opgen.shapes.axes import as_int
 
@@ -80,5 +80,5 @@ def assert_conforms(project: ProjectPath = None, **options: Any) -> Report:
 
 def function_names(project: ProjectPath = None) -> list[str]:
     """The values that `only` can take, to parametrize a test with."""
-    library = plan_library(load_project(project))
+    library = plan_interface(load_project(project))
     return [f.symbol for f in library.functions] + [model.symbol for model in library.models]

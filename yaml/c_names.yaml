@@ -5,7 +5,7 @@
 public:
   always: [h, status, status_string, shape, shape_h, executorch, executorch_h, call_h, self_test,
     self_test_bytes, needs_safe_math, pack_code,
-    float_code, unsupported, run_cases, case_result, case_totals, case_verdict]
+    float_code, unsupported, request_scratch, run_cases, case_result, case_totals, case_verdict]
   self_test: [time_layers, timed_layers, layer_time]
   runtimes: [add_ops, added_ops, take_over_ops, needs_its_link_options, sees_cmsis_nn, nodes, nodes_h,
     node, node_arrays, node_axes, node_find_layer, node_hash, node_hash_filter, node_layer,

@@ -20,10 +20,11 @@ from opgen.cli.ready_adapter import write_ready_adapter
 from opgen.emit import output
 from opgen.harness.cases.case import GENERATED
 from opgen.harness.foreign.adapter import render_adapter
+from opgen.harness.foreign.implementation import declared_supports
 from opgen.harness.foreign.ready import READY
 from opgen.harness.reports.c_cases import export_cases
 from opgen.harness.run import select
-from opgen.plan.library import plan_library
+from opgen.plan.library import plan_interface
 from opgen.schema.project import read_functions
 
 
@@ -62,7 +63,7 @@ def adapter_command(
     path = path or Path("adapter.c")
     loaded = read_functions(project)
     parts = loaded.implementation is not None and loaded.implementation.supports.parts
-    library = plan_library(replace(loaded, parts=parts))
+    library = plan_interface(replace(loaded, parts=parts))
     refuse_input(path, project_inputs(loaded))
     refuse_existing(path, force)
     in_python = path.suffix == ".py"
@@ -107,11 +108,11 @@ def export_cases_command(
     """Write the test cases as C, with the code that runs them."""
     loaded = read_functions(project)
     supports = GENERATED
-    if loaded.implementation:
-        supports = loaded.implementation.supports
+    if loaded.implementation or not all(kernel.operator.has_kernel for kernel in loaded.kernels):
+        supports = declared_supports(loaded, {}, {})
         loaded = replace(loaded, parts=supports.parts)
     files, count = export_cases(
-        select(plan_library(loaded), only), supports, seed, cases, max_bytes
+        select(plan_interface(loaded), only), supports, seed, cases, max_bytes
     )
     output.write(files, folder, loaded.path, force)
     click.echo(f"{folder}: {count} cases")

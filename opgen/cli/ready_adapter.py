@@ -20,7 +20,7 @@ from opgen.harness.foreign.ready import (
     render_ready,
 )
 from opgen.native.shell import join_command
-from opgen.plan.library import Library, plan_library
+from opgen.plan.library import Library, plan_interface
 from opgen.schema.document import Document
 from opgen.schema.project import project_of, read_functions
 from opgen.schema.project_file import ProjectFile
@@ -62,7 +62,8 @@ def _library(path: Path, data: dict[str, Any]) -> Library:
     root = yaml.compose(yaml.safe_dump(data))
     assert root
     document = Document(path, root, data)
-    return plan_library(replace(project_of(document, document.parse(ProjectFile)), parts=False))
+    project = project_of(document, document.parse(ProjectFile))
+    return plan_interface(replace(project, parts=False))
 
 
 def _relative(path: Path, folder: Path) -> str:

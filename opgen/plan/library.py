@@ -66,6 +66,17 @@ class Library:
 
 
 def plan_library(project: Project) -> Library:
+    for operator in (k.operator for k in project.kernels if not k.operator.has_kernel):
+        cause = (
+            f"opgen has no {operator.name} that takes its shape at run time: describe it under "
+            "layers. Under kernels, it only names someone else's for `opgen test`"
+        )
+        raise project.error(project.key_line("kernels"), cause)
+    return plan_interface(project)
+
+
+def plan_interface(project: Project) -> Library:
+    """For someone else to define. It may have kernels that opgen cannot generate."""
     kernels = [plan_function(project, variant) for variant in project.kernels]
     layers = [plan_function(project, layer.variant, layer) for layer in project.layers]
     models = tuple(ModelPlan(project, model) for model in project.models)

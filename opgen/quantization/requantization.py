@@ -123,7 +123,11 @@ class Requantization:
 
         Outputs never fall as sums grow, so whatever has the same steps gives the same outputs.
         """
-        above = np.arange(self.low + 1, self.high + 1) - self.zero_point
+        return self.least_sums(np.arange(self.low + 1, self.high + 1))
+
+    def least_sums(self, outputs: Integers) -> Integers:
+        """Those of the `steps` that lead to `outputs`, whose first axis is the channels."""
+        above = outputs - self.zero_point
         right, left = self.right[:, None], self.left[:, None]
         # The least product that the right shift rounds to it, in units of 2^(31 - left).
         product = (above << right) - (1 << right >> 1)

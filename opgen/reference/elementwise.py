@@ -14,7 +14,7 @@ from opgen.reference.requantize import requantize as scaled
 from opgen.reference.windows import Array
 
 # How far a sum shifts its inputs left, by their bytes, to keep their fractions.
-_SUM_SHIFTS = {1: 20, 2: 15}
+SUM_SHIFTS = {1: 20, 2: 15}
 
 
 def quantize(self: Array, scale: float, zero_point: int = 0, output_dtype: str = "int8") -> Array:
@@ -140,7 +140,7 @@ def _sum(
     activation_max: int | None = None,
     rounding: Rounding = "double",
 ) -> Array:
-    left = _SUM_SHIFTS[self.itemsize]
+    left = SUM_SHIFTS[self.itemsize]
     first = scaled(_less(self, input_zero_point) << left, input_multiplier, input_shift, rounding)
     second = scaled(_less(other, other_zero_point) << left, other_multiplier, other_shift, rounding)
     result = scaled(first + sign * second, multiplier, shift, rounding) + output_zero_point

@@ -34,6 +34,11 @@ class Supports(Model):
     uncounted_padding: StrictBool = _pytorch("an average that leaves padding out")
     divisor_override: StrictBool = _pytorch("a given divisor")
     depth_multiplier: StrictBool = _pytorch("a depth multiplier")
+    groups: StrictBool = _pytorch("groups")
+    broadcasting: StrictBool = _pytorch("a broadcast")
+    per_channel_scales: StrictBool = _pytorch("a scale for each channel")
+    per_channel_linear: StrictBool = _pytorch("a linear layer with a scale for each channel")
+    lowest_weights: StrictBool = _pytorch("a weight of -128")
     no_bias: StrictBool = _pytorch("no bias")
     ties: StrictBool = _pytorch("ties")
     nan: StrictBool = _pytorch("NaN")
@@ -46,6 +51,7 @@ class Supports(Model):
     empty_windows: StrictBool = _beyond("a window with no element")
     huge_windows: StrictBool = _beyond("the 32-bit limits")
     huge_sums: StrictBool = _beyond("a sum that is scaled past 30 bits")
+    unusual_quantization: StrictBool = _beyond("quantization that TFLite never has")
     stray_indices: StrictBool = _beyond("an index outside its window")
     bad_parameters: StrictBool = _beyond("a bad parameter")
     bad_indices: StrictBool = _beyond("an index outside the plane")
@@ -60,7 +66,7 @@ class Supports(Model):
         0, ge=0, le=2**24, description="The units in the last place by which an average may err."
     )
     integer_tolerance: StrictInt = Field(
-        0, ge=0, le=1, description="1 if a quantized average, mean or convolution may be off by 1."
+        0, ge=0, le=1, description="1 if a quantized result may be off by 1."
     )
 
     @field_validator("alignment")

@@ -171,12 +171,13 @@ def _variant(
 
 def kernel_variants(catalog: Catalog, entry: KernelEntry) -> list[Variant]:
     operator = _operator(catalog, entry.op)
-    if not operator.has_kernel:
+    if not operator.takes_adapter:
         cause = f"{operator.name} has no kernel that takes its shape at run time"
         raise ArgumentError(f"{cause}; describe it under layers", "op")
     layouts = entry.layout if "layout" in entry.model_fields_set else operator.layouts[:1]
     lists = (entry.dtype, layouts, entry.index or (None,))
     choices = itertools.product(*(dict.fromkeys(names) for names in lists))
+    operator = operator.specialized({})
     return [_variant(catalog, operator, *choice) for choice in choices]  # type: ignore[arg-type]
 
 

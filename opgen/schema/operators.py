@@ -94,6 +94,11 @@ class Operator(ABC):
         return False
 
     @property
+    def takes_adapter(self) -> bool:
+        """Whether someone else's kernel can be tested for it, be there one of opgen's or not."""
+        return self.has_kernel
+
+    @property
     def has_executorch_glue(self) -> bool:
         """Whether templates/executorch/families/<family>.j2 can serve it."""
         return False

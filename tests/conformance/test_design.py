@@ -10,7 +10,7 @@ from opgen import reference
 from opgen.harness.cases.covering import Column, Covering
 from opgen.harness.cases.suite import DEFAULT_CASES, Suite
 from opgen.harness.cases.traits import lacking
-from opgen.harness.families.window import designs, levels
+from opgen.harness.families.window import levels
 from opgen.schema.implementation import Supports
 from opgen.testing import check
 
@@ -21,7 +21,7 @@ KERNEL = {"op": "max_pool2d", "dtype": "int8", "layout": "nhwc"}
 
 
 def only_design(monkeypatch, rule):
-    monkeypatch.setattr(designs, "DESIGNS", [d for d in levels.DESIGNS if d.rule == rule])
+    monkeypatch.setattr(levels, "DESIGNS", [d for d in levels.DESIGNS if d.rule == rule])
 
 
 def designed_cases(folder, supports, kernel=KERNEL):

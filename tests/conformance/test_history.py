@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from opgen import reference
-from opgen.harness.families.window import designs
+from opgen.harness.families.window import levels
 from opgen.testing import check
 
 from support.foreign import findings_of, foreign_project, report_of, run_saved_program
@@ -27,7 +27,7 @@ def test_the_calls_are_named_shrunk_and_saved(tmp_path):
 
 
 def test_a_table_that_is_kept_for_the_same_shape_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(designs, "DESIGNS", ())
+    monkeypatch.setattr(levels, "DESIGNS", ())
     monkeypatch.setattr("opgen.harness.run._SHRINK_SECONDS", 0)
     kept = {}
 

@@ -84,7 +84,7 @@ def test_the_adapter_is_complete(tmp_path, monkeypatch, name):
     assert project.read_text() == before
 
 
-@pytest.mark.parametrize(("name", "count"), [("cmsis-nn", 7), ("esp-nn", 4), ("onnxruntime", 5)])
+@pytest.mark.parametrize(("name", "count"), [("cmsis-nn", 14), ("esp-nn", 9), ("onnxruntime", 5)])
 def test_with_no_project_it_has_every_kernel_and_overwrites_nothing(
     tmp_path, monkeypatch, name, count
 ):

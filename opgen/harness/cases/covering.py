@@ -87,7 +87,8 @@ class Covering:
         for group in self._groups(column):
             wanted = self._wanted(group)
             tables.append(wanted.reshape(-1, wanted.shape[-1]))
-            places.append(start + np.ravel_multi_index(rows[:, group[:-1]].T, wanted.shape[:-1]))
+            steps = np.array(wanted.strides[:-1], np.intp) // wanted.shape[-1]
+            places.append(start + rows[:, list(group[:-1])] @ steps)
             start += len(tables[-1])
         unseen = np.concatenate(tables).astype(np.float64)
         preferences = self._preferences(rng, rows, column)

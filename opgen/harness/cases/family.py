@@ -1,5 +1,6 @@
 """What the harness asks of a family. The defaults suit row-major tensors of any values."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,17 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opgen.harness.cases import scalars as scalar_values
 from opgen.harness.cases import values
 from opgen.harness.cases.case import Case, Wishes
 from opgen.harness.cases.design import Choices, Design
+from opgen.harness.cases.designed_calls import wishes_of
 from opgen.harness.cases.verdict import Mismatch
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
 from opgen.schema.family import family_class
 from opgen.schema.implementation import Supports
+from opgen.schema.layer import Layer
+from opgen.schema.operators import Operator
 from opgen.schema.scalars import Scalars
 from opgen.schema.tensors import Tensor
 from opgen.shapes.extents import Extents
+
+# A large layer gets fewer neighbours, so that the reference reads about this many elements.
+_LAYER_READS = 30_000_000
+_VARIANT_WORDS = re.compile("quantized_|_with_indices|_backward")
 
 
 class Edge(NamedTuple):
@@ -53,6 +62,10 @@ class Cases(ABC):
     def fillings(self) -> list[str]:
         """The names of the ways to fill the inputs."""
         return list(values.patterns(self.function.dtype))
+
+    def scalars(self, rng: np.random.Generator, supports: Supports, tame: float) -> Scalars:
+        """For a function that takes them. With the chance `tame`, each is small."""
+        return scalar_values.draw(rng, self.function.variant, tame)
 
     def inputs(self, draw: Draw) -> dict[str, Array | None]:
         """None leaves an optional tensor out."""
@@ -108,13 +121,46 @@ class KernelCases(Cases):
     def with_equal_axes(self, case: Case) -> Iterable[Case]:
         return ()
 
-    def layer_entries(self) -> Iterable[Entry]:
-        """The project's layers that someone else's kernel stands in for, and their neighbours."""
+    def extents_like(self, layer: Layer) -> Extents | None:
+        """Of the call with which the kernel stands in for a layer of its kind, if it can."""
+        return None
+
+    def neighbours(self, extents: Extents) -> Iterable[Extents]:
+        """Each differs in one way. Those that a retrained model is likeliest to have come first."""
         return ()
 
-    def repeated_entries(self) -> Iterable[Entry]:
-        """Pairs of calls that are nearly the same."""
+    def repeated(self) -> Iterable[Extents]:
+        """Small ones, for calls in a row."""
         return ()
+
+    def layer_entries(self) -> Iterator[Entry]:
+        """The project's layers that someone else's kernel stands in for, and their neighbours."""
+        function, seen = self.function, set()
+        for layer in function.project.layers:
+            operator, dtype = layer.variant.operator, layer.variant.dtype
+            if _stem(operator) != _stem(function.operator):
+                continue
+            if not (exact := self.extents_like(layer)):
+                continue
+            own = Wishes()
+            if (operator.name, dtype) == (function.operator.name, function.dtype):
+                own = Wishes(scalars=layer.scalars, constants=layer.constants)
+            yield "a layer of the project", exact, own if not layer.is_open else Wishes()
+            if exact not in seen:
+                seen.add(exact)
+                yield "a layer of the project", exact, Wishes()
+                near = [other for other in dict.fromkeys(self.neighbours(exact)) if other != exact]
+                for other in near[: _LAYER_READS // max(exact.reads, 1)]:
+                    yield "a layer's neighbour", other, Wishes()
+
+    def repeated_entries(self) -> Iterator[Entry]:
+        """A call, and then one that is nearly the same, at the same addresses.
+
+        A kernel that keeps a table or a buffer for the next call must notice each difference.
+        """
+        for first in self.repeated():
+            for other in dict.fromkeys([first, *self.neighbours(first)]):
+                yield from (("calls in a row", extents, Wishes()) for extents in (first, other))
 
     def designs(self) -> Iterator[Design]:
         return iter(())
@@ -123,7 +169,11 @@ class KernelCases(Cases):
         return None
 
     def designed_wishes(self, choices: Choices, rng: np.random.Generator) -> Wishes:
-        return Wishes()
+        return wishes_of(self.function, choices, rng)
+
+
+def _stem(operator: Operator) -> str:
+    return _VARIANT_WORDS.sub("", (operator.unclamped or operator).name)
 
 
 def cases_of(function: Function) -> Cases:

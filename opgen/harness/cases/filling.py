@@ -63,7 +63,9 @@ class Filler:
                 Draw(self.rng, self.supports, extents, name, layer.scalars, wishes), rule
             )
         for refused in range(_MOST_WISHED_DRAWS + 1):
-            scalars = scalar_values.draw(self.rng, variant, refused / _MOST_WISHED_DRAWS)
+            scalars = {
+                **self._family.scalars(self.rng, self.supports, refused / _MOST_WISHED_DRAWS)
+            }
             if wishes and not self.supports.activation:
                 scalars |= scalar_values.widest_ranges(variant)
             scalars |= fixed if refused < _MOST_WISHED_DRAWS / 2 else {}

@@ -30,7 +30,9 @@ def draw(rng: np.random.Generator, variant: Variant, tame: float = 0) -> dict[st
     for scalar in operator.scalars:
         omitted = scalar.type.endswith("?") and rng.random() < 0.4
         given[scalar.name] = None if omitted else _value(rng, variant, scalar, tame)
-    is_scaled = operator.is_built_in and {"multiplier", "shift"} <= given.keys()
+    is_scaled = (
+        operator.is_built_in and operator.requantizes and {"multiplier", "shift"} <= given.keys()
+    )
     if is_scaled and rng.random() < 0.7:
         # A scale near 1, as in a model. Most others give only the zero point, or saturate.
         given["multiplier"] = 2**30 + int(rng.integers(2) * rng.integers(2**30))

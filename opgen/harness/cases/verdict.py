@@ -20,6 +20,8 @@ from opgen.schema.types import DType
 HUNG = "hung"
 # What an adapter returns for a case that its kernel does not claim to handle.
 UNSUPPORTED = 100
+# What templates/driver/scratch.j2 puts in the place of the call's status.
+_OUTSIDE_SCRATCH = 101
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ def judge(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Problem | 
 def assess(case: Case, buffers: Sequence[Buffer], outcome: Outcome) -> Verdict:
     if fault := outcome.fault:
         return Verdict(Problem(fault, "hang" if fault.startswith(HUNG) else "fault"))
+    if outcome.status == _OUTSIDE_SCRATCH:
+        return Verdict(Problem("wrote outside its scratch", "write"))
     if case.function.in_place and case.status == Status.OK and outcome.images:
         outcome = _moved_out_of_input(buffers, outcome)
     if text := _wrong_status(case, outcome):

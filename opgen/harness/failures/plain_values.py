@@ -24,6 +24,7 @@ _PLAIN_CONSTANTS = {
     "multiplier": 2**30,
     "shift": 1,
     "input_zero_point": 0,
+    "other_zero_point": 0,
     "output_zero_point": 0,
 }
 
@@ -75,6 +76,12 @@ def oddness(case: Case) -> float:
 
 
 def _plainer_constants(case: Case) -> Iterator[Case]:
+    if "weight" in case.inputs:
+        yield replace(case, inputs={**case.inputs, "weight": case.inputs["weight"].clip(-127)})
+        scales = {name: case.inputs[name] for name in ("multiplier", "shift")}
+        for channel in (0, -1):
+            shared = {name: np.full_like(array, array[channel]) for name, array in scales.items()}
+            yield replace(case, inputs={**case.inputs, **shared})
     for name, plain in _PLAIN_CONSTANTS.items() if case.function.operator.requantizes else ():
         if name in case.scalars:
             yield replace(case, scalars={**case.scalars, name: plain})

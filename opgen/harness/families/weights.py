@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opgen.quantization.requantization import SHIFTS
+from opgen.harness.cases.values import every_place
+from opgen.quantization.requantization import SHIFTS, Requantization
 from opgen.quantization.rounding import Rounding
 from opgen.quantization.weighted_sums import sum_bounds
 from opgen.reference.requantize import requantize
 from opgen.reference.windows import Array, flat_positions
+from opgen.schema.implementation import Supports
 from opgen.schema.scalars import Scalars
 from opgen.shapes.axes import INT32_MAX
 from opgen.shapes.geometry import Geometry
@@ -76,6 +78,90 @@ def share_scales(rng: np.random.Generator, constants: Mapping[str, Array]) -> No
             vector[rng.random(len(vector)) >= exceptions] = vector[0]
 
 
+def centre(constants: dict[str, Array], scalars: Scalars) -> None:
+    """Moves the outputs of random inputs into the activation range, which would hide errors."""
+    low, high = int(scalars["activation_min"]), int(scalars["activation_max"])
+    bias, shift = constants["bias"], constants["shift"]
+    shift -= np.where((shift > -24) & (shift <= 0), 1 + (high - low < 160), 0)
+    scale = np.maximum(constants["multiplier"], 1) * 2.0 ** (shift - 31)
+    offset = ((low + high) / 2 - scalars["output_zero_point"]) / scale
+    bias += np.where(np.abs(offset) + np.abs(bias, dtype=np.int64) < 2**29, offset, 0).astype(int)
+
+
+def keep_within(supports: Supports, constants: dict[str, Array], input_zero_point: int) -> None:
+    """Changes the constants as little as it takes."""
+    if not supports.lowest_weights:
+        constants["weight"] = np.maximum(constants["weight"], -127)
+    if not supports.huge_sums:
+        largest = np.abs(sum_bounds(input_zero_point, constants["weight"], constants["bias"]))
+        room = np.maximum(30 - np.frexp(largest.max(axis=0))[1], -1)
+        is_shared = (constants["shift"] == constants["shift"][0]).all()
+        np.minimum(constants["shift"], room.min() if is_shared else room, out=constants["shift"])
+
+
+def small_sums(
+    rng: np.random.Generator, constants: dict[str, Array], geometry: Geometry, zero_point: int
+) -> Array:
+    """Inputs near their zero point. The constants become those that scale such sums up."""
+    weight, channels = constants["weight"], geometry.output_channels
+    is_kept = rng.random(weight.shape, np.float32) < 8 * channels / weight.size
+    constants["weight"] = weight // 48 * is_kept
+    constants["bias"] = rng.integers(-9, 10, channels, np.int32)
+    constants["shift"] = rng.integers(-1, 5, channels, np.int32)
+    near = zero_point + rng.integers(-3, 4, geometry.shape("full"), np.int16)
+    return near.clip(-128, 127).astype(np.int8)
+
+
+def flat_image(
+    rng: np.random.Generator, constants: dict[str, Array], geometry: Geometry, extreme: bool
+) -> Array:
+    """Each channel has one value, so that all whole windows have the same sums.
+
+    With `extreme`, the weights take the signs that make those as large as they can be.
+    """
+    pixel = rng.integers(-128, 128, geometry.channels)
+    if extreme:
+        pixel = np.where(rng.random(geometry.channels) < rng.choice([0, 0.5, 1]), 127, -128)
+        weight = constants["weight"].reshape(-1, geometry.group_channels, geometry.output_channels)
+        signs = np.sign(_by_output(pixel, geometry)) * rng.choice([-1, 1], geometry.output_channels)
+        heaviest = np.where(signs > 0, max(weight.max(), 1), min(weight.min(), -1))
+        # A few others keep the sums from being round numbers.
+        is_kept = rng.random(weight.shape, np.float32) < 0.03
+        chosen = np.where(is_kept, weight, heaviest).astype(np.int8)
+        constants["weight"] = chosen.reshape(constants["weight"].shape)
+    column = pixel.reshape(-1, *[1] * geometry.rank).astype(np.int8)
+    return np.broadcast_to(column, geometry.shape("full")).copy()
+
+
+def bias_onto_steps(
+    rng: np.random.Generator,
+    constants: dict[str, Array],
+    image: Array,
+    geometry: Geometry,
+    scalars: Scalars,
+    rounding: Rounding,
+) -> None:
+    """Moves one window's sums of a flat image beside steps of the output, where any error shows."""
+    taps = []
+    for number, axis in enumerate(geometry.axes):
+        output = (0, axis.pooled - 1, axis.pooled // 2, axis.pooled // 2)[rng.integers(4)]
+        start = output * axis.stride - axis.before
+        taps.append([(at - start) // axis.dilation for at in geometry.taps(number, output)])
+    weight = constants["weight"].reshape(*geometry.sizes("window"), -1, geometry.output_channels)
+    inside = weight[every_place(taps)].sum(axis=tuple(range(geometry.rank)), dtype=np.int64)
+    pixel = image[(0, slice(None), *[0] * geometry.rank)].astype(np.int64)
+    sums = (inside * _by_output(pixel - scalars["input_zero_point"], geometry)).sum(axis=0)
+    scales = _scales(constants["multiplier"], constants["shift"], scalars, rounding)
+    outputs = rng.integers(min(scales.low + 1, scales.high), scales.high + 1, (len(sums), 1))
+    wanted = scales.least_sums(outputs).ravel() - rng.integers(2, size=len(sums))
+    constants["bias"] = (wanted - sums).clip(-(2**30), 2**30).astype(np.int32)
+
+
+def _by_output(pixel: Array, geometry: Geometry) -> Array:
+    """As [a group's input channels, output channels]."""
+    return np.repeat(pixel.reshape(geometry.groups, -1).T, geometry.depth_multiplier, axis=1)
+
+
 @dataclass(frozen=True)
 class _Windows:
     """Windows that share no input. Each array is by image, group, window and tap.
@@ -94,11 +180,6 @@ class _Windows:
         products = (values - self.scalars["input_zero_point"]) * self.weight
         return np.asarray(self.bias + products.sum(axis=-1, keepdims=True))
 
-    def outputs(self, sums: Array) -> Array:
-        """Before the clamp."""
-        scaled = requantize(sums, self.multiplier, self.shift, self.rounding)
-        return np.asarray(scaled + self.scalars["output_zero_point"])
-
 
 Aim = Callable[[np.random.Generator, _Windows, Array], Array]
 
@@ -110,13 +191,26 @@ def _extremes(rng: np.random.Generator, windows: _Windows, values: Array) -> Arr
 
 def _ties(rng: np.random.Generator, windows: _Windows, values: Array) -> Array:
     """Sums on either side of a step of the output, where a wrong rounding shows."""
-    low, high = windows.scalars["activation_min"], windows.scalars["activation_max"]
-    level = windows.outputs(windows.sums(values)).clip(min(low + 1, high), high)
-    # A binary search for the last sum whose output is below `level`.
-    wanted = np.full(level.shape, -INT32_MAX - 1)
-    for bit in reversed(range(32)):
-        wanted += (windows.outputs(wanted + 2**bit) < level) * 2**bit
-    return _with_sums(rng, windows, values, wanted + rng.integers(2, size=wanted.shape))
+    sums = windows.sums(values)
+    scales = _scales(windows.multiplier, windows.shift, windows.scalars, windows.rounding)
+    return _with_sums(rng, windows, values, _beside_steps(rng, scales, sums))
+
+
+def _scales(
+    multiplier: Array, shift: Array, scalars: Scalars, rounding: Rounding
+) -> Requantization:
+    names = ("output_zero_point", "activation_min", "activation_max")
+    zero_point, low, high = (int(scalars[name]) for name in names)
+    vectors = multiplier.ravel().astype(np.int64), shift.ravel().astype(np.int64)
+    return Requantization(*vectors, zero_point, low, high, rounding)
+
+
+def _beside_steps(rng: np.random.Generator, scales: Requantization, sums: Array) -> Array:
+    """For each of the `sums`, the first one that gives its output, or the last that gives less."""
+    scaled = requantize(sums.ravel(), scales.multiplier, scales.shift, scales.rounding)
+    outputs = (scaled + scales.zero_point).clip(min(scales.low + 1, scales.high), scales.high)
+    least = scales.least_sums(outputs[:, None]).reshape(sums.shape)
+    return np.asarray(least - rng.integers(2, size=sums.shape))
 
 
 def _with_sums(rng: np.random.Generator, windows: _Windows, values: Array, wanted: Array) -> Array:

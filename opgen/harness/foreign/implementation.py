@@ -11,7 +11,7 @@ import pydantic
 
 from opgen.base.errors import InputError
 from opgen.harness.cases.case import GENERATED
-from opgen.plan.library import Library, plan_library
+from opgen.plan.library import Library, plan_interface, plan_library
 from opgen.schema.document import Location, describe_error
 from opgen.schema.implementation import ImplementationEntry, Supports
 from opgen.schema.project import Project
@@ -65,7 +65,7 @@ class ForeignLibrary(Library):
     @property
     def whole(self) -> Library:
         """With the functions that a run leaves out, which the adapter defines all the same."""
-        return plan_library(self.project)
+        return plan_interface(self.project)
 
 
 def supports_of(library: Library) -> Supports:
@@ -81,7 +81,7 @@ def library_under_test(project: Project, choice: Choice) -> Library:
     if not implementation.sources:  # Only C takes one pointer for two tensors.
         layers = tuple(replace(layer, in_place=False) for layer in project.layers)
         project = replace(project, layers=layers)
-    planned = plan_library(replace(project, parts=implementation.supports.parts))
+    planned = plan_interface(replace(project, parts=implementation.supports.parts))
     return ForeignLibrary(planned.project, planned.functions, implementation=implementation)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from opgen.emit.render import render
-from opgen.plan.function import Function
+from opgen.plan.function import Function, plan_function
 from opgen.plan.library import Library
 from opgen.schema.operators import Variant
 from opgen.schema.project import Project
@@ -46,7 +46,10 @@ class Ready:
     def kernel_for(self, variant: Variant) -> Kernel | None:
         """The C libraries take channels-last tensors, with one or two spatial axes."""
         operator = variant.operator.unclamped or variant.operator
-        if self.root and (operator.rank > 2 or variant.layout is not Layout.CHANNELS_LAST):
+        is_planar = operator.rank > 0 and variant.layout is not Layout.CHANNELS_LAST
+        if self.root and (operator.rank > 2 or is_planar):
+            return None
+        if variant.dtype_of(operator.outputs[0]) != variant.dtype:
             return None
         for kernel in self.kernels:
             names = [name.format(operator.rank) for name in kernel.operators]
@@ -55,12 +58,21 @@ class Ready:
         return None
 
     def serving(self, function: Function) -> Kernel | None:
-        return None if function.in_place else self.kernel_for(function.variant)
+        has_one_scale = function.layer and function.layer.extents.arguments().get("per_tensor")
+        return None if function.in_place or has_one_scale else self.kernel_for(function.variant)
+
+    @staticmethod
+    def general(function: Function) -> Function:
+        """The same, with its shape as an argument."""
+        return plan_function(function.project, function.variant)
 
 
 _MAX = ("quantized_max_pool{}d", "max_pool{}d")
 _AVERAGE = ("quantized_avg_pool{}d",)
 _DEPTHWISE = ("quantized_depthwise_conv{}d",)
+_CONVOLUTION = ("quantized_conv{}d",)
+_LINEAR = ("quantized_linear",)
+_SOFTMAX = ("quantized_softmax",)
 # What TFLite's SAME padding asks of a kernel.
 _LIKE_TFLITE = {"empty_batch": False, "asymmetric_padding": True, "wide_padding": True}
 
@@ -68,6 +80,12 @@ _POOLS = "Source/PoolingFunctions/arm_"
 _SUPPORT = "Source/NNSupportFunctions/arm_"
 _CONVOLUTIONS = "Source/ConvolutionFunctions/arm_"
 _CMSIS_FLOATS = {"nan": False, "infinities": False, "subnormals": False}
+_CMSIS_PRODUCTS = (
+    f"{_CONVOLUTIONS}convolve*_s8*.c",
+    f"{_CONVOLUTIONS}nn_mat_mult_kernel*_s8_s16.c",
+    f"{_SUPPORT}nn_mat_mult_nt_t_s8.c",
+    f"{_SUPPORT}*_with_offset.c",
+)
 _CMSIS_NN = Ready(
     "cmsis-nn",
     root="CMSIS-NN",
@@ -103,13 +121,46 @@ _CMSIS_NN = Ready(
             "int8",
             (
                 # With Helium, one input channel goes to the general convolution.
-                *(f"{_CONVOLUTIONS}{name}*_s8*.c" for name in ("depthwise_conv", "convolve")),
-                f"{_CONVOLUTIONS}nn_mat_mult_kernel*_s8_s16.c",
-                *(f"{_SUPPORT}nn_{name}_s8.c" for name in ("depthwise_conv*", "mat_mult_nt_t")),
-                f"{_SUPPORT}*_with_offset.c",
+                *_CMSIS_PRODUCTS,
+                f"{_CONVOLUTIONS}depthwise_conv*_s8*.c",
+                f"{_SUPPORT}nn_depthwise_conv*_s8.c",
                 "Source/TransposeFunctions/arm_transpose_s8.c",
             ),
             {"dilation": True},
+        ),
+        Kernel(
+            "arm_convolve_wrapper_s8", _CONVOLUTION, "int8", _CMSIS_PRODUCTS, {"dilation": True}
+        ),
+        Kernel(
+            "arm_fully_connected_wrapper_s8",
+            _LINEAR,
+            "int8",
+            (
+                "Source/FullyConnectedFunctions/arm_fully_*_s8.c",
+                "Source/FullyConnectedFunctions/arm_vector_sum_s8.c",
+                f"{_SUPPORT}nn_vec_mat_mult_t_s8.c",
+                f"{_SUPPORT}nn_vec_mat_mult_t_per_ch_s8.c",
+            ),
+        ),
+        *(
+            Kernel(
+                f"arm_elementwise_{name}_s{bits}",
+                (f"quantized_{name}",),
+                f"int{bits}",
+                (f"Source/BasicMathFunctions/arm_elementwise_{name}_s{bits}.c",),
+                {"broadcasting": False},
+            )
+            for name in ("add", "mul")
+            for bits in (8, 16)
+        ),
+        Kernel(
+            "arm_softmax_s8",
+            _SOFTMAX,
+            "int8",
+            (
+                "Source/SoftmaxFunctions/arm_softmax_s8.c",
+                "Source/SoftmaxFunctions/arm_nn_softmax_common_s8.c",
+            ),
         ),
     ),
 )
@@ -131,6 +182,25 @@ _ESP_NN = Ready(
             "int8",
             tuple(f"src/convolution/esp_nn_depthwise_conv_{form}.c" for form in ("ansi", "opt")),
         ),
+        Kernel(
+            "esp_nn_conv_s8",
+            _CONVOLUTION,
+            "int8",
+            tuple(f"src/convolution/esp_nn_conv_{form}.c" for form in ("ansi", "opt")),
+        ),
+        Kernel("esp_nn_fully_connected_s8", _LINEAR, "int8", ("src/fully_connected/*_ansi.c",)),
+        *(
+            Kernel(
+                f"esp_nn_{name}_elementwise_s8",
+                (f"quantized_{name}",),
+                "int8",
+                (f"src/basic_math/esp_nn_{name}_ansi.c",),
+                # A product may have a value for each channel.
+                {"broadcasting": name == "mul"},
+            )
+            for name in ("add", "mul")
+        ),
+        Kernel("esp_nn_softmax_s8", _SOFTMAX, "int8", ("src/softmax/esp_nn_softmax_opt.c",)),
     ),
 )
 _ORT_MAX = ("max_pool{}d", "max_pool{}d_with_indices")
@@ -152,7 +222,8 @@ def every_kernel(ready: Ready) -> list[dict[str, str]]:
     """The `kernels` of a project that has each of the library's, with two spatial axes."""
     layout = "channels_last" if ready.root else "channels_first"
     return [
-        {"op": kernel.operators[0].format(2), "dtype": kernel.dtype, "layout": layout}
+        {"op": kernel.operators[0].format(2), "dtype": kernel.dtype}
+        | ({"layout": layout} if "{}" in kernel.operators[0] else {})
         for kernel in ready.kernels
     ]
 

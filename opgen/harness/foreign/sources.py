@@ -28,6 +28,11 @@ _UNDEFINED = re.compile(
     re.MULTILINE,
 )
 _NAME = "implementation.so"
+_SCRATCH_DECLARATIONS = """
+void lend_scratch_of_{0}(void *room, size_t size, int where);
+int32_t checked_scratch_of_{0}(int32_t status);
+int scratches_of_{0}(void);
+"""
 
 
 def library_code(
@@ -87,7 +92,8 @@ def load_foreign(library: ForeignLibrary, progress: Progress | None = None) -> S
     recipe = [compiler.identity, arguments]
     path = cached_build(_NAME, files, recipe, lambda folder: compiler.run(arguments, folder))
     with naming_missing_functions(library):
-        return open_shared(path, render_declarations(library))
+        scratch = _SCRATCH_DECLARATIONS.format(library.project.prefix)
+        return open_shared(path, render_declarations(library) + scratch)
 
 
 @contextmanager

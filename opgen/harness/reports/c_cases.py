@@ -68,7 +68,7 @@ def export_cases(
                 f"no supported case of {function.symbol} fits {max_bytes} bytes: "
                 "raise --max-bytes, or leave it out with --only"
             )
-    arena = max(_arena_bytes(case) for kept in chosen.values() for case in kept)
+    arena = min(_with_scratch([case for kept in chosen.values() for case in kept]), max_bytes)
     files = adapter_headers(library)
     files[f"include/{project.prefix}_cases.h"] = render(
         project, "conformance/cases.h.j2", library=library
@@ -89,12 +89,14 @@ def render_cases(function: Function, cases: Sequence[Case], stand_alone: bool = 
         f"conformance/{'one_case' if stand_alone else 'function_cases'}.c.j2",
         f=function,
         cases=[(case, _tensors(case)) for case in cases],
-        arena_bytes=max(map(_arena_bytes, cases)),
+        arena_bytes=_with_scratch(cases),
         **_CONSTANTS,
     )
 
 
 _CONSTANTS: Mapping[str, int] = {"alignment": ALIGNMENT, "unsupported": UNSUPPORTED}
+_SCRATCH_SHARE = 256
+_MOST_SCRATCH = 2**26
 
 
 def _padded(size: int) -> int:
@@ -103,6 +105,12 @@ def _padded(size: int) -> int:
 
 def _arena_bytes(case: Case) -> int:
     return sum(_padded(len(buffer.image)) for buffer in make_buffers(case))
+
+
+def _with_scratch(cases: Sequence[Case]) -> int:
+    """An adapter gets what the tensors leave, which may have to hold a copy of every window."""
+    tensors = max(map(_arena_bytes, cases))
+    return tensors + min(_SCRATCH_SHARE * tensors, _MOST_SCRATCH) * cases[0].is_foreign
 
 
 def _tensors(case: Case) -> list[CTensor]:

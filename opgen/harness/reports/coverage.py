@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from opgen.harness.cases.design import Coverage
 
 _WIDTH = 94
-_GROUPS = {2: "pairs", 3: "triples", 4: "quadruples"}
+_GROUPS = {1: "levels", 2: "pairs", 3: "triples", 4: "quadruples"}
 
 
 def describe_coverage(designs: Sequence[Coverage]) -> Iterator[str]:

@@ -86,6 +86,8 @@ def _kernel(library: Library, function: Function) -> tuple[Files, list[str]]:
         linked = [argument for source in sources for argument in link_arguments(source)]
         arguments = [*compile_flags(library), *linked, *link_flags(library)]
         return adapter_headers(library.whole), arguments
+    if not (function.layer or function.operator.has_kernel):  # Its user adds an adapter.
+        return adapter_headers(Library(library.project, (function,))), ["-lm"]
     # Python and ExecuTorch have no C to link, so their program shows what the right answer is.
     files = render_library(Library(library.project, (function,)))
     files = {name: text for name, text in files.items() if name.endswith((".c", ".h"))}

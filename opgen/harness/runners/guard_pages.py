@@ -17,7 +17,7 @@ class GuardedMemory:
         self.size = -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
         mapping = mmap.mmap(-1, self.size + 2 * _GUARD_BYTES, access=mmap.ACCESS_COPY)
         whole = np.frombuffer(mapping, np.uint8)
-        self._usable = whole[_GUARD_BYTES:-_GUARD_BYTES]
+        self.usable = whole[_GUARD_BYTES:-_GUARD_BYTES]
         if host.WINDOWS:  # With no worker, a fault would end the run.
             return
         libc = ctypes.CDLL(None, use_errno=True)
@@ -28,6 +28,6 @@ class GuardedMemory:
 
     def place(self, content: bytes, start: int) -> Array:
         """A copy of `content`, `start` bytes after the first guard."""
-        memory: Array = self._usable[start : start + len(content)]
+        memory: Array = self.usable[start : start + len(content)]
         memory[:] = np.frombuffer(content, np.uint8)
         return memory

@@ -1,7 +1,7 @@
 """Runs cases as calls in a worker process, on memory between guard pages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from opgen.base import host
@@ -42,6 +42,10 @@ class InProcessRunner(ABC):
     @abstractmethod
     def bind(self, case: Case) -> Call: ...
 
+    def scratch_at_guards(self) -> Iterator[str]:
+        """If the last call asked for scratch, puts the next one's at each side in turn."""
+        return iter(())
+
     def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
         return self._worker.run(trials, past_faults)
 
@@ -64,6 +68,9 @@ class InProcessRunner(ABC):
                 for at_end, side in ((True, "past the end"), (False, "before the start")):
                     self._worker.note(f"it touched the guard page {side} of {name}")
                     call(tensors | {b.tensor.name: self._at_guard(case, b, at_end) for b in moved})
+            for side in self.scratch_at_guards():
+                self._worker.note(f"it touched the guard page {side} of its scratch")
+                call(tensors)
         return outcome
 
     def _at_guard(self, case: Case, buffer: Buffer, at_end: bool) -> Array:

@@ -1,13 +1,20 @@
 """Runs cases through cffi."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome
+from opgen.harness.runners.guard_pages import GuardedMemory
 from opgen.harness.runners.in_process import Call, InProcessRunner
 from opgen.native.shared_library import SharedLibrary
 from opgen.reference.windows import Array
+
+_SCRATCH_BYTES = 1 << 26
+# The values of placement_t, in templates/driver/scratch.j2.
+_SIDES = {1: "past the end", 0: "before the start"}
+_BETWEEN_GUARD_BYTES = 2
 
 
 class CffiRunner(InProcessRunner):
@@ -16,6 +23,18 @@ class CffiRunner(InProcessRunner):
     ) -> None:
         super().__init__(guard_pages, timeout_seconds)
         self._shared = shared
+        self._placement = _BETWEEN_GUARD_BYTES
+        self._has_scratch = False
+
+    def scratch_at_guards(self) -> Iterator[str]:
+        if self._has_scratch:
+            for self._placement, side in _SIDES.items():
+                yield side
+        self._placement = _BETWEEN_GUARD_BYTES
+
+    @cached_property
+    def _room(self) -> Any:
+        return self._shared.ffi.from_buffer(GuardedMemory(_SCRATCH_BYTES).usable)
 
     def bind(self, case: Case) -> Call:
         function, ffi = case.function, self._shared.ffi
@@ -38,4 +57,17 @@ class CffiRunner(InProcessRunner):
             ]
             return Outcome(int(max(entry(*arguments, *part) for part in parts)))
 
-        return call
+        if not case.is_foreign:
+            return call
+        lend, checked, count = (
+            self._shared.function(f"{name}_of_{function.project.prefix}")
+            for name in ("lend_scratch", "checked_scratch", "scratches")
+        )
+
+        def call_with_scratch(tensors: Mapping[str, Array]) -> Outcome:
+            lend(self._room, _SCRATCH_BYTES, self._placement)
+            outcome = Outcome(checked(call(tensors).status))
+            self._has_scratch = count() > 0
+            return outcome
+
+        return call_with_scratch

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opgen.graph.overlap import Overlap, window_lead
+from opgen.plan.families.window import WINDOW_FIELDS, WindowParams
 from opgen.plan.function import Function
+from opgen.plan.params import Field
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.lanes import Lanes, widest_lanes
 from opgen.schedules.product.arrays.arm import HeliumArrayCode
@@ -30,8 +32,22 @@ from opgen.schedules.schedule import Candidate, until_served
 from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
 
+_OUTPUTS = Field("out_channels", per_axis=False)
+_GROUPS = Field("groups", per_axis=False, comment="it divides both numbers of channels")
+
 
 class ConvolutionFunction(Function):
+    @cached_property
+    def params(self) -> WindowParams | None:
+        """Only someone else's kernel has them."""
+        if self.layer:
+            return None
+        prefix, rank = self.project.prefix, self.operator.rank
+        if not rank:
+            return WindowParams(f"{prefix}_linear", 0, (*WINDOW_FIELDS[:2], _OUTPUTS), "global")
+        fields = (*WINDOW_FIELDS, _OUTPUTS, _GROUPS)
+        return WindowParams(f"{prefix}_conv{rank}d", rank, fields, "window")
+
     @property
     def forms(self) -> tuple[str, ...]:
         has_winograd = WinogradTile.serves(self.problem, self.project.target.products)

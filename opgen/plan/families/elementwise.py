@@ -72,7 +72,7 @@ class ElementwiseFunction(Function):
         return until_served(self._candidates())
 
     def _candidates(self) -> Iterator[Candidate]:
-        if form := self.operator.facts.form:
+        if self.layer and (form := self.operator.facts.form):
             yield from shortcuts(self, form, self.bounds)
         if self.operator.is_table(self.variant):
             known = self.layer is not None

@@ -1,20 +1,35 @@
 """The layers of softmax."""
 
+import math
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from opgen.plan.function import Function
+from opgen.plan.params import Field, Params
 from opgen.reference.elementwise import softmax_weights
 from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
+from opgen.shapes.extents import Extents
 
 # A smaller weight adds nothing to its row's sum, and its share rounds to 0.
 _LEAST_WEIGHT = 2**11
 
 
+class RowParams(Params):
+    def known(self, extents: Extents) -> dict[str, Any]:
+        *leading, length = extents.shape("self")
+        return {"rows": math.prod(leading), "length": length}
+
+
 class SoftmaxFunction(Function):
+    @cached_property
+    def params(self) -> Params | None:
+        """Only someone else's kernel has them."""
+        fields = Field("rows", per_axis=False), Field("length", per_axis=False)
+        return None if self.layer else RowParams(f"{self.project.prefix}_softmax", 0, fields)
+
     @property
     def row_length(self) -> int:
         return self._layer.extents.shape("self")[-1]

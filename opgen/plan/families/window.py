@@ -63,7 +63,7 @@ class WindowParams(Params):
 
     kind: Kind
     # Whether kernels read the geometry from the struct, and not from a copy on their stack.
-    is_read_directly: bool
+    is_read_directly: bool = False
 
     @property
     def has_output_size(self) -> bool:

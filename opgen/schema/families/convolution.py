@@ -42,6 +42,10 @@ class ConvolutionOperator(WindowOperator):
         return False
 
     @property
+    def takes_adapter(self) -> bool:
+        return True
+
+    @property
     def template(self) -> str:
         return f"operators/{self.family}.c.j2"
 

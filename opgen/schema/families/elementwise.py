@@ -40,6 +40,10 @@ class ElementwiseOperator(PlainOperator):
         return self.facts.expression is not None and not self.is_built_in
 
     @property
+    def takes_adapter(self) -> bool:
+        return self.has_kernel or self.facts.form in ("sum", "difference", "product")
+
+    @property
     def has_executorch_glue(self) -> bool:
         return self.is_in_pytorch
 

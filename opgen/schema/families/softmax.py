@@ -10,14 +10,18 @@ from opgen.schema.plain import PlainOperator, sizes_of
 from opgen.shapes.extents import Extents, PlainExtents, Sizes
 
 # Each weight is at most 2^19, and their sum has 32 bits.
-_LONGEST_ROW = 2**13 - 1
+LONGEST_ROW = 2**13 - 1
 
 
 class SoftmaxOperator(PlainOperator):
+    @property
+    def takes_adapter(self) -> bool:
+        return True
+
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Extents:
         shape = sizes_of("self", shape)
-        if not (shape and 1 <= shape[-1] <= _LONGEST_ROW):
-            cause = f"the last axis of {list(shape)} must have 1 to {_LONGEST_ROW} elements"
+        if not (shape and 1 <= shape[-1] <= LONGEST_ROW):
+            cause = f"the last axis of {list(shape)} must have 1 to {LONGEST_ROW} elements"
             raise ArgumentError(cause, "shape", Status.BAD_SHAPE)
         return PlainExtents({"self": shape, "output": shape}, self.output_arguments)
 

@@ -4,24 +4,33 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from opgen.harness.cases.case import Case, Wishes
+from opgen.harness.cases.case import Case
 from opgen.harness.cases.design import Choices, Design
-from opgen.harness.cases.family import Draw, Edge, Entry, KernelCases
+from opgen.harness.cases.family import Draw, Edge, KernelCases
 from opgen.harness.cases.scalars import widest_ranges
 from opgen.harness.cases.verdict import Mismatch
-from opgen.harness.families.window import cuts, geometries, indices, neighbours, sums, traits
-from opgen.harness.families.window.designed_calls import wishes_of
+from opgen.harness.families.window import (
+    cuts,
+    geometries,
+    indices,
+    levels,
+    neighbours,
+    sums,
+    traits,
+)
 from opgen.harness.families.window.designed_shapes import draft_of
 from opgen.harness.families.window.designs import designs_for
 from opgen.harness.families.window.refusals import bad_indices, bad_params
 from opgen.reference.windows import Array
 from opgen.schema.families.window import windowed
+from opgen.schema.layer import Layer
 from opgen.schema.scalars import Scalars, flag_name
 from opgen.schema.tensors import Tensor
 from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry, geometry_of
 
 _SMALL_INPUT = 500
+_HOST_BYTES_AND_READS = 2**28, 2**32
 
 
 class WindowCases(KernelCases):
@@ -55,7 +64,18 @@ class WindowCases(KernelCases):
     def random_extents(
         self, rng: np.random.Generator, wanted: Callable[[Extents], bool]
     ) -> Extents:
-        return geometries.random_geometry(self.function.variant, rng, wanted)
+        variant = self.function.variant
+        while True:
+            geometry = geometries.resolve_draft(variant, self.random_draft(rng))
+            if geometry and wanted(geometry):
+                return geometry
+
+    def random_draft(self, rng: np.random.Generator) -> geometries.Draft:
+        return geometries.random_draft(self.function.variant, rng)
+
+    def adapted(self, draft: geometries.Draft, turn: int) -> geometries.Draft:
+        """A pool's draft, with whatever else the family's have. That may differ by `turn`."""
+        return draft
 
     def refusals(self, valid: Case) -> Iterable[Case]:
         return (*bad_indices(valid), *(() if self.function.layer else bad_params(valid)))
@@ -80,21 +100,30 @@ class WindowCases(KernelCases):
     def with_equal_axes(self, case: Case) -> Iterable[Case]:
         return cuts.square_geometries(case)
 
-    def layer_entries(self) -> Iterable[Entry]:
-        return neighbours.layer_entries(self.function)
+    def extents_like(self, layer: Layer) -> Extents | None:
+        limits = () if self.function.project.target.board else _HOST_BYTES_AND_READS
+        draft = geometries.draft_like(layer.geometry)
+        return geometries.resolve_large(self.function.variant, draft, *limits)
 
-    def repeated_entries(self) -> Iterable[Entry]:
-        return neighbours.repeated_entries(self.function)
+    def neighbours(self, extents: Extents) -> Iterable[Extents]:
+        return self._resolved(neighbours.neighbours(geometries.draft_like(geometry_of(extents))))
+
+    def repeated(self) -> Iterable[Extents]:
+        rank = self.function.operator.rank
+        return self._resolved(
+            self.adapted(geometries.Draft("", 1, channels, [window] * rank), number)
+            for number, (channels, window) in enumerate(neighbours.REPEATED)
+        )
 
     def designs(self) -> Iterator[Design]:
-        return designs_for(self.function, self.fillings)
+        return designs_for(self.function, self.fillings, levels.DESIGNS)
 
     def designed_extents(self, choices: Choices, rng: np.random.Generator) -> Extents | None:
         variant = self.function.variant
         return geometries.resolve_large(variant, draft_of(variant, choices, rng))
 
-    def designed_wishes(self, choices: Choices, rng: np.random.Generator) -> Wishes:
-        return wishes_of(self.function, choices, rng)
+    def _resolved(self, drafts: Iterable[geometries.Draft]) -> Iterator[Geometry]:
+        return filter(None, (geometries.resolve_large(self.function.variant, d) for d in drafts))
 
     def _border_scalars(self, geometry: Geometry) -> list[Scalars]:
         """Where a small window passes the input's border, each way to count its taps."""

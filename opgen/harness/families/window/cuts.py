@@ -8,6 +8,7 @@ import numpy as np
 
 from opgen.base.status import Status
 from opgen.harness.cases.case import Case
+from opgen.harness.cases.halving import parts, steps
 from opgen.harness.cases.values import every_place
 from opgen.harness.cases.verdict import Mismatch
 from opgen.harness.families.window.geometries import (
@@ -43,6 +44,7 @@ class _Cut(NamedTuple):
     axes: Sequence[_AxisCut]
     ceil_mode: bool
     copies: range  # which of each channel's output channels
+    depth: range  # which of a group's input channels; `channels` are then the groups
 
     def along(self, number: int, axis: _AxisCut) -> "_Cut":
         return self._replace(axes=[*self.axes[:number], axis, *self.axes[number + 1 :]])
@@ -104,8 +106,8 @@ def _whole(geometry: Geometry) -> _Cut:
         )
         for a in geometry.axes
     ]
-    copies = range(geometry.depth_multiplier)
-    return _Cut(range(geometry.batch), range(geometry.channels), axes, geometry.ceil_mode, copies)
+    group = range(geometry.depth_multiplier), range(geometry.group_channels)
+    return _Cut(range(geometry.batch), range(geometry.groups), axes, geometry.ceil_mode, *group)
 
 
 def _cuts(geometry: Geometry, mismatch: Mismatch | None) -> Iterator[_Cut]:
@@ -122,9 +124,10 @@ def _cuts(geometry: Geometry, mismatch: Mismatch | None) -> Iterator[_Cut]:
     yield one_plane._replace(axes=windows, ceil_mode=False)
     yield whole._replace(axes=windows, ceil_mode=False)
     yield one_plane
-    yield from (whole._replace(images=part) for part in _parts(whole.images))
-    yield from (whole._replace(channels=part) for part in _parts(whole.channels))
-    yield from (whole._replace(copies=part) for part in _parts(whole.copies))
+    yield from (whole._replace(images=part) for part in parts(whole.images))
+    yield from (whole._replace(channels=part) for part in parts(whole.channels))
+    yield from (whole._replace(copies=part) for part in parts(whole.copies))
+    yield from (whole._replace(depth=part) for part in parts(whole.depth))
     yield whole._replace(ceil_mode=False)
     if geometry.kind != "adaptive":
         yield whole._replace(ceil_mode=False, axes=list(map(_filled_out, whole.axes)))
@@ -158,28 +161,17 @@ def _repeated(axis: _AxisCut, size: int) -> list[int]:
     return [axis.kept[at % len(axis.kept)] for at in range(size)]
 
 
-def _steps(count: int) -> list[int]:
-    """What to take away from `count`: nearly all, then half, a quarter, and so on down to 1."""
-    halves = (count >> shift for shift in range(1, count.bit_length()))
-    return [step for step in dict.fromkeys([count - 1, count - 2, *halves]) if step > 0]
-
-
-def _parts(items: range) -> Iterator[range]:
-    for step in _steps(len(items)):
-        yield from (items[:-step], items[step:])
-
-
 def _axis_cuts(axis: _AxisCut, kind: str) -> Iterator[_AxisCut]:
     window, kept = axis.window, axis.kept
     if kind == "adaptive":
-        yield from (axis._replace(pooled=axis.pooled - step) for step in _steps(axis.pooled))
+        yield from (axis._replace(pooled=axis.pooled - step) for step in steps(axis.pooled))
     else:
         for changed in _simpler_windows(window):
             yield axis._replace(window=changed)
             lost = (window.kernel - 1) * window.dilation - (changed.kernel - 1) * changed.dilation
             for rest in (kept[:-lost], kept[lost:]) if lost else ():
                 yield axis._replace(window=changed, kept=rest)
-    for step in _steps(len(kept)):
+    for step in steps(len(kept)):
         yield axis._replace(kept=kept[:-step], pooled=min(axis.pooled, len(kept) - step))
         outputs = max(step // window.stride, 1)
         yield axis._replace(kept=kept[outputs * window.stride :], first_output=outputs)
@@ -210,7 +202,7 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
     windows = [axis.window._replace(size=len(axis.kept)) for axis in cut.axes]
     pooled = [axis.pooled for axis in cut.axes]
     draft = Draft(case.rule, len(cut.images), len(cut.channels), windows, cut.ceil_mode, pooled)
-    draft = draft._replace(depth_multiplier=len(cut.copies))
+    draft = draft._replace(depth_multiplier=len(cut.copies), group_channels=len(cut.depth))
     # A case that is large on purpose may have to stay so.
     is_small = resolve_draft(case.function.variant, draft_like(case.geometry))
     resolve = resolve_draft if is_small else resolve_large
@@ -225,8 +217,9 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
         ],
     }
     inputs = _cut_constants(case, cut)
+    channels = _members(cut.channels, case.geometry.group_channels, cut.depth)
     for tensor in case.function.operator.data_inputs:
-        places = every_place([cut.images, cut.channels, *kept[tensor.plane]])
+        places = every_place([cut.images, channels, *kept[tensor.plane]])
         array = case.inputs[tensor.name]
         if tensor.role != "indices":
             inputs[tensor.name] = array[places]
@@ -244,15 +237,20 @@ def _apply(case: Case, cut: _Cut) -> Case | None:
 
 def _cut_constants(case: Case, cut: _Cut) -> dict[str, Array]:
     old = case.geometry
-    channels = [c * old.depth_multiplier + copy for c in cut.channels for copy in cut.copies]
+    channels = _members(cut.channels, old.depth_multiplier, cut.copies)
     constants = {}
     for tensor in case.function.operator.constants:
         taps = [
             [(axis.first_tap + tap) % size for tap in range(axis.window.kernel)]
             for axis, size in zip(cut.axes, old.sizes(tensor.plane), strict=False)
         ]
-        constants[tensor.name] = case.inputs[tensor.name][every_place([*taps, channels])]
+        axes = [channels, *taps, cut.depth] if tensor.plane == "filter" else [*taps, channels]
+        constants[tensor.name] = case.inputs[tensor.name][every_place(axes)]
     return constants
+
+
+def _members(groups: range, size: int, kept: range) -> list[int]:
+    return [group * size + member for group in groups for member in kept]
 
 
 def _move_indices(

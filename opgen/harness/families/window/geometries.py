@@ -1,7 +1,7 @@
 """The shapes and windows that a kernel is tested on."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +45,7 @@ class Draft(NamedTuple):
     ceil_mode: bool = False
     output_size: Sequence[int] | None = None  # of adaptive pooling, in place of the windows' own
     depth_multiplier: int = 1
+    group_channels: int = 1  # of a convolution, whose `channels` here are its groups
 
 
 # Each is tried along every axis, in both rounding modes.
@@ -105,8 +106,9 @@ def edge_geometries(variant: Variant, drafts: list[Draft]) -> list[tuple[str, Ge
     facts, rank = windowed(variant.operator).facts, variant.operator.rank
     drafts = [draft for draft in drafts if _tests_its_rule(facts, draft)]
     geometries = [(draft.rule, resolve_draft(variant, draft)) for draft in drafts]
-    plane = Draft("a plane past 16 bits", 1, 1, [Window(_PAST_16_BITS[rank], 2, 2)] * rank)
-    geometries.append((plane.rule, resolve_draft(variant, plane, most_elements=2**17)))
+    if rank:
+        plane = Draft("a plane past 16 bits", 1, 1, [Window(_PAST_16_BITS[rank], 2, 2)] * rank)
+        geometries.append((plane.rule, resolve_draft(variant, plane, most_elements=2**17)))
     if limit := facts.max_taps.get(variant.dtype.name):
         for draft in _sum_drafts(rank, limit):
             geometries.append((draft.rule, resolve_draft(variant, draft, 2**18, most_taps=limit)))
@@ -178,29 +180,25 @@ def _large_drafts(rank: int) -> Iterator[Draft]:
         yield Draft("a large window", 1, (1, 9, 17, 2, 3)[number], axes)
 
 
-def random_geometry(
-    variant: Variant, rng: np.random.Generator, wanted: Callable[[Geometry], bool] = bool
-) -> Geometry:
-    rank = variant.operator.rank
-    while True:
-        windows = [_random_window(rng, wide=axis == rank - 1) for axis in range(rank)]
-        channels = _pick(rng, [1, 1, 2, 3, 6, *_TAILS, int(rng.integers(1, 80))])
-        style = rng.random()
-        if style < 0.2:
-            axis, size = int(rng.integers(rank)), int(rng.integers(100, _LONG_AXIS[rank]))
-            windows[axis] = windows[axis]._replace(size=size)
-            channels = _pick(rng, [1, 1, 2, 3, channels])
-        elif style < 0.3:
-            channels = int(rng.integers(80, 600))
-        if rng.random() < 0.5:
-            windows = [windows[-1]._replace(size=window.size) for window in windows]
-        draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
-        if windowed(variant.operator).geometry == "adaptive" and rng.random() < 0.5:
-            draft = draft._replace(output_size=rng.integers(1, 9, rank).tolist())
-        if "depth_multiplier" in variant.operator.shape_fields and rng.random() < 0.3:
-            draft = draft._replace(depth_multiplier=_pick(rng, [2, 2, 3, 4, 8, 11]))
-        if (geometry := resolve_draft(variant, draft)) and wanted(geometry):
-            return geometry
+def random_draft(variant: Variant, rng: np.random.Generator) -> Draft:
+    rank = max(variant.operator.rank, 1)
+    windows = [_random_window(rng, wide=axis == rank - 1) for axis in range(rank)]
+    channels = _pick(rng, [1, 1, 2, 3, 6, *_TAILS, int(rng.integers(1, 80))])
+    style = rng.random()
+    if style < 0.2:
+        axis, size = int(rng.integers(rank)), int(rng.integers(100, _LONG_AXIS[rank]))
+        windows[axis] = windows[axis]._replace(size=size)
+        channels = _pick(rng, [1, 1, 2, 3, channels])
+    elif style < 0.3:
+        channels = int(rng.integers(80, 600))
+    if rng.random() < 0.5:
+        windows = [windows[-1]._replace(size=window.size) for window in windows]
+    draft = Draft("", _pick(rng, [1, 1, 2, 3]), channels, windows, rng.random() < 0.4)
+    if windowed(variant.operator).geometry == "adaptive" and rng.random() < 0.5:
+        draft = draft._replace(output_size=rng.integers(1, 9, rank).tolist())
+    if "depth_multiplier" in variant.operator.shape_fields and rng.random() < 0.3:
+        draft = draft._replace(depth_multiplier=_pick(rng, [2, 2, 3, 4, 8, 11]))
+    return draft
 
 
 def _random_window(rng: np.random.Generator, wide: bool) -> Window:
@@ -248,14 +246,18 @@ def draft_like(geometry: Geometry) -> Draft:
     axes = geometry.axes
     windows = [Window(a.size, a.kernel, a.stride, a.before, a.after, a.dilation) for a in axes]
     pooled = geometry.sizes("pooled") if geometry.kind == "adaptive" else None
-    shape = geometry.batch, geometry.channels
-    return Draft("", *shape, windows, geometry.ceil_mode, pooled, geometry.depth_multiplier)
+    group = geometry.depth_multiplier, geometry.group_channels
+    return Draft("", geometry.batch, geometry.groups, windows, geometry.ceil_mode, pooled, *group)
 
 
 def _nearest(variant: Variant, draft: Draft) -> Geometry | None:
     operator = windowed(variant.operator)
-    sizes, kernels, strides, before, after, dilations = zip(*draft.windows, strict=True)
-    shape = (draft.batch, draft.channels, *sizes)
+    columns = [[window[field] for window in draft.windows] for field in range(len(Window._fields))]
+    sizes, kernels, strides, before, after, dilations = columns
+    is_dense = "out_channels" in operator.shape_fields
+    if not operator.rank and draft.channels != 1:  # A linear layer has no groups.
+        return None
+    shape = (draft.batch, draft.channels * (draft.group_channels if is_dense else 1), *sizes)
     arguments: dict[str, Any] = {
         "kernel_size": kernels,
         "stride": strides,
@@ -264,8 +266,10 @@ def _nearest(variant: Variant, draft: Draft) -> Geometry | None:
         "ceil_mode": draft.ceil_mode,
     }
     try:
-        if "depth_multiplier" in operator.shape_fields:
+        if operator.constants:
             arguments["depth_multiplier"] = draft.depth_multiplier
+            arguments["out_channels"] = draft.channels * draft.depth_multiplier
+            arguments["groups"] = draft.channels
         else:
             pooled = window_geometry(shape, operator.rank, **arguments).sizes("pooled")
         arguments = {key: arguments[key] for key in operator.shape_fields if key in arguments}

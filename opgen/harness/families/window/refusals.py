@@ -27,6 +27,8 @@ _BAD_FIELDS = (
     ("extra_padding", INT32_MAX, Status.BAD_PADDING),
     ("depth_multiplier", 0, Status.BAD_SHAPE),
     ("depth_multiplier", INT32_MAX, Status.TOO_LARGE),
+    ("out_channels", 0, Status.BAD_SHAPE),
+    ("groups", 0, Status.BAD_SHAPE),
 )
 _WINDOW_FIELDS = ("kernel_size", "stride", "padding", "dilation")
 
@@ -50,20 +52,20 @@ def bad_params(valid: Case) -> Iterator[Case]:
     changes: list[tuple[dict[str, Any], Status]] = []
     for name, value, status in _BAD_FIELDS:
         ignored = facts.geometry == "unpool" and name in _WINDOW_FIELDS and not numbered
-        if "depth_multiplier" in valid.params and value == INT32_MAX:
+        if function.operator.constants and value == INT32_MAX:
             status = Status.TOO_LARGE  # Its padding has no other limit.
         if name in valid.params and not ignored:
             old = valid.params[name]
             changes.append(({name: [*old[:-1], value] if isinstance(old, list) else value}, status))
     huge = dict.fromkeys(("batch", "channels"), INT32_MAX) | {"input_size": [2**16] * rank}
-    changes.append((huge, Status.TOO_LARGE))
+    changes += [(huge, Status.TOO_LARGE)] * bool(rank)
     if facts.refuses_dilation:
         changes.append(({"dilation": [*[1] * (rank - 1), 2]}, Status.BAD_DILATION))
     if limit := facts.max_taps.get(function.dtype.name):
         sizes = [*[2] * (rank - 1), limit // 2 ** (rank - 1) + 1]
         names = [name for name in ("input_size", "kernel_size") if name in valid.params]
         changes.append(({"batch": 0} | dict.fromkeys(names, sizes), Status.TOO_LARGE))
-    if facts.geometry == "window":
+    if facts.geometry == "window" and rank:
         changes.append(({"kernel_size": [99] * rank}, Status.EMPTY_OUTPUT))
         if numbered:
             wide = {"input_size": [256] * rank, "kernel_size": [*[1] * (rank - 1), 256]}

@@ -31,7 +31,6 @@ def geometry_traits(geometry: Geometry) -> set[str]:
         "wide_padding": any(max(axis.before, axis.after) > axis.kernel // 2 for axis in axes),
         "dilation": any(axis.dilation > 1 for axis in axes),
         "ceil_mode": geometry.ceil_mode,
-        "depth_multiplier": geometry.depth_multiplier > 1 and geometry.group_channels == 1,
         "huge_windows": any(max(axis.span, axis.stride) >= _HUGE for axis in axes),
         "empty_windows": any(
             not geometry.taps(number, output)

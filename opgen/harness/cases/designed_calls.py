@@ -1,19 +1,24 @@
-"""What a row of a design asks of a call, beside its geometry."""
+"""What a row of a design asks of a call, beside its extents."""
 
 from collections.abc import Collection
 
 import numpy as np
 
+from opgen.harness.cases import levels
 from opgen.harness.cases.case import Wishes
-from opgen.harness.cases.design import Choices, Factor
+from opgen.harness.cases.design import Choices, Design, Factor
 from opgen.harness.cases.values import PEAKS
-from opgen.harness.families.window import levels
 from opgen.plan.function import Function
 from opgen.schema.scalars import flag_name
 from opgen.schema.types import DType
 
 
-def call_factors(
+def with_call_factors(design: Design, function: Function, fillings: Collection[str]) -> Design:
+    joined = _call_factors(function, fillings, is_large="size" in design.factors)
+    return design._replace(factors={**design.factors, **joined, **design.factors})
+
+
+def _call_factors(
     function: Function, fillings: Collection[str], is_large: bool
 ) -> dict[str, Factor]:
     operator = function.operator
@@ -38,6 +43,8 @@ def call_factors(
         "depth multiplier": levels.DEPTH_MULTIPLIERS,
         "bias": levels.BIASES,
     }
+    if operator.constants:
+        factors["values"] = levels.LARGE_WEIGHTED_VALUES if is_large else levels.WEIGHTED_VALUES
     if is_large:  # The first levels are enough to choose between a fast path and the general one.
         factors = {name: f if name == "values" else f[:2] for name, f in factors.items()}
     return {name: factor for name, factor in factors.items() if has.get(name, True)}
@@ -76,10 +83,14 @@ def _activation(kind: str, dtype: DType, rng: np.random.Generator) -> dict[str, 
     return {"activation_min": low, "activation_max": high}
 
 
+def zero_point_of(level: str, dtype: DType, rng: np.random.Generator) -> int:
+    points = {"lowest": int(dtype.lowest), "0": 0, "highest": int(dtype.highest)}
+    return points.get(level, int(rng.integers(points["lowest"], points["highest"])))
+
+
 def _quantization(choices: Choices, dtype: DType, rng: np.random.Generator) -> dict[str, int]:
     lowest, highest = int(dtype.lowest), int(dtype.highest)
-    points = {"lowest": lowest, "0": 0, "highest": highest}
-    zero_point = points.get(choices["zero point"], int(rng.integers(lowest, highest)))
+    zero_point = zero_point_of(choices["zero point"], dtype, rng)
     scalars = {"input_zero_point": zero_point}
     if choices.get("scale", "any") != "any":
         multiplier, shift = 2**30, 1
