@@ -74,6 +74,7 @@ SHAPE_KEYS = (
     "output_size",
     "out_channels",
     "groups",
+    "depth_multiplier",
     "per_tensor",
     "shapes",
 )
@@ -113,8 +114,9 @@ class LayerEntry(Model):
     output_size: OutputSize = Field(None, description="Of adaptive pooling and of unpooling.")
     out_channels: Int = Field(None, description="Of a convolution that has no `constants`.")
     groups: Int = Field(1, description="Of a convolution that has no `constants`.")
+    depth_multiplier: Int = Field(1, description="Of a depthwise one that has no `constants`.")
     per_tensor: StrictBool = Field(
-        False, description="Whether such a convolution takes one multiplier and one shift."
+        False, description="Whether the caller passes one multiplier and shift for all."
     )
     shapes: dict[str, tuple[StrictInt, ...]] = Field(
         {}, description="Of an elementwise operator's further tensors, by name. Default: shape."

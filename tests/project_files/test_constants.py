@@ -104,7 +104,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, cause):
         ({"constants": "a\0b"}, "it cannot be read"),
         ({"constants": "."}, "it is not a file"),
         ({"constants": os.devnull}, "it is not a file"),
-        ({"constants": None}, "needs constants: an .npz file with weight, bias, multiplier, shift"),
+        ({"constants": None}, "needs constants, or else kernel_size"),
         ({"op": "max_pool2d", "kernel_size": 2}, "max_pool2d takes no constants"),
         ({"layout": "nchw"}, "does not take the layout nchw; it takes channels_last"),
         ({"kernel_size": 3}, "takes no kernel_size: its weight gives that"),

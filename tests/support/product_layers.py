@@ -121,6 +121,24 @@ def array_layers():
     ]
 
 
+def open_depthwise_layers():
+    """They read the caller's arrays. Their blocks, tiles and channels leave something over."""
+
+    def layer(name, shape, window, **keys):
+        op = f"quantized_depthwise_conv{len(shape) - 2}d"
+        return dict(name=name, op=op, dtype="int8", shape=shape, kernel_size=window, **keys)
+
+    return [
+        layer("blocks", [1, 9, 23, 31], 3, padding="same"),
+        layer("wide_window", [1, 8, 15, 17], [7, 5], stride=2, padding="same"),
+        layer("copies", [2, 2, 9, 7], 3, stride=2, padding=1, depth_multiplier=11),
+        layer("far_taps", [1, 136, 6, 9], [2, 3], dilation=2),
+        layer("only_padding", [1, 8, 20], 3, padding=[[450, 2]]),
+        layer("few", [1, 3, 2, 2], 5, padding=2),
+        layer("few_twin", [1, 3, 2, 2], 5, padding=2),
+    ]
+
+
 def winograd_layers(seed, count):
     """3x3 windows of stride 1, with odd and even sizes of everything."""
     rng, layers = random.Random(seed), []

@@ -172,7 +172,10 @@ class ConvolutionFunction(Function):
         return 3 if self.problem.pixels == 1 else 0.3 if is_winograd else 0.1
 
     def sample_constants(self) -> Mapping[str, tuple[int, int]]:
-        """Random inputs then give outputs across the int8 range."""
-        taps = math.prod(self._layer.extents.shape("filter")[1:])
-        shift = -8 - taps.bit_length() // 2
-        return {"bias": (0, 12), "multiplier": (2**30, 30), "shift": (shift & ~1, 1)}
+        return samples_for(math.prod(self._layer.extents.shape("filter")[1:]))
+
+
+def samples_for(taps: int) -> Mapping[str, tuple[int, int]]:
+    """Random inputs then give outputs across the int8 range."""
+    shift = -8 - taps.bit_length() // 2
+    return {"bias": (0, 12), "multiplier": (2**30, 30), "shift": (shift & ~1, 1)}

@@ -2,29 +2,33 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
 
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.graph.placing import ALIGNMENT
+from opgen.plan.families.convolution import samples_for
 from opgen.plan.families.window import WINDOW_FIELDS, WindowFunction
 from opgen.plan.params import Field
 from opgen.quantization.requantization import Epilogue
 from opgen.schedules.lanes import widest_lanes
 from opgen.schedules.schedule import Schedule, until_served
 from opgen.schedules.shape import param
-from opgen.schedules.weighted.choose import Code, Weighted, weighted_schedules
+from opgen.schedules.weighted.choose import Code, Weighted, open_schedules, weighted_schedules
 from opgen.schedules.weighted.convolution import Convolution, layer_convolution
 from opgen.schedules.weighted.estimate import tiles_work, windows_work
+from opgen.schedules.weighted.planes.code import PlaneCode
 from opgen.schedules.weighted.tiles import TiledCode
-from opgen.schedules.work import Work
+from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.layer import Layer
 from opgen.schema.tensors import Tensor
 from opgen.shapes.extents import Extents
 
+# Those that only unusual constants reach, in a layer on the caller's arrays.
+_RARE_INSTRUCTIONS = 170
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
 
 
@@ -45,11 +49,16 @@ class DepthwiseFunction(WindowFunction):
         if layer is None:
             return Convolution(param("depth_multiplier"), Epilogue(rounding))
         copies = layer.geometry.depth_multiplier
+        if layer.is_open:
+            return Convolution(copies, Epilogue(rounding))
         return layer_convolution(copies, layer.constants, layer.scalars, rounding)
 
     @cached_property
     def candidates(self) -> tuple[Schedule, ...]:
         lanes = widest_lanes(self.project.target, self.dtype, indexed=False)
+        if self.layer and self.layer.is_open:
+            geometry = self.layer.geometry
+            return until_served(open_schedules(self.task, self.convolution, lanes, geometry))
         in_order = self.layer is not None and self.layer.saves_scratch
         found = weighted_schedules(self.task, self.convolution, lanes, in_order, self._maxima)
         return until_served(found)
@@ -77,23 +86,30 @@ class DepthwiseFunction(WindowFunction):
 
     @property
     def code(self) -> Code:
-        (schedule,) = self.schedules
+        schedule = self.schedules[0]
         assert isinstance(schedule, Weighted)
         assert schedule.code
         return schedule.code
 
     @property
     def code_key(self) -> Code:
-        return replace(self.code, epilogue=self.code.epilogue.widest())
+        code = self.code
+        if isinstance(code, PlaneCode):
+            return code
+        return replace(code, epilogue=code.epilogue.widest())
 
     def shared_code(self, layers: Sequence[Self]) -> Code:
         """It takes each step of requantizing that any of its layers needs."""
-        epilogue = reduce(operator.or_, (layer.code.epilogue for layer in layers))
+        if isinstance(self.code, PlaneCode):
+            return self.code
+        epilogue = reduce(operator.or_, (layer.convolution.epilogue for layer in layers))
         return replace(self.code, epilogue=epilogue)
 
     @property
     def overlap(self) -> Overlap:
         geometry, code = self._layer.geometry, self.code
+        if self.takes_scalars:
+            return Overlap()
         if not isinstance(code, TiledCode):
             return Overlap(window_lead(geometry, 1))
         tiling = code.tiling
@@ -117,10 +133,18 @@ class DepthwiseFunction(WindowFunction):
 
     def work(self, costs: Costs, shared: Code | None = None) -> Work:
         code, channels = shared or self.code, self.convolution.channels
-        if channels is None:
-            return super().work(costs)
+        if isinstance(code, PlaneCode):
+            return code.work(costs)
         if isinstance(code, TiledCode):
+            assert channels
             tables = code.table(channels).record_bytes * code.tiling.units
             return tiles_work(code.tiling, costs) + Work(table_bytes=tables)
+        work = windows_work(code, self._layer.geometry, costs)
+        if channels is None:
+            checks = straight(8).times(self._layer.geometry.output_channels)
+            return work + checks + Work(written=_RARE_INSTRUCTIONS * len(self.schedules))
         tables = channels.weight.size + (8 + code.shift_bytes) * len(channels.bias)
-        return windows_work(code, self._layer.geometry, costs) + Work(table_bytes=tables)
+        return work + Work(table_bytes=tables)
+
+    def sample_constants(self) -> Mapping[str, tuple[int, int]]:
+        return samples_for(math.prod(self.layer.geometry.sizes("window"))) if self.layer else {}

@@ -124,7 +124,7 @@ class WindowFunction(Function):
 
     @property
     def refusals(self) -> list[Refusal]:
-        return [] if self.layer else [*self._window_refusals(), *super().refusals]
+        return [*(() if self.layer else self._window_refusals()), *super().refusals]
 
     @cached_property
     def candidates(self) -> tuple[Schedule, ...]:

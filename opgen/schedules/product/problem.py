@@ -100,6 +100,10 @@ class Problem:
         return self.groups * self.outputs
 
     @property
+    def output_size(self) -> Term:
+        return self.images * self.pixels * self.output_pixel
+
+    @property
     def input_row(self) -> Term:
         return self.columns.size * self.input_pixel
 

@@ -11,15 +11,20 @@ from opgen.schedules.shape import param
 from opgen.schedules.task import Task
 from opgen.schedules.weighted.arithmetic import LANES, Arithmetic, arithmetics
 from opgen.schedules.weighted.convolution import Convolution
+from opgen.schedules.weighted.estimate import windows_work
+from opgen.schedules.weighted.planes.choose import KINDS, plane_code
+from opgen.schedules.weighted.planes.code import PlaneCode
 from opgen.schedules.weighted.problem import Problem, layer_problem
 from opgen.schedules.weighted.scaling import folded, two_products_fit
 from opgen.schedules.weighted.tiles import TiledCode
 from opgen.schedules.weighted.tiling import best_tiling
 from opgen.schedules.weighted.windows import SUITS_LANES, Group, Loads, WindowCode
+from opgen.schema.costs import known_costs
 from opgen.schema.targets import Capability, Products
+from opgen.shapes.geometry import Geometry
 from opgen.symbolic.conditions import at_most, equal
 
-Code = TiledCode | WindowCode
+Code = TiledCode | PlaneCode | WindowCode
 
 _WORD_GROUP = 4
 # For inputs such as a colour image, or the three axes of a sensor.
@@ -51,6 +56,15 @@ class WeightedTiles(Weighted):
         return []
 
 
+class WeightedPlanes(Weighted):
+    nest = "weighted_planes"
+    summary = "copies a channel's inputs to a padded plane, and writes out the taps of a tile"
+
+    @property
+    def at_a_time(self) -> int:
+        return self.code.width * self.code.lanes if isinstance(self.code, PlaneCode) else 1
+
+
 class WeightedWindows(Weighted):
     nest = "weighted_windows"
     summary = "finds the bounds of each window, and loops over its taps"
@@ -64,12 +78,37 @@ def weighted_schedules(
     task: Task, convolution: Convolution, lanes: Lanes, in_order: bool, maxima: tuple[int, ...]
 ) -> Iterator[Schedule]:
     """Only tiles can take `maxima`."""
-    core = task.target.products
-    if core is None or core.instructions == "plain":
-        lanes = Lanes(lanes.dtype, indexed=False)
+    lanes = _usable(task, lanes)
     yield _tiles(task, convolution, lanes, in_order, maxima)
     if not maxima:
         yield from _windows(task, convolution, lanes)
+
+
+def open_schedules(
+    task: Task, convolution: Convolution, lanes: Lanes, geometry: Geometry
+) -> Iterator[Schedule]:
+    """For a layer on the caller's arrays."""
+    lanes, core, costs = _usable(task, lanes), task.target.products, task.target.costs
+    possible = [each for each in _windows(task, convolution, lanes) if each.when is not False]
+    # Every kind of vector suits the same multipliers.
+    windows = [possible[0], next(each for each in possible if each.when is True)]
+    if core and costs and core.instructions in KINDS:
+        problem = layer_problem(task.shape, geometry.depth_multiplier, False, False)
+        code = plane_code(problem, core.instructions, costs, not task.for_speed)
+        assert isinstance(windows[0].code, WindowCode)
+        other = windows_work(windows[0].code, geometry, known_costs()[costs])
+        wanted = (
+            Need(not task.has_parts, "no `parts`"),
+            Need(code is not None, "enough channels, and a window that fits the stack"),
+            Need(not code or code.work(known_costs()[costs]).run < other.run, "little padding"),
+        )
+        yield WeightedPlanes(task, task.shape, lanes, wanted, code=code)
+    yield from windows
+
+
+def _usable(task: Task, lanes: Lanes) -> Lanes:
+    core = task.target.products
+    return lanes if core and core.instructions != "plain" else Lanes(lanes.dtype, indexed=False)
 
 
 def _tiles(
@@ -118,18 +157,18 @@ def _is_modest(problem: Problem) -> bool:
     )
 
 
-def _windows(task: Task, convolution: Convolution, lanes: Lanes) -> Iterator[Schedule]:
+def _windows(task: Task, convolution: Convolution, lanes: Lanes) -> Iterator[Weighted]:
     multiplier = convolution.multiplier
     channels = task.shape.channels if task.shape.is_fixed else param("channels")
 
     spares_stack = task.target_has(Capability.SMALL_STACK) and not task.shape.is_fixed
 
-    def schedule(group: Group, *wanted: Need) -> Schedule:
+    def schedule(group: Group, *wanted: Need) -> Weighted:
+        known, epilogue = convolution.channels, convolution.epilogue
         code = WindowCode(
-            task.shape, multiplier, group, task.has_parts, spares_stack, convolution.epilogue
+            task.shape, multiplier, group, task.has_parts, spares_stack, epilogue, bool(known)
         )
         if group.is_vector:
-            known = convolution.channels
             suits = known.requantization.may_saturate_sums if known else SUITS_LANES
             wanted += (Need(suits, "no tiny multiplier beside a shift of 0 or more"),)
         return WeightedWindows(task, task.shape, lanes, wanted, group.name, code=code)

@@ -79,6 +79,7 @@ class WindowCode:
     has_parts: bool
     spares_stack: bool
     epilogue: Epilogue
+    holds_constants: bool
 
     @cached_property
     def sizes(self) -> dict[str, Term]:
@@ -127,12 +128,12 @@ class WindowCode:
     @property
     def shift_bytes(self) -> int:
         """A layer keeps each shift in a byte, unless vectors load them."""
-        return 1 if self.shape.is_fixed and not self.group.is_vector else 4
+        return 1 if self.holds_constants and not self.group.is_vector else 4
 
     @property
     def checks_multipliers(self) -> bool:
-        """Whether a kernel must find out `SUITS_LANES`."""
-        return self.group.loads == "lanes" and not self.shape.is_fixed
+        """Whether a call must find out `SUITS_LANES`."""
+        return self.group.is_vector and not self.holds_constants
 
     # The function of one window.
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from opgen.base.errors import ArgumentError
 from opgen.schema.families.convolution import ConvolutionOperator
 from opgen.schema.operators import Variant
 from opgen.shapes.extents import Sizes
@@ -13,7 +14,6 @@ from opgen.shapes.geometry import Geometry, depthwise_geometry, weight_arguments
 
 @dataclass(frozen=True, eq=False)
 class DepthwiseOperator(ConvolutionOperator):
-    constants_are_optional = False
     adds_bias_last = False
 
     @property
@@ -37,4 +37,6 @@ class DepthwiseOperator(ConvolutionOperator):
 
     def extents(self, variant: Variant, shape: Sizes, arguments: Mapping[str, Any]) -> Geometry:
         given = {name: arguments[name] for name in self.shape_fields if name in arguments}
-        return depthwise_geometry(shape, self.rank, **{"kernel_size": None, **given})
+        if given.get("kernel_size") is None:
+            raise ArgumentError(f"{self.name} needs constants, or else kernel_size", "kernel_size")
+        return depthwise_geometry(shape, self.rank, **given)

@@ -1,4 +1,4 @@
-"""The matrix product on the caller's arrays, on the boards."""
+"""The matrix product and depthwise layers on the caller's arrays, on the boards."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from opgen.harness.runners.board import board_runner
 from opgen.plan.library import plan_library
 
 from support.boards import MAIN_TARGETS, strict_toolchain, with_flags
-from support.product_layers import array_layers, product_layers
+from support.product_layers import array_layers, open_depthwise_layers, product_layers
 from support.projects import assert_matches_reference, library_of
 
 
@@ -28,9 +28,11 @@ from support.projects import assert_matches_reference, library_of
     ],
 )
 def test_awkward_shapes(tmp_path, target, compiler, flags, keys):
-    layers = array_layers()
+    layers, depthwise = array_layers(), open_depthwise_layers()
     if flags != "-O2":
         layers = layers[:3] + product_layers(target, 2, open_layers=2)
+        depthwise = depthwise[:3]
+    layers += depthwise
     library = with_flags(library_of(tmp_path, target=target, layers=layers, **keys), *flags.split())
     runner = board_runner(library, strict_toolchain(library.project.target, compiler))
     assert_matches_reference(library, cases=4, runner=runner)
@@ -39,15 +41,18 @@ def test_awkward_shapes(tmp_path, target, compiler, flags, keys):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("target", MAIN_TARGETS)
 def test_dead_channels_are_exact_within_1_kb_of_stack(tmp_path, target, compiler):
-    project = library_of(tmp_path, target=target, layers=array_layers()[:2]).project
+    layers = array_layers()[:2] + open_depthwise_layers()[:2]
+    project = library_of(tmp_path, target=target, layers=layers).project
     samples = {
         "bias": np.array([7, 1 - 2**31, 2**27, -99, 2**31 - 1, 2**27 - 1, 0], np.int32),
         "shift": np.array([-9, -26, -20, -10, -27, -20, 0, -21], np.int32),
     }
 
     def with_samples(layer):
-        channels = layer.geometry.output_channels
-        return replace(layer, samples={k: np.resize(v, channels) for k, v in samples.items()})
+        own = {k: np.resize(v, layer.geometry.output_channels) for k, v in samples.items()}
+        if not layer.variant.operator.adds_bias_last:
+            own["bias"] = own["bias"].clip(2**21 - 2**31, 2**31 - 2**21)
+        return replace(layer, samples=own)
 
     library = plan_library(replace(project, layers=tuple(map(with_samples, project.layers))))
     calls = [(function, function) for function in library.functions]
