@@ -84,9 +84,8 @@ nodes:
           needs: ["((int64_t)input_dims->c * options->ch_mult) == output_dims->c"]
           fields:
             filter_channels: "1"
-            <<: &convolution_fields
-              output_channels: output_dims->c
-              dilation: [options->dilation.h, options->dilation.w]
+            dilation: &call_dilation [options->dilation.h, options->dilation.w]
+            <<: &offsets
               quantization.input_zero_point: -options->input_offset
               quantization.output_zero_point: options->output_offset
     executorch: [int8]
@@ -123,7 +122,7 @@ nodes:
             T *output
           arrays: *arrays
           only_if_depthwise: filter_dims->c == 1
-          fields: {filter_channels: filter_dims->c, <<: *convolution_fields}
+          fields: {filter_channels: filter_dims->c, dilation: *call_dilation, <<: *offsets}
     executorch: [int8]
 
   - name: FULLY_CONNECTED
@@ -146,14 +145,7 @@ nodes:
             T *output
           arrays: {weight: weight, bias: bias, multiplier: "&scales->multiplier", shift: "&scales->shift"}
           only_if: options->filter_offset == 0
-          fields:
-            per_tensor: 1u
-            channels: filter_dims->n
-            <<: &linear_fields
-              batch: input_dims->n
-              output_channels: output_dims->c
-              quantization.input_zero_point: -options->input_offset
-              quantization.output_zero_point: options->output_offset
+          fields: {per_tensor: 1u}
       - functions: {int8: arm_fully_connected_per_channel_s8}
         may_get_sums: true
         needs_scales_by_channel: true
@@ -166,7 +158,6 @@ nodes:
             T *output
           arrays: *arrays
           only_if: options->filter_offset == 0
-          fields: {channels: filter_dims->n, <<: *linear_fields}
       # TFLite Micro calls this for an output of three or four axes, and repeats a single scale for it.
       - functions: {int8: arm_convolve_1x1_s8_fast}
         has_other_callers: true
@@ -174,7 +165,7 @@ nodes:
           parameters: *convolution_parameters
           arrays: *arrays
           only_if: (input_dims->h == 1) && (input_dims->w == 1)
-          fields: {channels: input_dims->c, <<: *linear_fields}
+          fields: {channels: input_dims->c}
     executorch: [int8]
 
   - name: ADD
@@ -200,6 +191,7 @@ nodes:
           arrays: {other: other}
           only_if: left_shift == 20
           fields:
+            batch: "0"
             channels: count
             filter_channels: count
             output_channels: count
@@ -246,6 +238,30 @@ nodes:
     executorch: [float32]
     unlike_with: helium # Its vector code rounds once less.
 
+# The fields that a function of CMSIS-NN has unless its row says otherwise: all of them, and by the node's form.
+cmsis_nn_fields:
+  all:
+    per_tensor: 0u
+    filter_channels: "0"
+    batch: input_dims->n
+    channels: input_dims->c
+    output_channels: output_dims->c
+    quantization.input_zero_point: "0"
+    quantization.output_zero_point: "0"
+    quantization.multiplier: "0"
+    quantization.shift: "0"
+    quantization.activation_min: options->activation.min
+    quantization.activation_max: options->activation.max
+  window:
+    input_size: [input_dims->h, input_dims->w]
+    output_size: [output_dims->h, output_dims->w]
+    kernel_size: [filter_dims->h, filter_dims->w]
+    stride: [options->stride.h, options->stride.w]
+    padding: [options->padding.h, options->padding.w]
+  linear:
+    channels: filter_dims->n
+    <<: *offsets
+
 # What a run-time kernel gets for an argument or a field that a node does not have by that name.
 kernel_arguments:
   ceil_mode: "false"
@@ -258,7 +274,7 @@ kernel_arguments:
 # For estimates: the bytes of each route's glue, those that each operator and each layer add to it, and
 # the instructions that it adds to a call. Measured in the real runtimes on Cortex-M4, and rounded up.
 glue_costs:
-  tflite_micro: {bytes: 4500, operator_bytes: 400, layer_bytes: 130, instructions: 0}
+  tflite_micro: {bytes: 4500, operator_bytes: 400, layer_bytes: 130, instructions: 100}
   cmsis_nn: {bytes: 3000, operator_bytes: 400, layer_bytes: 130, instructions: 250}
   executorch: {bytes: 4500, operator_bytes: 700, layer_bytes: 130, instructions: 250}
 

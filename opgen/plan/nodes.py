@@ -84,11 +84,11 @@ class LayerNode:
         return {name: int(value) for name, value in fields.items() if value}
 
     @property
-    def first_free_field(self) -> str | None:
-        """From it on, a node may have any values."""
-        if not self.layer.is_open:
-            return None
-        return "input_size" if self.op.form == "linear" else "quantization"
+    def first_compared(self) -> str:
+        """The fields before it may have any values."""
+        if self.layer.is_open:
+            return "channels"
+        return "terms" if self.op.scaling == "sum" else "quantization"
 
 
 def layer_ops(layer: Layer) -> list[NodeOp]:

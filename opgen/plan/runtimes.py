@@ -35,6 +35,22 @@ class Replacement:
         return self.facts.reading.parameters.replace(" T ", f" {element_type(self.dtype)} ")
 
     @property
+    def arrays(self) -> dict[str, str]:
+        return {"input": "input", "output": "output", **self.facts.reading.arrays}
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The C for each field of its node's description."""
+        usual, fields = NODE_FACTS.cmsis_nn_fields, {}
+        given = usual["all"] | usual.get(self.op.form, {}) | self.facts.reading.fields
+        for name, value in given.items():
+            pair = not isinstance(value, str)
+            fields |= (
+                {f"{name}[{n}]": v for n, v in enumerate(value)} if pair else {name: str(value)}
+            )
+        return fields
+
+    @property
     def arguments(self) -> list[str]:
         """The names of its parameters."""
         return re.findall(r"(\w+)(?:,|$)", self.parameters)

@@ -16,6 +16,9 @@ RUNTIMES: tuple[Runtime, ...] = get_args(Runtime)
 NODE_DTYPES = ("int8", "int16", "float32", "uint8")
 
 
+Fields = dict[str, str | tuple[str, str]]
+
+
 class Reading(Model):
     """How the glue describes a node: what it `needs` to hold, and the description's `fields`."""
 
@@ -24,7 +27,7 @@ class Reading(Model):
     # In its place, in a library that has only depthwise layers for the operator.
     only_if_depthwise: str | None = None
     needs: tuple[str, ...] = ()
-    fields: dict[str, str | tuple[str, str]] = Field(default={})
+    fields: Fields = Field(default={})
     # tflite_micro: the types of the constants after the first input.
     constants: tuple[str, ...] = ()
     # tflite_micro: the type of `options`, and how far scales may differ that must be the same.
@@ -85,6 +88,7 @@ class GlueCosts(Model):
 
 class NodesFile(FileModel):
     nodes: tuple[NodeOp, ...]
+    cmsis_nn_fields: dict[str, Fields]
     glue_costs: dict[Route, GlueCosts]
     kernel_arguments: dict[str, str]
     probed_function: str

@@ -18,10 +18,10 @@ PAIRS = ("input_size", "output_size", "kernel_size", "stride", "padding", "dilat
 class CNode(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_uint8) for name in ("op", "type", "output_type", "per_tensor")),
+        ("quantization", ctypes.c_int32 * 6),
         *((f"{kind}channels", ctypes.c_int32) for kind in ("", "output_", "filter_")),
         ("batch", ctypes.c_int32),
         *((name, ctypes.c_int32 * 2) for name in PAIRS),
-        ("quantization", ctypes.c_int32 * 6),
     )
 
 
