@@ -9,6 +9,7 @@ import pytest
 
 from opgen.schema.runtimes import NODE_OPS
 
+from support import replaced
 from support.nodes import (
     CONV,
     DEPTHWISE,
@@ -18,8 +19,8 @@ from support.nodes import (
     generate_for,
     variations,
 )
-from support.processes import STRICT_FLAGS, run
-from support.replaced import PROBED, write_headers
+from support.processes import run
+from support.replaced import STOCK_STATUS, words, write_headers
 
 SYMBOLS = {
     (op.name, dtype): name
@@ -27,32 +28,11 @@ SYMBOLS = {
     for each in op.cmsis_nn[:1]
     for dtype, name in each.functions.items()
 }
-STOCK_STATUS = 7
-# On Helium, the stock depthwise function may call the general convolution, and so its replacement.
-STAND_INS = '#include "opgen_nodes.h"\n' + "".join(
-    f"int {name}(void) {{ opgen_served_calls.by_stock += {int('depthwise' in name)} * NESTS;"
-    f" return {STOCK_STATUS}; }}\n"
-    for name in SYMBOLS.values()
-)
 
 
 def build(folder, nodes, *flags, **keys):
-    library = generate_for(folder, nodes, cmsis_nn=True, **keys)
-    (folder / "stock.c").write_text(STAND_INS + PROBED)
-    write_headers(folder)
-    # As one translation unit, which every library must allow.
-    sources = sorted(library.glob("src/*.c"))
-    (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
-    options = re.findall(r"-Wl,\S+", (library / "opgen.mk").read_text())
-    command = ["cc", "-std=c99", *STRICT_FLAGS, "-shared", "-fPIC", f"-I{library}/include", *flags]
-    command += ["-I.", "-Wno-unused-parameter", f"-DNESTS={int(CONV in nodes)}"]
-    run(*command[:-2], "-c", "all.c", cwd=folder)
-    run(*command, "all.o", "stock.c", *options, "-o", "library.so", cwd=folder)
-    return ctypes.CDLL(str(folder / "library.so"))
-
-
-def words(*values):
-    return (ctypes.c_int32 * len(values))(*map(int, values))
+    generate_for(folder, nodes, cmsis_nn=True, **keys)
+    return replaced.build(folder, *flags, nests=CONV in nodes)
 
 
 def call(library, node, output_shape=None, **fields):
@@ -107,7 +87,8 @@ def with_kernels(tmp_path_factory):
 @pytest.mark.parametrize("node", WINDOW_NODES, ids=lambda node: f"{node.op}-{node.dtype}")
 def test_a_layer_gets_its_own_node_and_no_other(layers, node):
     assert call(layers, node) == "layer"
-    assert {call(layers, other) for other in variations(node)} == {"stock"}
+    fallback = "kernel" if node is DEPTHWISE else "stock"
+    assert {call(layers, other) for other in variations(node)} == {fallback}
 
 
 def test_weights_that_change_in_their_place_are_noticed(layers):
@@ -115,7 +96,7 @@ def test_weights_that_change_in_their_place_are_noticed(layers):
     assert call(layers, node) == "layer"
     assert np.shares_memory(node.stored_weight, node.arrays["weight"])
     node.arrays["weight"][1, 1, 1] += 1
-    assert call(layers, node) == "stock"
+    assert call(layers, node) == "kernel"
 
 
 def test_deep_filters_go_to_the_stock_function_uncounted(layers):

@@ -3,13 +3,12 @@
 import ctypes
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from opgen.schema.runtimes import NODE_OPS
-
+from support import micro
+from support.micro import Tensor
 from support.nodes import (
     CONV,
     DEPTHWISE,
@@ -21,16 +20,8 @@ from support.nodes import (
     kernels,
     variations,
 )
-from support.processes import STRICT_FLAGS, run
-from support.projects import ROOT
+from support.processes import run
 from support.replaced import PROBED, write_headers
-
-# In the order of the enums of support/micro_stand_in.h and micro_driver.cpp.
-TYPES = ["float32", "int32", "int16", "int8", "uint8"]
-HELD = ["nothing", "stock", "other"]
-OUTCOMES = ["ran", "not added", "absent", "not prepared", "not invoked", "not returned"]
-# The bits of each step that a fallback must take.
-FALLBACKS = {15: "stock", 29: "other"}
 
 MEAN = Node("MEAN", (2, 3, 4, 5), axes=(2, 1), scales=(0.5, 0.375), zero_points=(-7, 12))
 FLOAT_POOL = Node("AVERAGE_POOL_2D", (1, 5, 4, 2), "float32", (3, 3), padding="same")
@@ -45,48 +36,9 @@ OTHER_NODES = [
 ]
 
 
-class Given(ctypes.Structure):
-    _fields_ = (
-        ("type", ctypes.c_int),
-        ("is_constant", ctypes.c_int),
-        ("data", ctypes.c_void_p),
-        ("bytes", ctypes.c_size_t),
-        ("dims", ctypes.c_int * 9),
-        ("scale_count", ctypes.c_int),
-        ("scales", ctypes.c_float * 64),
-        ("zero_point", ctypes.c_int),
-    )
-
-
-class Tensor(NamedTuple):
-    array: np.ndarray
-    scales: tuple = (1,)
-    zero_point: int = 0
-    is_constant: bool = True
-
-    @property
-    def given(self):
-        array = self.array
-        facts = TYPES.index(array.dtype.name), self.is_constant, array.ctypes.data, array.nbytes
-        dims = (array.ndim, *array.shape)
-        return Given(*facts, dims, len(self.scales), tuple(self.scales), self.zero_point)
-
-
 def build(folder, nodes, *flags, beside="", **keys):
-    library = generate_for(folder, nodes, tflite_micro=True, **keys)
-    header = (library / "include/opgen_tflite_micro.h").read_text()
-    for path in map(folder.joinpath, re.findall(r'#include "(tensorflow/.*)"', header)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text('#include "micro_stand_in.h"\n')
-    sources = sorted(library.glob("src/*.c"))
-    (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources) + beside)
-    support = ROOT / "tests/support"
-    common = [*STRICT_FLAGS, "-fPIC", f"-I{library}/include", *flags]
-    run("cc", "-std=c99", *common, *["-w"] * bool(beside), "-c", "all.c", cwd=folder)
-    cxx = ["c++", "-std=c++17", "-fno-exceptions", "-fno-rtti", *common, "-I.", f"-I{support}"]
-    cxx.append("-fvisibility=hidden")  # Or all libraries in the process would share C++'s statics.
-    run(*cxx, "-shared", support / "micro_driver.cpp", "all.o", "-o", "library.so", cwd=folder)
-    return ctypes.CDLL(str(folder / "library.so"))
+    generate_for(folder, nodes, tflite_micro=True, **keys)
+    return micro.build(folder, *flags, beside=beside)
 
 
 def tensors_of(node):
@@ -109,19 +61,8 @@ def serve(library, node, held="nothing", copies=None, **changes):
         tensors[number] = tensors[number]._replace(**changes.get(name, {}))
     copies = copies or node.output.shape[-1] // node.shape[-1]
     window = (*node.kernel, *node.stride, *node.dilation)
-    options = (ctypes.c_int * 9)(node.padding == "same", node.relu, *window, copies)
-    given = (Given * len(tensors))(*(tensor.given for tensor in tensors))
-    counts = (ctypes.c_uint32 * 3).in_dll(library, "opgen_served_nodes")
-    counts[:], facts = (0, 0, 0), (ctypes.c_int * 2)()
-    op = [op.name for op in NODE_OPS].index(node.op)
-    if outcome := library.run_node(op, HELD.index(held), options, given, len(given), facts):
-        return OUTCOMES[outcome]
-    (stock_steps, arena), output = facts, tensors[0].array
-    if stock_steps:
-        assert (arena, output.any()) == (0, False)
-        return FALLBACKS[stock_steps] + {(0, 0, 1): "", (0, 0, 0): ", uncounted"}[tuple(counts)]
-    np.testing.assert_array_equal(output, node.output)
-    return {(1, 0, 0, False): "layer", (0, 1, 0, True): "kernel"}[*counts, arena > 0]
+    options = node.padding == "same", node.relu, *window, copies
+    return micro.serve(library, node.op, options, tensors, node.output, held)
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +89,8 @@ def test_a_layer_gets_its_node(layers, node):
 
 @pytest.mark.parametrize("node", WINDOW_NODES, ids=name_of)
 def test_a_layer_gets_no_other_node(layers, node):
-    assert {serve(layers, other) for other in variations(node)} == {"stock"}
+    fallback = "kernel" if node is DEPTHWISE else "stock"
+    assert {serve(layers, other) for other in variations(node)} == {fallback}
 
 
 @pytest.mark.parametrize(

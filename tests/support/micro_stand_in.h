@@ -41,6 +41,8 @@ struct Options {
     int dilation_height_factor, dilation_width_factor, depth_multiplier;
 };
 using TfLitePoolParams = Options;
+using TfLiteAddParams = Options;
+using TfLiteFullyConnectedParams = Options;
 using TfLiteConvParams = Options;
 using TfLiteDepthwiseConvParams = Options;
 
@@ -143,8 +145,8 @@ template <class T> void CalculateActivationRange(TfLiteFusedActivation activatio
 inline TfLiteStatus CalculateActivationRangeQuantized(
     TfLiteContext *, TfLiteFusedActivation activation, TfLiteTensor *output, int32_t *low, int32_t *high)
 {
-    *high = output->type == kTfLiteInt8 ? INT8_MAX : INT16_MAX;
-    *low = activation == kTfLiteActRelu ? output->params.zero_point : -*high - 1;
+    *high = output->type == kTfLiteInt8 ? INT8_MAX : output->type == kTfLiteUInt8 ? UINT8_MAX : INT16_MAX;
+    *low = activation == kTfLiteActRelu ? output->params.zero_point : output->type == kTfLiteUInt8 ? 0 : -*high - 1;
     return kTfLiteOk;
 }
 
@@ -170,7 +172,8 @@ inline REGISTRATION stock()
 }
 
 #define EACH_OPERATOR(X) X(MAX_POOL_2D, AddMaxPool2D) X(AVERAGE_POOL_2D, AddAveragePool2D) X(MEAN, AddMean) \
-    X(REDUCE_MAX, AddReduceMax) X(DEPTHWISE_CONV_2D, AddDepthwiseConv2D) X(CONV_2D, AddConv2D)
+    X(REDUCE_MAX, AddReduceMax) X(DEPTHWISE_CONV_2D, AddDepthwiseConv2D) X(CONV_2D, AddConv2D) \
+    X(FULLY_CONNECTED, AddFullyConnected) X(ADD, AddAdd) X(QUANTIZE, AddQuantize) X(DEQUANTIZE, AddDequantize)
 
 #define CODE(name, method) BuiltinOperator_##name,
 enum { EACH_OPERATOR(CODE) };
@@ -183,12 +186,12 @@ struct Resolver {
 
     const REGISTRATION *FindOp(int op) const { return held.count(op) ? &held.at(op) : nullptr; }
     TfLiteStatus add(int op, REGISTRATION added) { return held.emplace(op, added).second ? kTfLiteOk : kTfLiteError; }
-#define ADD(name, method) TfLiteStatus method(REGISTRATION added = Register_##name()) { return add(BuiltinOperator_##name, added); }
+#define ADD_ANY(name, method) TfLiteStatus method(REGISTRATION added = Register_##name()) { return add(BuiltinOperator_##name, added); }
 #define ADD_STOCK(name, method) TfLiteStatus method() { return add(BuiltinOperator_##name, Register_##name()); }
 #ifdef BEFORE_AUGUST_2025
     EACH_OPERATOR(ADD_STOCK)
 #else
-    EACH_OPERATOR(ADD)
+    EACH_OPERATOR(ADD_ANY)
 #endif
 };
 

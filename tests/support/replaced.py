@@ -1,7 +1,13 @@
-"""A program that calls a stand-in for arm_max_pool_s8: with nodes.MAX_POOL, and with another."""
+"""Stand-ins for CMSIS-NN, and a program that calls one: with nodes.MAX_POOL, and with another."""
 
+import ctypes
+import re
 import shutil
 from pathlib import Path
+
+from opgen.schema.runtimes import NODE_OPS
+
+from support.processes import STRICT_FLAGS, run
 
 ARCHIVES = ("opgen", "runtime", "stock")
 # What the glue asks for CMSIS-NN's rounding. A test sets `rounds_once` in the loaded library.
@@ -18,6 +24,27 @@ int arm_depthwise_conv_s8(void *context, void *options, const int32_t **scales, 
     return 0;
 }
 """
+
+STOCK_STATUS = 7
+_REPLACED = [name for op in NODE_OPS for each in op.cmsis_nn for name in each.functions.values()]
+# On Helium, the stock depthwise function may call the general convolution, and so its replacement.
+# The linear one writes what the glue's probe expects of either kind of CMSIS-NN.
+_STOCK = f"""
+#include "opgen_nodes.h"
+int takes_sums;
+int arm_fully_connected_s8(void *context, void *options, void *scale, const int32_t *input_dims,
+    void *input, void *filter_dims, void *weight, void *bias_dims, void *bias, void *output_dims,
+    int8_t *output)
+{{
+    *output = (int8_t)(input_dims[3] == 1 ? 1 + takes_sums : 0);
+    return {STOCK_STATUS};
+}}
+""" + "".join(
+    f"int {name}(void) {{ opgen_served_calls.by_stock += {int('depthwise' in name)} * NESTS;"
+    f" return {STOCK_STATUS}; }}\n"
+    for name in _REPLACED
+    if name != "arm_fully_connected_s8"
+)
 
 _DECLARATION = """
 #include <stdint.h>
@@ -60,3 +87,23 @@ def write_stand_ins(folder):
     write_headers(folder)
     for name, text in _SOURCES.items():
         (folder / name).write_text(text)
+
+
+def build(folder, *flags, nests=False):
+    """The library in folder/generated, linked as its own options say."""
+    library = folder / "generated"
+    (folder / "stock.c").write_text(_STOCK + PROBED)
+    write_headers(folder)
+    # As one translation unit, which every library must allow.
+    sources = sorted(library.glob("src/*.c"))
+    (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
+    options = re.findall(r"-Wl,\S+", (library / "opgen.mk").read_text())
+    command = ["cc", "-std=c99", *STRICT_FLAGS, "-shared", "-fPIC", f"-I{library}/include", *flags]
+    command += ["-I.", "-Wno-unused-parameter", f"-DNESTS={int(nests)}"]
+    run(*command[:-2], "-c", "all.c", cwd=folder)
+    run(*command, "all.o", "stock.c", *options, "-o", "library.so", cwd=folder)
+    return ctypes.CDLL(str(folder / "library.so"))
+
+
+def words(*values):
+    return (ctypes.c_int32 * len(values))(*map(int, values))
