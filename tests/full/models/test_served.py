@@ -1,4 +1,4 @@
-"""`models` in a runtime. Each node goes through a stand-in, and must give the interpreter's output."""
+"""`models` in a runtime: each node in a stand-in must give the real interpreter's output."""
 
 import ctypes
 import json
@@ -19,8 +19,7 @@ from support.networks import Network, options
 from support.projects import run_cli, write_project
 from support.replaced import STOCK_STATUS, words
 
-# Its C is plain, and it has the primitives that the kernel for sums needs.
-TARGET = "rv32imc"
+TARGET, PLAIN = "cortex-m4", "-DOPGEN_PLAIN_VECTORS"
 NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items()}
 
 
@@ -116,7 +115,7 @@ def in_micro(library, node):
 
 def test_tflite_micro_keeps_the_layers_for_a_retrained_model(tmp_path):
     opgen.generate(project(tmp_path), tmp_path / "generated")
-    library = micro.build(tmp_path)
+    library = micro.build(tmp_path, PLAIN)
     assert not list(tmp_path.glob("*.npz"))
     for seed, add, converts in (
         (0, "layer", "layer"),
@@ -134,9 +133,29 @@ def test_tflite_micro_keeps_the_layers_for_a_retrained_model(tmp_path):
         ]
 
 
+def test_with_helium_a_linear_node_keeps_sums_where_the_stock_kernel_does(tmp_path):
+    opgen.generate(project(tmp_path, target="cortex-m55", strict=True), tmp_path / "generated")
+    macros = "-DCMSIS_NN", "-DKERNELS_OPTIMIZED_FOR_SPEED", "-DARM_MATH_MVEI"
+    replaced.write_headers(tmp_path)
+    library = micro.build(tmp_path, PLAIN, *macros, beside=replaced.PROBED)
+    assert {in_micro(library, node) for seed in (0, 1) for node in nodes(seed)[8:10]} == {
+        "open layer"
+    }
+    # With this bias the sum would wrap, and the output is at its least.
+    source, weight, bias = (node := nodes(0)[9]).inputs
+    sign = np.sign(source.zero_point * weight.array.sum(1))
+    lowest = np.where(sign > 0, -(2**31), bias.array).astype(np.int32)
+    expected = np.where(sign > 0, -128, node.output.array).astype(np.int8)
+    node = node._replace(inputs=[source, weight, bias._replace(array=lowest)])
+    assert (
+        in_micro(library, node._replace(output=node.output._replace(array=expected)))
+        == "open layer"
+    )
+
+
 def test_a_sum_that_opgen_has_no_layer_for_is_not_counted(tmp_path):
     opgen.generate(project(tmp_path, strict=True), tmp_path / "generated")
-    library, (add, _) = micro.build(tmp_path), (n for n in nodes(0) if n.kind == "ADD")
+    library, (add, _) = micro.build(tmp_path, PLAIN), (n for n in nodes(0) if n.kind == "ADD")
     first, second = add.inputs
     for other, server in [
         (second, "layer"),
@@ -151,7 +170,7 @@ def test_a_linear_node_whose_weights_have_a_zero_point_keeps_the_stock_kernel(tm
     node = nodes(0)[9]
     source, weight, bias = node.inputs
     node = node._replace(inputs=[source, weight._replace(zero_point=3), bias])
-    assert in_micro(micro.build(tmp_path), node) == "stock"
+    assert in_micro(micro.build(tmp_path, PLAIN), node) == "stock"
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +178,7 @@ def in_cmsis_nn(tmp_path_factory):
     """Calls the replacement as TFLite Micro would, with the numbers that a compiled model has."""
     folder = tmp_path_factory.mktemp("cmsis_nn")
     opgen.generate(project(folder, runtime="cmsis_nn"), folder / "generated")
-    library = replaced.build(folder)
+    library = replaced.build(folder, PLAIN)
 
     @cache
     def layers(seed):
@@ -284,7 +303,7 @@ def test_an_import_for_a_runtime_copies_no_weights_of_a_product(tmp_path):
     assert run_cli("import", tmp_path / "net.tflite", *settings).exit_code == 0
     printed = run_cli("generate", path, "-o", tmp_path / "generated").stdout
     assert "The layers that the runtime calls add an estimated" in printed
-    library = micro.build(tmp_path)
+    library = micro.build(tmp_path, PLAIN)
     for seed, depthwise in (0, "layer"), (1, "kernel"):
         servers = [in_micro(library, nodes(seed)[index]) for index in (2, 3, 7, 8, 9)]
         assert servers == [depthwise, *["open layer"] * 4]
