@@ -18,7 +18,8 @@ private:
   always: [adaptive_edge, count_fitting, count_taps, ends_by, max_size, min_size, round_up,
     share_start, window_begin]
   self_test: [add_to_checksum, fill_positions, fill_taps, fill_values, random_index, random_word]
-  runtimes: [add_terms, add_to_fingerprint, cmsis_nn_rounds_once, extra_padding, fill_global_pool1d,
+  runtimes: [add_terms, add_to_fingerprint, cmsis_nn_rounds_once, extra_padding, fill_depthwise2d,
+    fill_global_pool1d, fill_global_pool2d, fill_global_pool3d, fill_pool2d,
     is_for_node, is_halved, is_reduced, project_rounding_is_unlike_cmsis_nns, rounds_alike,
     serve_linear, serve_repeated_scales, stock_status_t, stock_takes_sums]
   ieee: [has_unsafe_math, keep_subnormals, needs_nans_and_infinities]

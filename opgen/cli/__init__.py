@@ -71,8 +71,7 @@ def main() -> None:
 
     \b
     To speed up a model in TFLite Micro:
-      opgen import model.tflite --target cortex-m4 --runtime tflite_micro
-      opgen generate
+      opgen generate model.tflite --target cortex-m4 --runtime tflite_micro
 
     Exit status: 0 success, 1 a check failed, 2 the command could not do its work.
     """

@@ -26,11 +26,22 @@ class _Path(click.Path):
         return super().convert(value, param, ctx)
 
 
+class RuntimeChoice(click.Choice[object]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        """The runtimes' own names have hyphens, and the project file's keys do not."""
+        return super().normalize_choice(choice, ctx).replace("-", "_")
+
+
 PATH = _Path(path_type=Path, readable=False)
 
 project_argument = click.argument("project", required=False, type=PATH)
 target_option = click.option(
     "--target", metavar="TARGET", help="Use this target, not the project's; see `opgen list`."
+)
+runtime_option = click.option(
+    "--runtime",
+    type=RuntimeChoice(("tflite_micro", "cmsis_nn", "executorch"), case_sensitive=False),
+    help="Add that runtime's glue. A model then gives layers for it, and no function of its own.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")

@@ -12,7 +12,7 @@ import click
 
 from opgen.base.errors import InputError, unknown
 from opgen.base.files import refuse_input, write_whole
-from opgen.cli.common import PATH, json_option, print_json, target_option
+from opgen.cli.common import PATH, json_option, print_json, runtime_option, target_option
 from opgen.cli.inputs import project_inputs
 from opgen.cli.model_chart import model_chart
 from opgen.cli.model_tables import explain_model, print_model
@@ -21,16 +21,23 @@ from opgen.models.compiling import load_project
 from opgen.plan.explanation import Explanation, explain
 from opgen.plan.function import Function
 from opgen.plan.library import plan_library
+from opgen.schema.runtimes import Route
 
 
 @click.command("explain")
 @click.argument("project", required=False, type=PATH)
 @click.argument("name", required=False)
 @target_option
+@runtime_option
 @click.option("--svg", metavar="FILE", type=PATH, help="Draw a model's arena and costs there.")
 @json_option
 def explain_command(
-    project: Path | None, name: str | None, target: str | None, svg: Path | None, as_json: bool
+    project: Path | None,
+    name: str | None,
+    target: str | None,
+    runtime: Route | None,
+    svg: Path | None,
+    as_json: bool,
 ) -> None:
     """Say which schedule a function got, and what would speed it up.
 
@@ -39,7 +46,7 @@ def explain_command(
     """
     if project and name is None and not _is_a_path(project):
         project, name = None, str(project)
-    library = plan_library(load_project(project, target))
+    library = plan_library(load_project(project, target, runtime=runtime))
     functions = [
         f for f in library.functions if any(fnmatchcase(each, name or "*") for each in _names(f))
     ]

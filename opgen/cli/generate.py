@@ -13,6 +13,7 @@ from opgen.cli.common import (
     print_json,
     project_argument,
     replace_option,
+    runtime_option,
     target_option,
 )
 from opgen.cli.process import CHECK_FAILED
@@ -22,6 +23,7 @@ from opgen.models.compiling import load_project
 from opgen.models.runtimes import where_no_gain
 from opgen.plan.library import plan_library
 from opgen.schema.imported import ModelChangedError
+from opgen.schema.runtimes import Route
 
 
 @click.command("generate")
@@ -36,11 +38,18 @@ from opgen.schema.imported import ModelChangedError
     help="The folder of the library.",
 )
 @target_option
+@runtime_option
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if DIR is stale.")
 @replace_option
 @json_option
 def generate_command(
-    project: Path | None, output: Path, target: str | None, check: bool, force: bool, as_json: bool
+    project: Path | None,
+    output: Path,
+    target: str | None,
+    runtime: Route | None,
+    check: bool,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Write a project's C library.
 
@@ -49,7 +58,7 @@ def generate_command(
     ones only with --force.
     """
     try:
-        library = plan_library(load_project(project, target))
+        library = plan_library(load_project(project, target, runtime=runtime))
         changes = write_library(library, output, check, force)
     except ModelChangedError as error:
         if not check:

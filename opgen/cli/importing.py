@@ -8,7 +8,7 @@ import click
 
 from opgen.base.errors import FileError, InputError, unknown
 from opgen.base.files import is_stream, refuse_input, write_together, write_whole, writing
-from opgen.cli.common import PATH, refuse_existing
+from opgen.cli.common import PATH, RuntimeChoice, refuse_existing
 from opgen.models.importer import Imported, import_model
 from opgen.models.kinds import CHOICES, Kind
 from opgen.models.matching import earlier_batch, earlier_kinds
@@ -18,12 +18,6 @@ from opgen.models.settings import read_settings
 from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import DEFAULT_PROJECT, default_project
 from opgen.schema.runtimes import RUNTIMES
-
-
-class _RuntimeChoice(click.Choice[object]):
-    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        """The runtimes' own names have hyphens, and the project file's keys do not."""
-        return super().normalize_choice(choice, ctx).replace("-", "_")
 
 
 @click.command("import")
@@ -50,7 +44,7 @@ class _RuntimeChoice(click.Choice[object]):
     "--runtime",
     "runtimes",
     multiple=True,
-    type=_RuntimeChoice(RUNTIMES, case_sensitive=False),
+    type=RuntimeChoice(RUNTIMES, case_sensitive=False),
     help="Add the glue that puts the layers to work in TFLite Micro, or in CMSIS-NN's place.",
 )
 @click.option(

@@ -23,8 +23,8 @@ from opgen.schema.project_file import LayerEntry
 
 _END_TYPES = ("int8", "uint8", "int16", "int32", "float32")
 _WITH_A_RUNTIME = (
-    "A runtime can run this model, and opgen can still speed up its other nodes there: see "
-    "`opgen import --runtime`."
+    "A runtime can run this model, and opgen can still speed up its other nodes there: add "
+    "`--runtime`."
 )
 
 

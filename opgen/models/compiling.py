@@ -11,6 +11,7 @@ from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Model, Project, read_project
 from opgen.schema.project_file import Optimize
 from opgen.schema.project_path import ProjectPath
+from opgen.schema.runtimes import Route
 
 
 def load_project(
@@ -19,9 +20,10 @@ def load_project(
     *,
     may_be_empty: bool = False,
     optimize: Optimize | None = None,
+    runtime: Route | None = None,
 ) -> Project:
     """In a runtime a model gives layers, and otherwise a function of its own."""
-    project = read_project(path, target, may_be_empty=may_be_empty)
+    project = read_project(path, target, may_be_empty=may_be_empty, runtime=runtime)
     project = replace(project, optimize=optimize or project.optimize)
     if project.routes:
         served = tuple(read_served(project, file) for file in project.model_files)

@@ -13,7 +13,7 @@ from opgen.schema.project import Project
 from opgen.schema.runtimes import NODE_FACTS, NODE_OPS, CmsisOp, NodeOp, Reading, Route, Runtime
 from opgen.schema.types import DType
 
-_WINDOWS = "channels_last 2-d pools and depthwise convolutions, and other layers without constants"
+_WINDOWS = "channels_last 2-d pools and depthwise layers, and products without constants"
 _TAKES: dict[Runtime, str] = {
     "tflite_micro": f"means, int8 sums, quantizing, {_WINDOWS}",
     "cmsis_nn": f"in int8 or int16, sums, {_WINDOWS}",

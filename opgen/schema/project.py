@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opgen.base.errors import ArgumentError, FileError, InputError
@@ -88,11 +88,17 @@ class Project:
 
 
 def read_project(
-    path: ProjectPath = None, target: str | None = None, *, may_be_empty: bool = False
+    path: ProjectPath = None,
+    target: str | None = None,
+    *,
+    may_be_empty: bool = False,
+    runtime: Route | None = None,
 ) -> Project:
     """Reads `path`, or ./opgen.yaml, or the built-in project. `target` overrides the file's."""
     path = find_project(path)
     document = document_for(path) if is_model(path) else Document.read(path)
+    if runtime:
+        document = replace(document, data=document.data | {runtime: True})
     file = document.parse(ProjectFile)
     if file.imported:
         file.imported.check_model(document)

@@ -35,6 +35,7 @@ KERNELS = [
     {"op": "quantized_mean1d"} | INT8,
     {"op": "quantized_avg_pool1d"} | INT8,
     {"op": "quantized_depthwise_conv1d"} | INT8,
+    {"op": "quantized_depthwise_conv2d"} | INT8,
     {"op": "adaptive_avg_pool1d", "dtype": "float16"},
 ]
 

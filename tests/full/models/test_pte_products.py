@@ -36,14 +36,12 @@ def test_a_convolution(tmp_path, suffix, depth):
     assert_equal(done.run(X)[0], expected)
 
 
-@pytest.mark.parametrize(
-    ("depth", "said"), [(1, "it is a grouped convolution"), (4, "has 1 cortex_m::quantized_conv2d")]
-)
-def test_in_a_runtime_it_is_said_to_be_left(tmp_path, depth, said):
+@pytest.mark.parametrize("depth", [1, 4])
+def test_for_a_runtime_it_reads_the_programs_arrays(tmp_path, depth):
     content = convolution(random_tensor([4, 3, 2, depth], "int8"))
-    done = Import(tmp_path, ".pte", content, "--runtime", "cmsis_nn")
-    assert (done.status, done.layers) == (2, [])
-    assert said in done.messages
+    (layer,) = Import(tmp_path, ".pte", content, "--runtime", "cmsis_nn").layers
+    assert (layer["kernel_size"], layer.get("groups", 1)) == ([3, 2], 4 // depth)
+    assert "constants" not in layer
 
 
 @pytest.mark.parametrize("for_helium", [False, True])

@@ -10,6 +10,7 @@ from opgen.schema.project import read_project
 
 from support.depthwise_models import add_convolution
 from support.docs import run_page
+from support.networks import Network
 from support.projects import run_cli
 from support.tflite_models import Builder
 
@@ -33,16 +34,16 @@ def imported(builder, *options):
     return run_cli("import", "model.tflite", *options)
 
 
-def added_ops():
-    assert run_cli("generate").exit_code == 0
+def added_ops(*options):
+    assert run_cli("generate", *options).exit_code == 0
     header = Path("generated/include/opgen_tflite_micro.h").read_text()
     return sorted(set(re.findall(r"tflite::BuiltinOperator_(\w+)", header)))
 
 
 def test_the_guide_runs(tmp_path):
-    Path("model.tflite").write_bytes(with_one_channel(Builder(), False).content())
+    Path("model.tflite").write_bytes(Network().classifier())
     run_page("docs/tflite-micro.md", tmp_path)
-    assert added_ops() == ["CONV_2D"]
+    assert {"CONV_2D", "DEPTHWISE_CONV_2D"} <= {*added_ops("--force")}
 
 
 @pytest.mark.parametrize(

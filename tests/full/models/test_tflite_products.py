@@ -20,6 +20,8 @@ def test_the_layers_give_tflite_micros_bits(tmp_path):
     assert_equal(found[1], scores.ravel())
 
 
-def test_a_project_for_a_runtime_gets_neither(tmp_path):
-    done = Import(tmp_path, ".tflite", network(), "--runtime", "tflite_micro", "--strict")
-    assert [layer["op"] for layer in done.layers] == ["max_pool2d"]
+def test_for_a_runtime_they_have_no_constants(tmp_path):
+    keys = "--runtime", "tflite_micro", "--target", "cortex-m0", "--strict"
+    convolution = Import(tmp_path, ".tflite", network(), *keys).layers[0]
+    assert (convolution["op"], convolution["out_channels"]) == ("quantized_conv2d", 4)
+    assert not list(tmp_path.rglob("*.npz"))
