@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import opgen
+from opgen.reference.elementwise import quantized_add
 from opgen.schema.runtimes import NODE_OPS
 
 from support import replaced
@@ -20,6 +22,7 @@ from support.nodes import (
     variations,
 )
 from support.processes import run
+from support.projects import write_project
 from support.replaced import STOCK_STATUS, words, write_headers
 
 SYMBOLS = {
@@ -167,3 +170,53 @@ def test_another_cmsis_nn_gives_one_plain_error(tmp_path, macro, gone, cause):
         run(*command, cwd=library)
     (error,) = re.findall("error: .*", str(failure.value))
     assert cause in error
+
+
+@pytest.mark.parametrize(
+    ("target", "rounding"),
+    [("cortex-m4", "single"), ("cortex-m0", "double"), ("rv32imc", "single")],
+)
+def test_a_sum_with_other_scales_goes_to_the_kernel(tmp_path, target, rounding):
+    names = "input_multiplier", "input_shift", "other_multiplier", "other_shift"
+    scales = dict(
+        zip((*names, "multiplier", "shift"), (2**30, 0, 2**30, -1, 2**30, -18), strict=True)
+    )
+    layer = {
+        "name": "sum",
+        "op": "quantized_add",
+        "dtype": "int8",
+        "shape": [9],
+        "arguments": scales,
+    }
+    project = write_project(
+        tmp_path, layers=[layer], cmsis_nn=True, target=target, rounding=rounding
+    )
+    opgen.generate(project, tmp_path / "generated")
+    library = replaced.build(tmp_path, "-DOPGEN_PLAIN_VECTORS")
+    ctypes.c_int.in_dll(library, "rounds_once").value = rounding == "single"
+    x, y = np.indices((256, 256), np.uint8).reshape(2, -1).view(np.int8)
+    rng, output = np.random.default_rng(0), np.zeros_like(x)
+
+    def add(first, second, scale, zero_points=(0, 0, 0), bounds=(-128, 127)):
+        arguments = [x.ctypes, y.ctypes, -zero_points[0], *first, -zero_points[1], *second, 20]
+        arguments += [output.ctypes, zero_points[2], *scale, *bounds, x.size]
+        return library["__wrap_arm_elementwise_add_s8"](*arguments)
+
+    half = 2**30, 0
+    for shift in 0, -1, -1, -2, -3, -7, -20, -29, -31:
+        multipliers = rng.choice([2**30, *rng.integers(2**30, 2**31, 3), 2**31 - 1], 2).tolist()
+        terms = [half, (multipliers[0], shift) if shift else half][:: rng.choice([1, -1])]
+        scale, zero_points = (
+            (multipliers[1], int(rng.integers(-22, -16))),
+            rng.integers(-128, 128, 3),
+        )
+        bounds = sorted(rng.choice([-128, 127, -30, 90], 2, replace=False).tolist())
+        assert add(*terms, scale, zero_points.tolist(), bounds) == 0
+        numbers = *terms[0], *terms[1], *scale, *zero_points.tolist(), *bounds
+        np.testing.assert_array_equal(output, quantized_add(x, y, *numbers, rounding=rounding))
+    for first, second, scale in [
+        ((2**30 + 1, 0), (2**30, -1), (2**30, -18)),
+        (half, (-(2**30), -1), (2**30, -18)),
+        (half, half, half),
+    ]:
+        assert add(first, second, scale) == STOCK_STATUS
