@@ -20,10 +20,10 @@ def sum_bounds(
     The weight's last axis is the output channels. A tap can always add 0, so they also bound
     every sum on the way, and every clipped window.
     """
-    taps = weight.reshape(-1, weight.shape[-1]).astype(np.int64)
-    ends = taps * (-128 - input_zero_point), taps * (127 - input_zero_point)
-    start = 0 if bias is None else bias
-    return start + np.minimum(*ends).sum(axis=0), start + np.maximum(*ends).sum(axis=0)
+    taps = weight.reshape(-1, weight.shape[-1])
+    above, below = (side(taps, 0).sum(axis=0, dtype=np.int64) for side in (np.maximum, np.minimum))
+    low, high, start = -128 - input_zero_point, 127 - input_zero_point, 0 if bias is None else bias
+    return start + above * low + below * high, start + above * high + below * low
 
 
 def check_convolution(

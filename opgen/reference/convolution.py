@@ -1,6 +1,7 @@
 """Quantized convolutions, depthwise or across channels, and linear layers."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -127,11 +128,18 @@ def _sums(geometry: Geometry, values: Array, filters: Array) -> Array:
     images = values.reshape(
         geometry.batch, groups, geometry.group_channels, *geometry.sizes("full")
     )
-    weights: Any = filters.astype(np.float64).reshape(
-        groups, copies, *kernel, geometry.group_channels
-    )
+    weights = filters.astype(np.float64).reshape(groups, copies, *kernel, geometry.group_channels)
     sums = np.zeros((geometry.batch, groups, copies, *geometry.sizes("pooled")))
-    for tap in itertools.product(*map(range, kernel)):
+    has_few_windows = math.prod(geometry.sizes("pooled")) < math.prod(kernel)
+    (_add_windows if has_few_windows else _add_taps)(sums, geometry, images, weights)
+    pixels = math.prod(geometry.sizes("pooled"))
+    return sums.astype(np.int64).reshape(geometry.batch, geometry.output_channels, pixels)
+
+
+def _add_taps(sums: Array, geometry: Geometry, images: Array, weights: Array) -> None:
+    # A product of matrices with one column is slow.
+    multiply = np.matmul if geometry.group_channels > 1 else np.multiply
+    for tap in itertools.product(*map(range, geometry.sizes("filter"))):
         outputs: list[Any] = [...]
         inputs: list[Any] = [...]
         for axis, number in zip(geometry.axes, tap, strict=True):
@@ -145,6 +153,20 @@ def _sums(geometry: Geometry, values: Array, filters: Array) -> Array:
         taken, added = images[*inputs], sums[*outputs]
         if added.size:
             flat = taken.reshape(*taken.shape[:3], -1)
-            added += (weights[:, :, *tap] @ flat).reshape(added.shape)
-    pixels = int(np.prod(geometry.sizes("pooled")))
-    return sums.astype(np.int64).reshape(geometry.batch, geometry.output_channels, pixels)
+            added += multiply(weights[:, :, *tap], flat).reshape(added.shape)
+
+
+def _add_windows(sums: Array, geometry: Geometry, images: Array, weights: Array) -> None:
+    for output in np.ndindex(geometry.sizes("pooled")):
+        inputs, taps = [], []
+        for number, (axis, at) in enumerate(zip(geometry.axes, output, strict=True)):
+            inside = geometry.taps(number, at)
+            first = (inside.start + axis.before - at * axis.stride) // axis.dilation
+            inputs.append(
+                slice(inside.start, inside.start + len(inside) * inside.step, inside.step)
+            )
+            taps.append(slice(first, first + len(inside)))
+        window, used = np.moveaxis(images[..., *inputs], 2, -1), weights[:, :, *taps]
+        depth = math.prod(used.shape[2:])
+        column = window.reshape(*window.shape[:2], depth, 1)
+        sums[..., *output] += (used.reshape(*used.shape[:2], depth) @ column)[..., 0]

@@ -38,11 +38,11 @@ class DType(TypeFacts):
 
     @property
     def lowest(self) -> int | float:
-        return -np.inf if self.is_float else int(np.iinfo(self.numpy).min)
+        return -np.inf if self.is_float else -self.sign_mask * (self.kind == "signed")
 
     @property
     def highest(self) -> int | float:
-        return np.inf if self.is_float else int(np.iinfo(self.numpy).max)
+        return np.inf if self.is_float else (1 << self.bits - (self.kind == "signed")) - 1
 
     @property
     def sign_mask(self) -> int:

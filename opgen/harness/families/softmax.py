@@ -68,7 +68,9 @@ class SoftmaxCases(KernelCases):
         array = values.filled(draw.filling, rng, self.function.dtype, shape)
         if draw.filling in _FILLINGS:
             tops = rng.integers(-128, 128, (*shape[:-1], 1))
-            widest = {_FEW_LARGE: 256, "close values": 2 ** rng.integers(1, 7)}.get(draw.filling, 1)
+            widest = {_FEW_LARGE: 256, "close values": 2 << int(rng.integers(6))}.get(
+                draw.filling, 1
+            )
             array = (tops - rng.integers(widest, size=shape)).clip(-128).astype(np.int8)
         is_huge = not draw.supports.huge_sums and _has_huge_total(array, draw.scalars)
         if draw.filling == _FEW_LARGE or is_huge:

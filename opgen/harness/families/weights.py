@@ -24,6 +24,7 @@ _MOST_FULL_TAPS = 2**13
 # These bound the search for inputs that give exact sums.
 _MOST_TRIES = 12
 _MOST_ADJUSTED_TAPS = 100
+_WEIGHTS = (np.arange(-128, 128), np.arange(-127, 128), (-128, 127), (-128,), (-2, -1, 0, 0, 1))
 
 
 def random_constants(
@@ -44,9 +45,8 @@ def random_constants(
     def some(share: float) -> Array:
         return rng.random(channels) < share
 
-    choices = [range(-128, 128), range(-127, 128), (-128, 127), (-128,), (-2, -1, 0, 0, 1)]
     chances = [0.1, 0, 0.7, 0.2, 0] if heavy else [0.4, 0.2, 0.1, 0.05, 0.25]
-    weight = rng.choice(choices[rng.choice(5, p=chances)], shape)
+    weight = rng.choice(_WEIGHTS[rng.choice(5, p=chances)], shape)
     weight //= -(-math.prod(shape[:-1]) // _MOST_FULL_TAPS)
     taps = weight.reshape(-1, channels)
     spread = _INPUT_SPREAD * np.sqrt(np.maximum((taps**2).sum(axis=0), 1))
@@ -92,7 +92,7 @@ def keep_within(supports: Supports, constants: dict[str, Array], input_zero_poin
     """Changes the constants as little as it takes."""
     if not supports.lowest_weights:
         constants["weight"] = np.maximum(constants["weight"], -127)
-    if not supports.huge_sums:
+    if not supports.huge_sums and constants["shift"].max() >= 0:
         largest = np.abs(sum_bounds(input_zero_point, constants["weight"], constants["bias"]))
         room = np.maximum(30 - np.frexp(largest.max(axis=0))[1], -1)
         is_shared = (constants["shift"] == constants["shift"][0]).all()
@@ -109,7 +109,7 @@ def small_sums(
     constants["bias"] = rng.integers(-9, 10, channels, np.int32)
     constants["shift"] = rng.integers(-1, 5, channels, np.int32)
     near = zero_point + rng.integers(-3, 4, geometry.shape("full"), np.int16)
-    return near.clip(-128, 127).astype(np.int8)
+    return np.asarray(near.clip(-128, 127), np.int8)
 
 
 def flat_image(
@@ -149,7 +149,7 @@ def bias_onto_steps(
         taps.append([(at - start) // axis.dilation for at in geometry.taps(number, output)])
     weight = constants["weight"].reshape(*geometry.sizes("window"), -1, geometry.output_channels)
     inside = weight[every_place(taps)].sum(axis=tuple(range(geometry.rank)), dtype=np.int64)
-    pixel = image[(0, slice(None), *[0] * geometry.rank)].astype(np.int64)
+    pixel = image[0].reshape(geometry.channels, -1)[:, 0].astype(np.int64)
     sums = (inside * _by_output(pixel - scalars["input_zero_point"], geometry)).sum(axis=0)
     scales = _scales(constants["multiplier"], constants["shift"], scalars, rounding)
     outputs = rng.integers(min(scales.low + 1, scales.high), scales.high + 1, (len(sums), 1))
@@ -217,18 +217,22 @@ def _with_sums(rng: np.random.Generator, windows: _Windows, values: Array, wante
     """Each tap, from the heaviest down, makes up what it can. Those that miss start again."""
     order = np.argsort(-abs(windows.weight), axis=-1, kind="stable")
     order = order[..., :: -(-order.shape[-1] // _MOST_ADJUSTED_TAPS)]
-    taps = order.shape[-1]
-    for _ in range(min(_MOST_ADJUSTED_TAPS // taps, _MOST_TRIES)):
-        missed = windows.sums(values) != wanted
+    weights = np.moveaxis(np.take_along_axis(windows.weight, order, -1), -1, 0)
+    reciprocals = 1 / np.where(weights == 0, np.inf, weights)
+    for _ in range(min(_MOST_ADJUSTED_TAPS // len(weights), _MOST_TRIES)):
+        if not (missed := windows.sums(values) != wanted).any():
+            break
         values = np.where(missed, rng.integers(-128, 128, values.shape), values)
-        lacking = wanted - windows.sums(values)
-        for number in range(taps):
-            tap = order[..., number : number + 1]
-            weight, old = (np.take_along_axis(a, tap, -1) for a in (windows.weight, values))
-            step = np.round(lacking / np.where(weight == 0, np.inf, weight)).astype(np.int64)
-            new = (old + step).clip(-128, 127)
-            np.put_along_axis(values, tap, new, -1)
-            lacking -= (new - old) * weight
+        lacking = (wanted - windows.sums(values))[..., 0]
+        taps = np.take_along_axis(values, order, -1)
+        for tap, weight, reciprocal in zip(
+            np.moveaxis(taps, -1, 0), weights, reciprocals, strict=True
+        ):
+            step = np.rint(lacking * reciprocal).astype(np.int64)
+            step = np.minimum(np.maximum(step, -128 - tap), 127 - tap)
+            tap += step
+            lacking -= step * weight
+        np.put_along_axis(values, order, taps, -1)
     return values
 
 

@@ -34,7 +34,7 @@ class CffiRunner(InProcessRunner):
 
     @cached_property
     def _room(self) -> Any:
-        return self._shared.ffi.from_buffer(GuardedMemory(_SCRATCH_BYTES).usable)
+        return self._shared.ffi.from_buffer(GuardedMemory(_SCRATCH_BYTES).usable.data)
 
     def bind(self, case: Case) -> Call:
         function, ffi = case.function, self._shared.ffi
@@ -48,7 +48,9 @@ class CffiRunner(InProcessRunner):
         source, result = function.operator.source.name, function.operator.outputs[0].name
 
         def call(tensors: Mapping[str, Array]) -> Outcome:
-            pointers = {name: ffi.cast("void *", t.ctypes.data) for name, t in tensors.items()}
+            pointers = {
+                name: ffi.cast("void *", ffi.from_buffer(t.data)) for name, t in tensors.items()
+            }
             if function.in_place and pointers.keys() >= {source, result}:
                 pointers[result] = pointers[source]
             arguments = [

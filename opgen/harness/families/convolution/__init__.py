@@ -105,11 +105,12 @@ class ConvolutionCases(WindowCases):
         if case.absent:
             yield "no_bias"
         given, zero_point = case.operands, int(case.scalars["input_zero_point"])
-        bounds = sum_bounds(zero_point, self.operator.channels_last(given["weight"]), given["bias"])
         # TFLite shifts a sum left, and adds the output's zero point, in 32 bits.
-        shift = given["shift"]
-        if ((np.abs(bounds) << np.maximum(shift, 0) >= 2**30) & (shift >= 0)).any():
-            yield "huge_sums"
+        if (shift := given["shift"]).max() >= 0:
+            weight = self.operator.channels_last(given["weight"])
+            largest = np.abs(sum_bounds(zero_point, weight, given["bias"]))
+            if ((largest << np.maximum(shift, 0) >= 2**30) & (shift >= 0)).any():
+                yield "huge_sums"
         if self.function.takes_scalars:
             if any((given[name] != given[name][0]).any() for name in ("multiplier", "shift")):
                 yield self._per_channel_keys[0 if not case.supports.per_channel_scales else -1]

@@ -33,7 +33,7 @@ def linear_drafts() -> Iterator[Draft]:
 
 
 def random_convolution(pool: Draft, rank: int, rng: np.random.Generator) -> Draft:
-    filters = int(rng.choice([*_TAILS, rng.integers(1, 80)]))
+    filters = int(rng.choice([*_TAILS, int(rng.integers(1, 80))]))
     if not rank:
         return convolution(pool._replace(windows=[]), filters)
     return convolution(pool, filters, int(rng.choice([1, 1, 1, 1, 2, 3])))

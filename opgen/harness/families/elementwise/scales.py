@@ -96,7 +96,7 @@ def _scales(rng: np.random.Generator, function: Function, kind: str) -> dict[str
     """With these, random inputs give outputs across the type's range."""
     powers = rng.uniform(-2, 2), rng.uniform(0, 1.5)
     if kind == "powers of two":
-        powers = rng.integers(-2, 3), rng.integers(3)
+        powers = int(rng.integers(-2, 3)), int(rng.integers(3))
     elif kind == "equal":
         powers = 0, rng.choice([0, powers[1]])
     elif kind == "far apart":
