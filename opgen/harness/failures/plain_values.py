@@ -135,6 +135,8 @@ def _plainer(array: Array, dtype: DType) -> Iterator[Array]:
         quiet = array.copy()
         bits_of(quiet)[float_classes(array, dtype)["nan"]] = _quiet_nan(dtype)
         yield quiet
+    else:  # There may be too many values to rank.
+        yield from (np.ones_like(array), np.asarray(array & dtype.highest))
 
 
 def _quiet_nan(dtype: DType) -> int:

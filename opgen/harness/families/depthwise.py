@@ -1,14 +1,28 @@
 """The cases of depthwise convolution: a pool's shapes, with a convolution's values."""
 
+from collections.abc import Iterator
+
+from opgen.harness.cases.design import Design
+from opgen.harness.cases.levels import FEW_LANES
 from opgen.harness.families.convolution import ConvolutionCases
-from opgen.harness.families.window import WindowCases
+from opgen.harness.families.window import WindowCases, levels
+from opgen.harness.families.window.designs import designs_for
 from opgen.harness.families.window.geometries import Draft, Window
+
+
+def _cheaper(design: Design) -> Iterator[Design]:
+    """A case of weights takes twice the time of a pool's."""
+    if design.rule == "common windows":
+        yield design._replace(rule="windows and channels", strength=2)
+        few = {"window": levels.COMMON_WINDOWS, "lanes": FEW_LANES}
+        yield design._replace(factors={**design.factors, **few})
+    elif design.rule != "planes of every count":
+        yield design
 
 
 class DepthwiseCases(ConvolutionCases):
     adapted = WindowCases.adapted
     random_draft = WindowCases.random_draft
-    designs = WindowCases.designs
     designed_extents = WindowCases.designed_extents
 
     def drafts(self) -> list[Draft]:
@@ -18,3 +32,7 @@ class DepthwiseCases(ConvolutionCases):
                 axes = [window] * self.operator.rank
                 drafts.append(Draft("a depth multiplier", 1, channels, axes, False, None, copies))
         return drafts
+
+    def designs(self) -> Iterator[Design]:
+        table = (each for design in levels.DESIGNS for each in _cheaper(design))
+        return designs_for(self.function, self.fillings, table)

@@ -33,7 +33,7 @@ _WINDOWS = (
     *(window(4, 1, 1, 2), window(3, 1, dilation=2), window(3, 1, 1, dilation=2)),
 )
 _RARE_WINDOWS = (
-    *(window(1, 1, 1), window(1, 3), window(1, 1, dilation=2), window(2, 1), window(2, 3)),
+    *(window(2, 1), window(2, 3), window(1, 1, 1), window(1, 3), window(1, 1, dilation=2)),
     *(window(3, 3), window(3, 1, 2), window(3, 1, 2, dilation=2), window(3, 2, 1, 2, dilation=3)),
     *(window(4, 2, 1), window(4, 4), window(5, 1), window(5, 2, 1, 2), window(5, 2, 2)),
     *(window(7, 2, 3), window(7, 2, 2, 3), window(8, 2, 3), window(10, 2, 4, 5), window(11, 4, 2)),

@@ -18,8 +18,6 @@ def designs_for(
     for design in designs:
         if "depth multiplier" in design.factors and "depth_multiplier" not in operator.shape_fields:
             continue
-        if design.strength == 1 and "plane" in design.factors and operator.constants:
-            continue  # A whole plane of weights is no common layer.
         factors = with_call_factors(design, function, fillings).factors
         if operator.geometry == "global":
             if "lanes" in factors or "step" in factors:

@@ -31,13 +31,13 @@ def _sides(*shapes: tuple[int, int]) -> Level:
 
 
 _FAST_WINDOWS = (window(2, 2), window(3, 2, 1), window(3, 1, 1), window(3, 3), window(1, 1))
-_COMMON_WINDOWS = (
+COMMON_WINDOWS = (
     *_FAST_WINDOWS,
     *(window(2, 1), window(3, 1), window(3, 2), window(4, 4), window(5, 1, 2)),
     *(window(2, 2, 1), window(3, 2, 0, 1), window(3, 1, 1, dilation=2)),
 )
 _WINDOWS = (
-    *_COMMON_WINDOWS,
+    *COMMON_WINDOWS,
     *(window(1, 2), window(2, 3), window(2, 1, 0, 1), window(2, 2, dilation=3)),
     *(window(4, 2, 1), window(5, 2, 2), window(5, 1), window(7, 2, 3), window(8, 8)),
     window(3, 1, 2, dilation=2),
@@ -140,7 +140,7 @@ DESIGNS = (
         strength=3,
         limit=40_000,
         factors={
-            "window": _COMMON_WINDOWS,
+            "window": COMMON_WINDOWS,
             "form": forms(*FLAT_FORMS)[:1],
             "lanes": FEW_LANES,
             "turns": TURNS,
@@ -154,7 +154,7 @@ DESIGNS = (
         strength=3,
         limit=40_000,
         factors={
-            "window": _COMMON_WINDOWS,
+            "window": COMMON_WINDOWS,
             "form": forms(*FLAT_FORMS, *NEAR_FORMS),
             "lanes": FEW_LANES,
             "turns": FEW_TURNS,
@@ -167,7 +167,7 @@ DESIGNS = (
         strength=2,
         limit=40_000,
         factors={
-            "window": _COMMON_WINDOWS,
+            "window": COMMON_WINDOWS,
             "frame window": _FRAME_WINDOWS,
             "lanes": FEW_LANES,
             "turns": FEW_TURNS,
@@ -179,7 +179,7 @@ DESIGNS = (
         strength=2,
         limit=40_000,
         factors={
-            "window": _COMMON_WINDOWS,
+            "window": COMMON_WINDOWS,
             # With few input channels, it is the filters that fill the vectors.
             "depth multiplier": LANES,
             "lanes": counts(1, 2, 3, (4, 8), first_weight=4),
