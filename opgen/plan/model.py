@@ -13,6 +13,7 @@ from opgen.plan.c_types import literal
 from opgen.plan.forms import chosen_forms
 from opgen.plan.function import Estimate, Function, Parameter
 from opgen.plan.less_ram import demand
+from opgen.plan.loops import Call, Repeat, repeats
 from opgen.plan.shared_code import SharedCode, plan_shared_code
 from opgen.schedules.work import copy_instructions
 from opgen.schema.costs import known_costs
@@ -46,6 +47,13 @@ class Step:
     function: Function | None
     operands: tuple[Operand, ...]
     fill: int | None = None
+
+    @property
+    def call(self) -> Call:
+        copied = None if self.function else (self.routine, self.node.output.bytes, self.fill)
+        constants = tuple(operand.constant for operand in self.operands)
+        kind = self.node.origin, self.function, copied, constants
+        return Call(kind, tuple(operand.offset for operand in self.operands))
 
     @property
     def routine(self) -> str:
@@ -130,6 +138,10 @@ class ModelPlan:
         return [self._step(node) for node in self.graph.nodes if node.has_code]
 
     @cached_property
+    def repeats(self) -> list[Repeat]:
+        return [*repeats([step.call for step in self.steps])]
+
+    @cached_property
     def estimates(self) -> list[Estimate]:
         """For each step, with all the code that it shares. A target without `costs` has none."""
         return [option.estimate for option in self._prices]
@@ -139,12 +151,13 @@ class ModelPlan:
         """The estimates for the whole model, if there are any."""
         if not self.project.target.costs:
             return {}
-        distinct = dict.fromkeys(self._prices)
         constants = sum(array.values.nbytes for array in self.arrays)
-        repeats = (len(self.steps) - len(distinct)) * _COPY_BYTES
+        written = [each.first + n for each in self.repeats for n in range(len(each.moves))]
+        distinct = dict.fromkeys(self._prices[at] for at in written)
+        calls = (len(written) - len(distinct)) * _COPY_BYTES
         return {
             "instructions": sum(each.instructions for each in self.estimates),
-            "flash": flash_of(distinct) + constants + repeats + _ENTRY_BYTES,
+            "flash": flash_of(distinct) + constants + calls + _ENTRY_BYTES,
         }
 
     @property

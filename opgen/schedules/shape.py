@@ -145,7 +145,7 @@ class Shape:
     def first_tap_number(self, axes: Iterable[AxisShape]) -> Term:
         return sum(axis.first_tap * axis.tap_pitch for axis in axes)
 
-    def fixing(self, **fields: tuple[int | None, ...]) -> "Shape":
+    def fixing(self, **fields: tuple[Term | None, ...]) -> "Shape":
         """This shape with some fields known. Each tuple is for the last axes; None is unknown."""
         axes = list(self.axes)
         for field, values in fields.items():

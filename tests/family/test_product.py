@@ -8,8 +8,14 @@ import pytest
 import opgen
 from opgen.emit.render import render_library
 from opgen.harness.runners.choose import choose_runner
+from opgen.quantization.lines import (
+    find_lines,
+    find_pivot,
+    largest_shifts,
+    lines_through,
+    plain_lines,
+)
 from opgen.reference.requantize import requantize
-from opgen.schedules.product.lines import find_lines, largest_shifts
 
 from support.constants import constants_file
 from support.processes import build_program, run
@@ -67,16 +73,35 @@ def test_lines_give_the_output_of_every_sum(tmp_path, rounding, zero_point):
     layer = product_layer("a", [1, 12], 6, change=huge_bias, output_zero_point=zero_point)
     (function,) = library_of(tmp_path, rounding=rounding, layers=[layer]).functions
     sums = function.sums
-    scales, kink = sums.requantization, sums.requantization.epilogue.rounds_away
+    kink = sums.requantization.epilogue.rounds_away
     shifts = [None, int(largest_shifts(sums, 256).min())]
-    for lines in (find_lines(sums, 256, kink, shift) for shift in shifts):
-        for n, (least, greatest) in enumerate(zip(*sums.bounds, strict=True)):
-            every = np.arange(least, greatest + 1)
-            totals = lines.start[n] + 256 * (every - sums.bias[n])
-            offsets = lines.offset[n] - lines.kink[n] * (totals < 0)
-            got = ((totals * lines.multiplier[n] >> 32) + offsets) >> lines.shift[n]
-            right = requantize(every, scales.multiplier[n], scales.shift[n], rounding) + zero_point
-            assert np.array_equal(got.clip(-128, 127), right.clip(-128, 127))
+    for shift in shifts:
+        assert_gives_every_output(find_lines(sums, 256, kink, shift), sums)
+
+
+@pytest.mark.parametrize("rounding", ["double", "single"])
+@pytest.mark.parametrize("change", [{}, {"bias": 2**19, "shift": -14}, {"weight": 0}])
+def test_lines_of_two_words_give_the_output_of_every_sum(tmp_path, rounding, change):
+    layers = [
+        product_layer(f"a{-z}", [1, 12], 6, change=change, output_zero_point=z) for z in (-128, -9)
+    ]
+    relu, signed = (
+        f.sums for f in library_of(tmp_path, rounding=rounding, layers=layers).functions
+    )
+    assert_gives_every_output(lines_through(relu, 256, find_pivot([relu], 256)), relu)
+    assert_gives_every_output(plain_lines(signed, 256), signed)
+
+
+def assert_gives_every_output(lines, sums):
+    scales = sums.requantization
+    for n, (least, greatest) in enumerate(zip(*sums.bounds, strict=True)):
+        every = np.arange(least, greatest + 1)
+        totals = lines.start[n] + 256 * (every - sums.bias[n])
+        assert np.array_equal(totals, totals.astype(np.int32))
+        offsets = lines.offset[n] - lines.kink[n] * (totals < 0)
+        got = ((totals * lines.multiplier[n] >> 32) + offsets) >> lines.shift[n]
+        right = requantize(every, scales.multiplier[n], scales.shift[n], scales.rounding)
+        assert np.array_equal(got.clip(-128, 127), (right + scales.zero_point).clip(-128, 127))
 
 
 @pytest.mark.parametrize(("optimize", "sharing"), [("speed", 3), ("size", 4)])

@@ -17,6 +17,7 @@ typedef struct {
     int8_t output_zero_point;
     int8_t activation_min;
     int8_t activation_max;
+    size_t stage_bytes;
     size_t images;
     size_t groups;
     size_t inputs;
@@ -37,7 +38,6 @@ typedef struct {
     size_t columns_dilation;
     size_t columns_first_whole;
     size_t columns_whole;
-    size_t stage_bytes;
 } layer_of_dense_t;
 
 static OUT_OF_LINE int8_t *copy_of_dense(int8_t *to, const int8_t *from, size_t count)
@@ -221,6 +221,7 @@ opgen_status opgen_dense(const int8_t *input, int8_t *output, void *scratch)
         0, /* output_zero_point */
         -128, /* activation_min */
         127, /* activation_max */
+        0u, /* stage_bytes */
         1u, /* images */
         1u, /* groups */
         6u, /* inputs */
@@ -241,7 +242,6 @@ opgen_status opgen_dense(const int8_t *input, int8_t *output, void *scratch)
         1u, /* columns_dilation */
         0u, /* columns_first_whole */
         2u, /* columns_whole */
-        0u, /* stage_bytes */
     };
     convolve_of_dense(input, output, scratch, &layer);
     return OPGEN_OK;

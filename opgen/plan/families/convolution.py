@@ -76,6 +76,7 @@ class ConvolutionFunction(Function):
             saves_scratch=self._layer.saves_scratch,
             is_compact=self.form == "compact",
             spends_flash=self.form == "winograd",
+            saves_flash=self._layer.is_step,
             has_one_scale=self._layer.geometry.per_tensor,
         )
 
@@ -98,7 +99,7 @@ class ConvolutionFunction(Function):
         return (kind(needs=(), variety="", lanes=1, code=code),)
 
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
-        problem = self.problem if self.form != "size" else any_problem()
+        problem = self.problem if self.form != "size" else any_problem(self.problem)
         sums = [layer.sums for layer in layers]
         found = product_schedules(problem, self.project.target.products, sums)
         if self.problem.saves_scratch and self.problem.pixels == 1:
@@ -133,7 +134,8 @@ class ConvolutionFunction(Function):
             return self.code.work(costs)
         code, copied = shared or self.code, self.vector_lanes[0].count if self.vector_lanes else 1
         tables = [array.nbytes + 4 for array in self.arrays(code).values()]
-        constants = Work(table_bytes=sum(tables) + 4 * len(code.fields(self.problem)))
+        fields = map(code.field_bytes, code.fields(self.problem))
+        constants = Work(table_bytes=sum(tables) + sum(fields))
         if isinstance(code, WinogradCode):
             return code.work(costs) + constants
         return product_work(code, self.problem, costs, copied) + constants

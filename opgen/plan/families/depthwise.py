@@ -12,15 +12,18 @@ from opgen.graph.placing import ALIGNMENT
 from opgen.plan.families.convolution import samples_for
 from opgen.plan.families.window import WINDOW_FIELDS, WindowFunction
 from opgen.plan.params import Field
+from opgen.quantization.lines import find_pivot
 from opgen.quantization.requantization import Epilogue
 from opgen.schedules.lanes import widest_lanes
 from opgen.schedules.schedule import Schedule, until_served
 from opgen.schedules.shape import param
+from opgen.schedules.weighted.arithmetic import COMPACT_SCALE
 from opgen.schedules.weighted.choose import Code, Weighted, open_schedules, weighted_schedules
 from opgen.schedules.weighted.convolution import Convolution, layer_convolution
 from opgen.schedules.weighted.estimate import tiles_work, windows_work
 from opgen.schedules.weighted.planes.code import PlaneCode
 from opgen.schedules.weighted.tiles import TiledCode
+from opgen.schedules.weighted.windows import WindowCode
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 from opgen.schema.layer import Layer
@@ -51,7 +54,8 @@ class DepthwiseFunction(WindowFunction):
         copies = layer.geometry.depth_multiplier
         if layer.is_open:
             return Convolution(copies, Epilogue(rounding))
-        return layer_convolution(copies, layer.constants, layer.scalars, rounding)
+        convolution = layer_convolution(copies, layer.constants, layer.scalars, rounding)
+        return replace(convolution, is_compact=self.form == "compact")
 
     @cached_property
     def candidates(self) -> tuple[Schedule, ...]:
@@ -69,7 +73,9 @@ class DepthwiseFunction(WindowFunction):
 
     @property
     def forms(self) -> tuple[str, ...]:
-        return () if self._maxima else super().forms
+        core = self.project.target.products
+        is_compact = core is not None and core.instructions == "dsp" and not self.takes_scalars
+        return () if self._maxima else ("size", *["compact"] * is_compact, "speed")
 
     @cached_property
     def memory_shapes(self) -> dict[str, list[int]]:
@@ -93,17 +99,28 @@ class DepthwiseFunction(WindowFunction):
 
     @property
     def code_key(self) -> Code:
-        code = self.code
-        if isinstance(code, PlaneCode):
-            return code
-        return replace(code, epilogue=code.epilogue.widest())
+        if isinstance(self.code, PlaneCode):
+            return self.code
+        code = replace(self.code, epilogue=self.code.epilogue.widest())
+        if isinstance(code, TiledCode):
+            return replace(code, pivot=None)
+        return (self._layer.is_step and code.general()) or code
 
-    def shared_code(self, layers: Sequence[Self]) -> Code:
+    def shared_code(self, layers: Sequence[Self]) -> Code | None:
         """It takes each step of requantizing that any of its layers needs."""
         if isinstance(self.code, PlaneCode):
             return self.code
         epilogue = reduce(operator.or_, (layer.convolution.epilogue for layer in layers))
-        return replace(self.code, epilogue=epilogue)
+        code = replace(self.code, epilogue=epilogue)
+        if isinstance(code, WindowCode):
+            shapes = {layer.shape for layer in layers}
+            copies = {layer.convolution.multiplier for layer in layers}
+            return code if len(shapes) == len(copies) == 1 else code.general()
+        if not code.pivot:
+            return code
+        channels = [sums for layer in layers if (sums := layer.convolution.channels)]
+        pivot = find_pivot(channels, COMPACT_SCALE)
+        return pivot and replace(code, pivot=pivot)
 
     @property
     def overlap(self) -> Overlap:
@@ -139,7 +156,8 @@ class DepthwiseFunction(WindowFunction):
             assert channels
             tables = code.table(channels).record_bytes * code.tiling.units
             return tiles_work(code.tiling, costs) + Work(table_bytes=tables)
-        work = windows_work(code, self._layer.geometry, costs)
+        assert isinstance(self.code, WindowCode)
+        work = windows_work(self.code, self._layer.geometry, costs, code.is_general)
         if channels is None:
             checks = straight(8).times(self._layer.geometry.output_channels)
             return work + checks + Work(written=_RARE_INSTRUCTIONS * len(self.schedules))

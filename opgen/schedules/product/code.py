@@ -194,7 +194,11 @@ class ProductCode:
         """What code for any geometry must be told of a layer."""
         if self.problem.is_fixed:
             return {}
-        return layer.sizes | {"stage_bytes": self.stage_bytes(layer)}
+        return {"stage_bytes": self.stage_bytes(layer)} | layer.sizes
+
+    def field_bytes(self, name: str) -> int:
+        """On a microcontroller."""
+        return 2 if self.problem.saves_flash and name in self.problem.sizes else 4
 
     def arrays(self, sums: WeightedSums, groups: int) -> dict[str, NDArray[Any]]:
         weight = sums.taps.T

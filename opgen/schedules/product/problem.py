@@ -74,6 +74,8 @@ class Problem:
     is_compact: bool = False
     # Whether a weight may take more than a byte.
     spends_flash: bool = False
+    # Whether fewer bytes for each channel are worth an instruction or two.
+    saves_flash: bool = False
     # Whether its caller passes one multiplier and one shift for all channels.
     has_one_scale: bool = False
 
@@ -219,15 +221,19 @@ class Window:
         return self.problem.columns.kernel * self.problem.inputs
 
 
-def any_problem() -> Problem:
+def any_problem(layer: Problem) -> Problem:
+    """One for all layers like this. If it `saves_flash`, its fields have 16 bits."""
+    saves_flash = layer.saves_flash and max(map(known, layer.sizes.values())) < 2**16
+
     def field(name: str) -> Term:
-        return Part(_LAYER, f"{{}}->{name}")
+        return Part(_LAYER, f"{'(size_t)' * saves_flash}{{}}->{name}")
 
     def direction(axis: str) -> Direction:
         return Direction(*(field(f"{axis}_{each.name}") for each in fields(Direction)))
 
     images, groups, inputs, outputs = map(field, _COUNTS)
-    return Problem(images, groups, inputs, outputs, direction("rows"), direction("columns"))
+    axes = direction("rows"), direction("columns")
+    return Problem(images, groups, inputs, outputs, *axes, saves_flash=saves_flash)
 
 
 def layer_problem(geometry: Geometry) -> Problem:

@@ -17,9 +17,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from opgen.quantization.lines import Lines, find_lines
 from opgen.quantization.requantization import Epilogue, Integers
 from opgen.quantization.weighted_sums import WeightedSums
-from opgen.schedules.product.lines import Lines, find_lines
 from opgen.schedules.product.problem import Problem, known
 from opgen.schedules.product.tile import Sizes, Tile, split, turns
 from opgen.schedules.work import Work, straight

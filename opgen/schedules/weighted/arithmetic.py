@@ -1,6 +1,6 @@
 """The ways in which a core multiplies inputs by weights, and what each costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from opgen.schema.targets import Products
@@ -12,6 +12,8 @@ from opgen.schema.targets import Products
 Packing = Literal["words", "pairs", "lanes", "spread"]
 
 LANES = 8
+# How many times its sum the total of a compact tile is.
+COMPACT_SCALE = 256
 _VECTOR_REGISTERS = 8
 _HIGH_REGISTERS = 5
 # A load that widens bytes has a signed offset of seven bits. Half a vector takes a second load.
@@ -38,6 +40,9 @@ class Arithmetic:
     # Thumb-1 has only a product's low word, which overwrites a factor. Each product therefore
     # loads its weight anew, as a whole word, and `registers` hold only the sums and one input.
     is_narrow: bool = False
+    # Whether to keep the constants and the code short. A word then has the weights of two slots,
+    # as bytes that move to the top of a pair's halves, and a channel has one bias where it can.
+    is_compact: bool = False
 
     @property
     def is_vector(self) -> bool:
@@ -61,6 +66,11 @@ class Arithmetic:
     @property
     def sum_registers(self) -> int:
         return 2 if self.is_vector else 1
+
+
+def compact_arithmetic(core: Products) -> Arithmetic:
+    (pairs,) = arithmetics(core, 1, two_fit=False)
+    return replace(pairs, finish_cost=3, is_compact=True)
 
 
 def arithmetics(core: Products, multiplier: int, two_fit: bool) -> list[Arithmetic]:

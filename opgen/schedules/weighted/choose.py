@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from opgen.quantization.lines import find_pivot
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules import needs
 from opgen.schedules.lanes import Lanes
 from opgen.schedules.schedule import Need, Schedule
 from opgen.schedules.shape import param
 from opgen.schedules.task import Task
-from opgen.schedules.weighted.arithmetic import LANES, Arithmetic, arithmetics
+from opgen.schedules.weighted.arithmetic import (
+    COMPACT_SCALE,
+    LANES,
+    Arithmetic,
+    arithmetics,
+    compact_arithmetic,
+)
 from opgen.schedules.weighted.convolution import Convolution
 from opgen.schedules.weighted.estimate import windows_work
 from opgen.schedules.weighted.planes.choose import KINDS, plane_code
@@ -126,14 +133,18 @@ def _tiles(
         problem = layer_problem(
             task.shape, convolution.multiplier, task.has_parts, in_order, maxima
         )
-        choices = _safe_arithmetics(core, problem, channels)
+        is_compact = convolution.is_compact and not convolution.epilogue.rounds_away
+        pivot = find_pivot([channels], COMPACT_SCALE) if is_compact else None
+        choices = (
+            (compact_arithmetic(core),) if pivot else _safe_arithmetics(core, problem, channels)
+        )
         wanted.append(Need(bool(choices), "biases and shifts that leave room in 32 bits"))
         if choices:
             tiling = best_tiling(problem, choices) if _is_modest(problem) else None
             wanted.append(
                 Need(tiling is not None, "a window and padding small enough to write out")
             )
-            code = TiledCode(tiling, convolution.epilogue) if tiling else None
+            code = TiledCode(tiling, convolution.epilogue, pivot) if tiling else None
     return WeightedTiles(task, task.shape, lanes, tuple(wanted), code=code)
 
 

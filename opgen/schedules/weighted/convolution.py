@@ -19,6 +19,7 @@ class Convolution:
     multiplier: Term
     epilogue: Epilogue
     channels: WeightedSums | None = None
+    is_compact: bool = False
 
 
 def layer_convolution(

@@ -11,6 +11,8 @@ from opgen.shapes.geometry import Geometry
 
 # The instructions of a walk over the windows, and again for each axis whose edges cut them.
 _WALK = 30
+# The same for any shape, and what each layer then adds.
+_GENERAL_WALK, _PARAMS_BYTES = 200, 40
 
 
 def tiles_work(tiling: Tiling, costs: Costs) -> Work:
@@ -18,12 +20,15 @@ def tiles_work(tiling: Tiling, costs: Costs) -> Work:
     run, written = tiling.instructions(tiling.counted), tiling.written(tiling.counted)
     calls = len(tiling.spans) * (1 if tiling.style.looped else len(tiling.lines))
     around = (len(tiling.tiles) + calls / 2) * costs.call
+    # Tiles that loop over their rows have a table of those, and a search in it.
+    around += tiling.style.looped * (_WALK + 5 * len(tiling.lines))
     problem = tiling.problem
     made = problem.images * problem.rows.pooled * sum(span.count for span in tiling.spans)
     return Work(run * costs.tile_growth + made * costs.turn, written * costs.tile_growth + around)
 
 
-def windows_work(code: WindowCode, geometry: Geometry, costs: Costs) -> Work:
+def windows_work(code: WindowCode, geometry: Geometry, costs: Costs, is_general: bool) -> Work:
+    """`code` is the layer's own, even if general code serves it."""
     group, axes = code.group, fixed_axes(code.shape) or ()
     # The taps that are inside the input, on average.
     taps = [sum(s.count * s.taps for s in axis.every_stretch()) / axis.pooled for axis in axes]
@@ -35,9 +40,11 @@ def windows_work(code: WindowCode, geometry: Geometry, costs: Costs) -> Work:
     for count in reversed(taps):
         work = (work + straight(costs.turn + 1)).times(count) + straight(2)
     outputs = registers * halves if group.is_vector else group.size
-    work += straight(outputs * costs.requantize + 2 * costs.turn)
+    work += straight(outputs * costs.requantize + (2 + 3 * is_general) * costs.turn)
     stretch = geometry.depth_multiplier if group.shares_input else geometry.channels
     groups = -(-stretch // group.size) * geometry.output_channels // stretch
     window = work.times(groups) + straight(costs.call)
     pixels = geometry.batch * math.prod(axis.pooled for axis in axes)
+    if is_general:
+        return window.times(pixels) + Work(_WALK * pixels, _GENERAL_WALK, _PARAMS_BYTES)
     return window.times(pixels) + straight(_WALK * (1 + sum(axis.cut_windows > 0 for axis in axes)))

@@ -1,5 +1,6 @@
 """The straight-line code of one tile: which loads and products, in which order."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,6 +66,10 @@ class Style:
     def sum_name(self, group: int, output: int) -> str:
         return f"sum{output}" + (f"_{group}" if self.groups > 1 else "")
 
+    @property
+    def has_one_bias(self) -> bool:
+        return self.arithmetic.is_compact and not self.looped
+
     @cached_property
     def slots_of(self) -> dict[int, list[int]]:
         """The numbers of the slots with one tap, and with two."""
@@ -79,6 +84,9 @@ class Listing:
     moved: int
     registers: int
     instructions: float
+    # What gives the sums their `start`, where rows are left out of the one bias.
+    prelude: tuple[Statement, ...] = ()
+    prelude_cost: float = 0
 
 
 def tile_listing(problem: Problem, style: Style, width: int, rows: range, inside: range) -> Listing:
@@ -101,7 +109,22 @@ def tile_listing(problem: Problem, style: Style, width: int, rows: range, inside
     if style.arithmetic.is_narrow:
         far = (each.slot * style.groups + each.group >= _NARROW_WEIGHTS for each in products)
         instructions += 2 * sum(far)
-    return Listing(tuple(statements), moved, registers, instructions)
+    prelude = (*_left_out(style, rows),) if style.has_one_bias else ()
+    cost = sum(_cost(each, style.arithmetic) for each in prelude)
+    return Listing(tuple(statements), moved, registers, instructions + cost, prelude, cost)
+
+
+def _left_out(style: Style, rows: range) -> Iterator[Statement]:
+    """The products of the zero point with the weights outside `rows`."""
+    taps = {number: [row not in rows for row, _ in slot] for number, slot in enumerate(style.slots)}
+    if any(map(any, taps.values())):
+        yield Statement("pair", "pads", (ZERO_POINT, ZERO_POINT))
+    for (slot, out), group in itertools.product(taps.items(), range(style.groups)):
+        if any(out):
+            number = slot * style.groups + group
+            kind = "add_first" if not any(out[1:]) else "add_pair" if out[0] else "add_second"
+            yield Statement("bytes", f"outside{number}", number=number)
+            yield Statement(kind, f"start{group}", ("pads", f"outside{number}"))
 
 
 def _products(problem: Problem, style: Style, width: int, rows: range) -> Iterator[Product]:
@@ -142,9 +165,7 @@ class _Writer:
             total = self.style.sum_name(product.group, product.output)
             operands = self._input(product.places), self._weight(product, needed)
             if not self.style.arithmetic.adds_two:
-                self.statements.append(
-                    Statement(_addition(product, self.style.looped), total, operands)
-                )
+                self.statements.append(Statement(_addition(product, self.style), total, operands))
             elif total in waiting:
                 self.statements.append(Statement("add_two", total, (*operands, waiting.pop(total))))
             elif product == last[product.group, product.output]:
@@ -173,6 +194,8 @@ class _Writer:
 
     def _weight(self, product: Product, needed: set[tuple[int, int]]) -> str:
         groups, is_pair = self.style.groups, len(product.inputs) == 2
+        if self.style.arithmetic.is_compact:
+            return self._bytes(product.slot * groups + product.group, needed)
         alike = self.style.slots_of[len(product.inputs)]
         index = alike.index(product.slot) * groups + product.group
         if self.style.arithmetic.is_narrow:
@@ -189,6 +212,14 @@ class _Writer:
                 self._define(Statement(kind, f"ww{number}", number=number))
         return f"ww{index}"
 
+    def _bytes(self, index: int, needed: set[tuple[int, int]]) -> str:
+        """With `two_weights`, one load gives both slots of a word."""
+        if self.style.two_weights and divmod(index ^ 1, self.style.groups) in needed:
+            word = self._define(Statement("word", f"word{index // 2}", number=index // 2))
+            for number in index | 1, index & ~1:
+                self._define(Statement("bytes", f"ww{number}", (word,), number))
+        return self._define(Statement("bytes", f"ww{index}", number=index))
+
     def _define(self, statement: Statement) -> str:
         if statement.target not in self.defined:
             self.defined.add(statement.target)
@@ -196,10 +227,10 @@ class _Writer:
         return statement.target
 
 
-def _addition(product: Product, looped: bool) -> str:
+def _addition(product: Product, style: Style) -> str:
     if len(product.inputs) == 1:
-        return "add"
-    if looped:
+        return "add_first" if style.arithmetic.is_compact else "add"
+    if style.looped:
         return "add_pair_in_place"
     first, second = product.inputs
     return "add_pair" if first and second else "add_first" if first else "add_second"
@@ -251,6 +282,8 @@ def _most_live(statements: Sequence[Statement], arithmetic: Arithmetic) -> int:
 def _cost(statement: Statement, arithmetic: Arithmetic) -> float:
     if statement.kind == "load" or statement.kind == "move":
         return arithmetic.load_cost
+    if statement.kind == "bytes":
+        return 1 + statement.number % 2 + (not statement.operands)
     if statement.kind == "weight":
         return 2 if arithmetic.kind == "spread" else arithmetic.load_cost
     if arithmetic.kind == "lanes":

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opgen.quantization.lines import Pivot, lines_through
 from opgen.quantization.requantization import Epilogue, Integers
 from opgen.quantization.weighted_sums import WeightedSums
+from opgen.schedules.weighted.arithmetic import COMPACT_SCALE
 from opgen.schedules.weighted.scaling import folded
 from opgen.schedules.weighted.tiling import Tiling
 
@@ -59,7 +61,11 @@ def _struct_bytes(members: Sequence[Member]) -> int:
     return size + -size % min(max(_TYPE_BYTES.get(member.c_type, 4) for member in members), 4)
 
 
-def layer_table(tiling: Tiling, channels: WeightedSums, epilogue: Epilogue) -> Table:
+def layer_table(
+    tiling: Tiling, channels: WeightedSums, epilogue: Epilogue, pivot: Pivot | None
+) -> Table:
+    if pivot:
+        return Table(_compact_members(tiling, channels, pivot))
     if tiling.style.arithmetic.is_vector:
         return Table(_lane_members(tiling, channels, epilogue.scales_up))
     return Table(_word_members(tiling, channels))
@@ -95,6 +101,29 @@ def _word_members(tiling: Tiling, channels: WeightedSums) -> tuple[Member, ...]:
         # The smaller a load, the shorter its reach.
         return shift, scale, bias, *_weights(tiling, weights)
     return bias, scale, *_weights(tiling, weights), shift
+
+
+def _compact_members(tiling: Tiling, channels: WeightedSums, pivot: Pivot) -> tuple[Member, ...]:
+    """Of every two slots, the first has the odd bytes of a word and the second the even ones."""
+    lines = lines_through(channels, COMPACT_SCALE, pivot)
+    assert lines
+    style, numbers = tiling.style, _channel_numbers(tiling)
+    halves: dict[int, Integers] = {}
+    for taps, slots in style.slots_of.items():
+        if slots:
+            first, *second = _slot_weights(tiling, channels.weight & 0xFF, taps, numbers)
+            packed = first + (second[0] << 16) if second else first
+            halves |= dict(zip(slots, np.moveaxis(packed, 2, 0), strict=True))
+    pairs = np.concatenate([halves[slot] for slot in sorted(halves)], axis=-1)
+    pairs = np.pad(pairs, ((0, 0), (0, 0), (0, pairs.shape[-1] % 2)))
+    words = (pairs[..., 0::2] << 8) + pairs[..., 1::2]
+    starts = lines.start - COMPACT_SCALE * channels.bias
+    biases = _biases(tiling, channels, numbers) * COMPACT_SCALE + starts[numbers][:, None]
+    return (
+        _member("int32_t", "bias", biases.astype(np.int32)),
+        _member("int32_t", "multiplier", lines.multiplier[numbers]),
+        *_weights(tiling, {("int32_t", "bytes"): words.astype(np.int32)}),
+    )
 
 
 def _lane_members(tiling: Tiling, channels: WeightedSums, scales_up: bool) -> tuple[Member, ...]:
@@ -150,6 +179,6 @@ def _biases(tiling: Tiling, channels: WeightedSums, numbers: Integers) -> Intege
     """[records, kinds of rows, channels], less what the input's zero point adds in those rows."""
     by_row = _turned(tiling, channels.weight).sum(axis=1) * channels.input_zero_point
     kinds = [
-        channels.bias - by_row[rows.start : rows.stop].sum(axis=0) for rows in tiling.row_kinds
+        channels.bias - by_row[rows.start : rows.stop].sum(axis=0) for rows in tiling.bias_rows
     ]
     return np.asarray(np.stack(kinds)[:, numbers].swapaxes(0, 1))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
+from opgen.quantization.lines import Pivot
 from opgen.quantization.requantization import Epilogue
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.share import Share
@@ -26,6 +27,8 @@ class TileFunction:
     moved: int
     scalars: tuple[str, ...]
     bias: int | None
+    # They add to that bias what the rows in the padding would.
+    prelude: tuple[Statement, ...]
 
     @property
     def reads(self) -> bool:
@@ -70,6 +73,8 @@ class TiledCode:
 
     tiling: Tiling
     epilogue: Epilogue
+    # That of compact tiles.
+    pivot: Pivot | None = None
 
     @property
     def scalars(self) -> tuple[str, ...]:
@@ -104,7 +109,7 @@ class TiledCode:
         return Loop("pixel", 0, pieces), pixels * channels // pieces
 
     def table(self, channels: WeightedSums) -> Table:
-        return layer_table(self.tiling, channels, self.epilogue)
+        return layer_table(self.tiling, channels, self.epilogue, self.pivot)
 
     @property
     def lines(self) -> list[Lines]:
@@ -142,13 +147,21 @@ class TiledCode:
     def _function(self, tile: Tile) -> TileFunction:
         tiling = self.tiling
         listing = tiling.listing(tile)
-        is_padded = any(ZERO_POINT in s.operands or s.kind == "padding" for s in listing.statements)
+        statements = (*listing.prelude, *listing.statements)
+        is_padded = any(ZERO_POINT in s.operands or s.kind == "padding" for s in statements)
         scalars = [ZERO_POINT] * is_padded
         scalars += ["output_zero_point"] * tiling.style.arithmetic.is_vector
-        bias = None if tiling.style.looped else tiling.row_kinds.index(tile.rows)
+        bias = tiling.bias_rows.index(tile.rows) if tile.rows in tiling.bias_rows else 0
         name = f"tile{tiling.tiles.index(tile)}"
         return TileFunction(
-            name, self._serves(tile), tile, listing.statements, listing.moved, tuple(scalars), bias
+            name,
+            self._serves(tile),
+            tile,
+            listing.statements,
+            listing.moved,
+            tuple(scalars),
+            None if tiling.style.looped else bias,
+            listing.prelude,
         )
 
     def _serves(self, tile: Tile) -> str:

@@ -17,6 +17,8 @@ _CALL, _CHANNEL_TURN, _ROW_TURN, _ROW_LOOP = 14, 5, 4, 20
 # So that flash is not spent for nothing, each product's worth of code must save this share of a
 # call's instructions, and each instruction of it must save this many.
 _FLASH_SHARE, _FLASH_WEIGHT = 1 / 5000, 2
+# The instructions that compact tiles may run to save a word of code or of constants.
+_WORD_WORTH = 20
 # The instructions that save and restore a tile's registers.
 _TILE_FRAME = 6
 # Of the tilings that samples rank best, this many are written out and counted.
@@ -62,8 +64,12 @@ class Tiling:
 
     @property
     def row_kinds(self) -> list[range]:
-        """Each has its own biases, as it leaves out other taps."""
         return list(dict.fromkeys(rows for _, rows in self.lines))
+
+    @property
+    def bias_rows(self) -> list[range]:
+        """Each kind has its own biases, as it leaves out other taps, unless tiles add those."""
+        return [range(self.problem.rows.kernel)] if self.style.has_one_bias else self.row_kinds
 
     def tile(self, span: Span, rows: range) -> Tile:
         return Tile(span.width, span.inside, range(1) if self.style.looped else rows)
@@ -111,6 +117,13 @@ class Tiling:
         return len(self.unit_starts) * self.problem.output_channels // self.stretch
 
     @property
+    def compact_words(self) -> int:
+        """Of the constants of compact tiles."""
+        style, rows = self.style, self.problem.rows.kernel if self.style.looped else 1
+        weights = rows * -(-len(style.slots) * style.groups // 2)
+        return self.units * (weights + style.groups * (len(self.bias_rows) + 1))
+
+    @property
     def fits(self) -> bool:
         registers = self.style.arithmetic.registers
         return all(self.listing(tile).registers <= registers for tile in self.tiles)
@@ -136,7 +149,8 @@ class Tiling:
     def sampled(self, tile: Tile) -> float:
         """Quicker than `counted`: it writes out two rows with no padding, once for each width."""
         sample = _sample(self.problem, self.style, tile.width)
-        return self.counted(sample) * len(tile.rows) / len(sample.rows)
+        listing = self.listing(sample)
+        return (listing.instructions - listing.prelude_cost) * len(tile.rows) / len(sample.rows)
 
     def _finish(self, tile: Tile) -> int:
         arithmetic, stored = self.style.arithmetic, tile.width // self.problem.columns.run
@@ -155,6 +169,8 @@ def best_tiling(problem: Problem, choices: tuple[Arithmetic, ...]) -> Tiling | N
     def cost(tiling: Tiling, count: Counter) -> float:
         written = tiling.written(count)
         share = _FLASH_SHARE * written / tiling.style.arithmetic.product_cost
+        if tiling.style.arithmetic.is_compact:
+            return tiling.instructions(count) + _WORD_WORTH * (written + tiling.compact_words)
         return tiling.instructions(count) * (1 + share) + _FLASH_WEIGHT * written
 
     likely = [

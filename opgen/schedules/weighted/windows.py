@@ -1,15 +1,16 @@
 """One window at a time, with TFLite's arrays as they are: for kernels, and for small code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
 from opgen.quantization.requantization import TINY_MULTIPLIER, Epilogue
 from opgen.schedules.axis import AxisShape
 from opgen.schedules.rows.stretches import fixed_axes
-from opgen.schedules.shape import Shape, param
+from opgen.schedules.shape import Shape, param, run_time_shape
 from opgen.schedules.share import Share
 from opgen.schedules.weighted.arithmetic import LANES
+from opgen.schema.types import Layout
 from opgen.symbolic.conditions import (
     Condition,
     IsTrue,
@@ -31,6 +32,8 @@ from opgen.symbolic.terms import Call, Local, Part, Term, Variable, least, let
 Loads = Literal["words", "packed", "lanes", "halves", "partial"]
 
 _LAYER = Variable("layer")
+_AXIS_PARAMS = {"input_size": "size", "kernel_size": "kernel", "padding": "before"}
+_AXIS_PARAMS |= {name: name for name in ("pooled", "stride", "dilation")}
 SUITS_LANES = IsTrue(Part(_LAYER, "{}->suits_lanes"))
 
 
@@ -80,6 +83,33 @@ class WindowCode:
     spares_stack: bool
     epilogue: Epilogue
     holds_constants: bool
+    # Whether it serves layers of many shapes, each of which has its constants in its `params`.
+    is_general: bool = False
+
+    def general(self) -> "WindowCode | None":
+        """From a layer's own, if its sizes fit 16 bits."""
+        is_small = max(map(max, self.params.values())) < 2**16
+        if self.has_parts or not (self.holds_constants and is_small):
+            return None
+        rank = len(self.shape.axes)
+        shape = run_time_shape("window", rank, Layout.CHANNELS_LAST, in_params=True)
+        shape = shape.fixing(pooled=tuple(param(f"pooled[{n}]") for n in range(rank)))
+        multiplier = param("depth_multiplier") if self.group.shares_input else 1
+        return replace(self, shape=shape, multiplier=multiplier, is_general=True)
+
+    @property
+    def params(self) -> dict[str, list[int]]:
+        """What general code must be told of this layer."""
+        shape = self.shape
+        counts = {
+            "batch": shape.images,
+            "channels": shape.channels,
+            "depth_multiplier": self.multiplier,
+        }
+        by_axis = {
+            key: [getattr(a, name) for a in shape.axes] for key, name in _AXIS_PARAMS.items()
+        }
+        return {key: [count] for key, count in counts.items() if isinstance(count, int)} | by_axis
 
     @cached_property
     def sizes(self) -> dict[str, Term]:

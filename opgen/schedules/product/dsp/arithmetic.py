@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from opgen.quantization.lines import Lines, Pivot, find_lines, lines_through, plain_lines
 from opgen.quantization.requantization import Integers
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import Rank
-from opgen.schedules.product.lines import Lines, find_lines
 from opgen.schedules.product.tile import Tile
 from opgen.schema.targets import Products
 from opgen.symbolic.terms import Term
@@ -43,6 +43,11 @@ class PairedTile(Tile):
     shift: int | None = None
     # Whether all channels have one scale, as per-tensor layers do. It then precedes their records.
     has_one_line: bool = False
+    # One for all channels, beside their one `shift`. Each then has only a start and a multiplier.
+    offset: int | None = None
+    # Whether they have only those two because their lines are the plain ones. The low bits of a
+    # start then hold the shift less 1, and twice the zero point plus 1 precedes the records.
+    has_plain_lines: bool = False
 
     @classmethod
     def suits(cls, core: Products | None) -> bool:
@@ -54,6 +59,10 @@ class PairedTile(Tile):
         return 4 if self.is_long else 256
 
     def lines(self, sums: WeightedSums) -> Lines | None:
+        if self.has_plain_lines:
+            return plain_lines(sums, self.scale)
+        if self.shift and self.offset is not None:
+            return lines_through(sums, self.scale, Pivot(self.shift, self.offset))
         return find_lines(
             sums, self.scale, self.epilogue.rounds_away, self.shift, self.has_one_line
         )
@@ -61,7 +70,16 @@ class PairedTile(Tile):
     @property
     def has_halfwords(self) -> bool:
         """Whether each channel has one, with its shift in the low byte and its kink in the high."""
-        return not self.shift or self.epilogue.rounds_away
+        return not self.has_plain_lines and (not self.shift or self.epilogue.rounds_away)
+
+    @property
+    def has_offsets(self) -> bool:
+        return self.offset is None and not self.has_plain_lines
+
+    @property
+    def head_words(self) -> int:
+        """Those before a group's first record."""
+        return 3 if self.has_one_line else int(self.has_plain_lines)
 
     @property
     def steps(self) -> Term:
@@ -92,19 +110,19 @@ class PairedTile(Tile):
         assert lines
         numbers = np.arange(len(sums.bias)).reshape(len(weight), -1)
         flat = weight.reshape(-1, weight.shape[-1])
-        groups = [
-            np.concatenate([*self._records(flat, sums.input_zero_point, lines, group)])
-            for group in numbers
-        ]
+        groups = [np.concatenate([*self._records(flat, sums, lines, group)]) for group in numbers]
         if self.problem.groups != 1:
             groups.insert(0, np.cumsum([len(groups), *map(len, groups[:-1])]))
         return {"table": np.concatenate(groups).astype(np.uint32)}
 
     def _records(
-        self, weight: Integers, zero: int, lines: Lines, group: Integers
+        self, weight: Integers, sums: WeightedSums, lines: Lines, group: Integers
     ) -> Iterator[NDArray[Any]]:
         """Each tile's channels have their starts, weights, any mends, and their lines by twos."""
-        halfwords = lines.shift + (lines.kink << 8)
+        zero, halfwords = sums.input_zero_point, lines.shift + (lines.kink << 8)
+        starts = lines.start + (lines.shift - 1) * self.has_plain_lines
+        if self.has_plain_lines:
+            yield np.array([2 * sums.requantization.zero_point + 1])
         if self.has_one_line:
             yield np.array([lines.multiplier[0], lines.offset[0], halfwords[0]])
         for tile in np.split(group, range(self.channels, len(group), self.channels)):
@@ -112,7 +130,7 @@ class PairedTile(Tile):
             halves = second - 256 * first
             # What the steps add where every input is the zero point, and so must add nothing.
             idle = (halves * (127 - zero) + second * (257 * zero + 128)).sum(axis=1)
-            yield lines.start[tile] - idle // (256 // self.scale)
+            yield starts[tile] - idle // (256 // self.scale)
             excess = 256 * (halves > 32767)
             yield _words(halves - excess).ravel()
             if self.mends:
@@ -122,7 +140,8 @@ class PairedTile(Tile):
                     yield np.append(len(mends) - step, mends[step])
                 yield np.zeros(1, np.int64)
             for two in np.split(tile, range(2, len(tile), 2)) * (not self.has_one_line):
-                yield np.stack([lines.multiplier[two], lines.offset[two]], axis=1).ravel()
+                parts = [lines.multiplier[two], *[lines.offset[two]] * self.has_offsets]
+                yield np.stack(parts, axis=1).ravel()
                 if self.has_halfwords:
                     yield (halfwords[two] << 16 * np.arange(len(two))).sum(keepdims=True)
 

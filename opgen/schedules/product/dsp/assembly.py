@@ -192,7 +192,10 @@ class Assembly:
             yield from self._mends(own)
         if is_long:
             yield from self._carry(own, is_last=True)
-        yield from self._requantize(own)
+        if self.tile.has_plain_lines:
+            yield from self._requantize_plainly(own)
+        else:
+            yield from self._requantize(own)
 
     def _sums(self, own: Registers, budget: int) -> Text:
         steps, is_long = self.tile.steps, self.tile.is_long
@@ -281,11 +284,15 @@ class Assembly:
         if tile.has_one_line:
             three = _list([*spare[:2], halfword])
             yield line(f"ldr r0, {self._slot(Slot.TABLE)}", f"ldmdb r0, {three}")
+        if tile.offset is not None:
+            yield f"mov r0, #{tile.offset}"
+        words = 1 + tile.has_offsets
         for number, sums in enumerate(zip(*own.sums, strict=True)):
-            multiplier, offset = spare[0 if tile.has_one_line else 2 * (number % 2) :][:2]
+            multiplier, offset = spare[0 if tile.has_one_line else words * (number % 2) :][:2]
+            offset = offset if tile.has_offsets else "r0"
             is_alone = number % 2 == 0 and number == own.channels - 1
             if number % 2 == 0 and not tile.has_one_line:
-                yield load(_TABLE, spare[: 2 if is_alone else 4])
+                yield load(_TABLE, spare[: words if is_alone else 2 * words])
             if tile.has_halfwords and not tile.has_one_line:
                 yield f"ldrh {halfword}, [{_TABLE}], #{4 if is_alone else 2}"
             if tile.epilogue.rounds_away:
@@ -299,6 +306,22 @@ class Assembly:
                 yield line(*(f"asr {n}, {halfword}" for n in sums))
             shift = f", asr #{tile.shift}" if tile.shift else ""
             yield line(*(f"ssat {n}, #8, {n}{shift}" for n in sums))
+
+    def _requantize_plainly(self, own: Registers) -> Text:
+        """The high word has 7 bits below the first of two roundings."""
+        multipliers, (shift, half, zero) = own.spare[: own.channels], own.spare[2:5]
+        epilogue = self.tile.epilogue
+        yield line(f"ldr r0, {self._slot(Slot.TABLE)}", f"ldr {zero}, [r0, #-4]")
+        yield line(
+            load(_TABLE, multipliers), f"mov {half}, #{64 * (epilogue.rounding == 'double')}"
+        )
+        for multiplier, sums in zip(multipliers, zip(*own.sums, strict=True), strict=True):
+            yield f"and {shift}, {sums[0]}, #63"
+            for n in sums:
+                kink = [f"asr r0, {n}, #31", f"eor r0, {half}, r0, lsl #7"] * epilogue.rounds_away
+                high = f"smmla {n}, {n}, {multiplier}, {'r0' if kink else half}"
+                yield line(f"bic {n}, #63", *kink, high)
+                yield line(f"asr {n}, {shift}", f"add {n}, {zero}", f"ssat {n}, #8, {n}, asr #1")
 
     def _stores(self, own: Registers, moves: bool) -> Text:
         """Unless it `moves` the pointer, the assembler's `channel` adds to each offset."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
+from opgen.quantization.lines import find_pivot, largest_shifts
 from opgen.quantization.requantization import Epilogue
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode, Rank
 from opgen.schedules.product.dsp.arithmetic import SAFE_MENDS, SAFE_STEPS, PairedTile
 from opgen.schedules.product.dsp.assembly import Assembly, Registers
 from opgen.schedules.product.dsp.shallow import ShallowAssembly
-from opgen.schedules.product.lines import largest_shifts
 from opgen.schedules.product.problem import Problem, known
 from opgen.schedules.product.tile import Sizes
 from opgen.schedules.work import Work, straight
@@ -22,6 +22,8 @@ _CODE_BYTES, _LEAST_BYTES, _LOOP_BYTES = 4000, 270, 2450
 # The steps of the main tile in compact code. A layer with few products writes out the least.
 _COMPACT_BYTES, _FEW_PRODUCTS = 530, 8192
 _SHALLOW_PIXELS = 32
+# From this depth on, the instruction that gives a tile its one offset hardly counts.
+_PIVOT_DEPTH = 24
 
 T = TypeVar("T", bound=PairedTile)
 
@@ -56,7 +58,9 @@ class DspTile(PairedTile):
             if all(map(each.lines, layers)):
                 found = _with_one_shift(each, layers) or each
                 alike = replace(found, has_one_line=True)
-                return alike if all(map(alike.lines, layers)) else found
+                if all(map(alike.lines, layers)):
+                    return alike
+                return (problem.saves_flash and _with_two_words(found, layers)) or found
         return None
 
     @property
@@ -89,7 +93,9 @@ class DspTile(PairedTile):
         tight = costs.model_copy(update={"turn": 2 + (pixels > 1)})
         work = step.looped(depth // 4, tight, together) + Work(0, step.written * own.period)
         each = 3 + (not self.shift) + 2 * self.epilogue.rounds_away + (not is_fixed)
+        each += 2 * self.has_plain_lines
         lines = 2 if self.has_one_line else channels * (0.5 + self.has_halfwords)
+        lines += channels + 3 if self.has_plain_lines else self.offset is not None
         work += straight(sums * each + lines + 4)
         if self.mends:
             work += straight(sums + 8)
@@ -143,6 +149,17 @@ def _channels(problem: Problem, pixels: int) -> int:
         return 5 - pixels
     outputs = known(problem.outputs)
     return 4 if outputs % 4 == 0 and outputs % 5 in (1, 2) else 5
+
+
+def _with_two_words(tile: T, layers: Sequence[WeightedSums]) -> T | None:
+    """For each channel, beside its weights."""
+    if not tile.problem.is_fixed:
+        plain = replace(tile, has_plain_lines=True)
+        return plain if not tile.is_long and all(map(plain.lines, layers)) else None
+    if tile.epilogue.rounds_away or known(tile.depth) < _PIVOT_DEPTH:
+        return None
+    pivot = find_pivot(layers, tile.scale)
+    return pivot and replace(tile, shift=pivot.shift, offset=pivot.offset)
 
 
 def _with_one_shift(tile: T, layers: Sequence[WeightedSums]) -> T | None:

@@ -18,10 +18,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from opgen.quantization.lines import Lines, find_lines, largest_shifts
 from opgen.quantization.requantization import Epilogue, Integers
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode
-from opgen.schedules.product.lines import Lines, find_lines, largest_shifts
 from opgen.schedules.product.problem import Problem, X, Y, known
 from opgen.schedules.product.tile import Tile, in_words
 from opgen.schedules.work import Work, straight

@@ -1,7 +1,10 @@
 """Requantizing as one multiplication and one shift, with constants that a search proves exact."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +15,11 @@ from opgen.quantization.weighted_sums import WeightedSums
 _MOST_SHIFT = 22
 # The search moves a channel's `start` by up to this.
 _NUDGES = 48
+# How far below an output of 0 a total may be 0. The further, the more starts suit a channel, but
+# the larger its totals are. Each has few bits, so that one instruction makes the offset.
+_PIVOT_DEPTHS = (512, 256, 1008, 384, 768, 192, 320, 160, 128)
+# The search for lines through a pivot moves a multiplier by up to this.
+_CHANGES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,3 +106,63 @@ def find_lines(
     if unsolved.any():
         return None
     return Lines((sums.bias - centre) * scale + found[0], found[1], found[2], shifts, kink)
+
+
+def plain_lines(sums: WeightedSums, scale: int) -> Lines | None:
+    """Those that take the rounding's own steps, so that all but the multiplier follows from the
+    shift. Every channel must be scaled down, and its totals must fit."""
+    scales, (least, greatest) = sums.requantization, sums.bounds
+    if (scales.shift >= 0).any() or np.maximum(-least, greatest + 1).max() * scale >= 2**31:
+        return None
+    shift = scale.bit_length() - 2 - scales.shift
+    kink = np.full_like(shift, scale // 2 * (scales.rounding == "double"))
+    offset = kink // 2 + ((2 * scales.zero_point + 1) << (shift - 1))
+    return Lines(scale * sums.bias, scales.multiplier, offset, shift, kink)
+
+
+class Pivot(NamedTuple):
+    """The shift and the offset of lines that differ only in their start and their multiplier."""
+
+    shift: int
+    offset: int
+
+
+def find_pivot(layers: Sequence[WeightedSums], scale: int) -> Pivot | None:
+    """One that serves every channel of these layers, none of which may need a kink."""
+    shift = min(int(largest_shifts(sums, scale).min()) for sums in layers)
+    # Lower shifts cost the multipliers a bit, and leave the offset more room.
+    shift = min(shift, _MOST_SHIFT - 2)
+    pivots = (Pivot(shift, ~(depth << shift)) for depth in _PIVOT_DEPTHS if shift > 0)
+    return next((p for p in pivots if all(lines_through(s, scale, p) for s in layers)), None)
+
+
+@lru_cache(maxsize=256)
+def lines_through(sums: WeightedSums, scale: int, pivot: Pivot) -> Lines | None:
+    """For each multiplier near a channel's own, its steps leave a range of starts, or none."""
+    scales, (least, greatest) = sums.requantization, sums.bounds
+    steps, ends = scales.steps, np.stack([least, greatest], axis=1)
+    reached, passed = steps <= ends[:, 1:], steps > ends[:, :1]
+    at, before = (scale * each.clip(ends[:, :1], ends[:, 1:]) for each in (steps, steps - 1))
+    levels = (np.arange(scales.low + 1, scales.high + 1) << pivot.shift) - pivot.offset
+    exponents = pivot.shift - (scale.bit_length() - 2 - scales.shift)
+    nearest = np.rint(scales.multiplier * 2.0**exponents)
+    # One step or none allows any slope that is not too steep, and a steep one keeps totals small.
+    steepest = 2.0 ** (pivot.shift + 31) / (scale * (greatest - least + 1))
+    nearest = np.where((reached & passed).sum(axis=1) > 1, nearest, steepest)
+    nearest = nearest.clip(1, 2**31 - 1).astype(np.int64)
+
+    found = np.zeros((2, len(least)), np.int64)
+    rows = np.arange(len(least))
+    for change in sorted(range(-_CHANGES, _CHANGES + 1), key=abs):
+        multiplier = (nearest[rows] + change).clip(1, 2**31 - 1)
+        # The least total that gives each output.
+        totals = -(-(levels << 32) // multiplier[:, None])
+        lowest = (totals - at[rows]).max(axis=1, where=reached[rows], initial=-(2**62))
+        highest = (totals - 1 - before[rows]).min(axis=1, where=passed[rows], initial=2**62)
+        lowest = np.maximum(lowest, -(2**31) - scale * least[rows])
+        solved = lowest <= np.minimum(highest, 2**31 - 1 - scale * greatest[rows])
+        found[:, rows] = lowest, multiplier
+        if not len(rows := rows[~solved]):
+            offset, shift, kink = (np.full_like(least, n) for n in (pivot.offset, pivot.shift, 0))
+            return Lines(scale * sums.bias + found[0], found[1], offset, shift, kink)
+    return None

@@ -1,0 +1,80 @@
+"""The forms in which a model's layers keep their constants and their code short."""
+
+import pytest
+
+from opgen.models.compiling import load_project
+from opgen.plan.families.convolution import ConvolutionFunction
+from opgen.plan.families.depthwise import DepthwiseFunction
+from opgen.plan.library import plan_library
+from opgen.plan.loops import Call, Repeat, repeats
+from opgen.testing import assert_conforms
+
+from support.networks import Network
+from support.projects import write_project
+
+
+class ReluNetwork(Network):
+    def encoding(self):
+        return self.rng.uniform(0.02, 0.08), -128
+
+
+def planned(tmp_path, content, **settings):
+    (tmp_path / "net.tflite").write_bytes(content)
+    models = [{"file": "net.tflite", "passes": False}]
+    project = write_project(tmp_path, models=models, **{"target": "cortex-m4", **settings})
+    return project, plan_library(load_project(project)).models[0]
+
+
+def assert_exact(project):
+    """On the board, and as the plain C that stands in for its assembly."""
+    for sanitize in False, True:
+        assert_conforms(project, cases=0, sanitize=sanitize)
+
+
+def depthwise_layers(net, count):
+    outputs = []
+    for _ in range(count):
+        channels, copies = net.pick((1, 8), (2, 6), (8, 1), (5, 1), (17, 1), (20, 1))
+        x = net.input((net.pick(1, 1, 2), net.pick(5, 6, 9), net.pick(5, 8, 13), channels))
+        window = net.pick(1, 2, 3, 3, 5), net.pick(1, 1, 2), net.pick(True, True, False)
+        outputs.append(net.depthwise(x, *window, copies))
+    return net.finish(*outputs)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_compact_depthwise_tiles(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(DepthwiseFunction, "forms", ("compact",))
+    project, plan = planned(tmp_path, depthwise_layers(ReluNetwork(seed), 5))
+    assert all(function.code.pivot for function in plan.functions)
+    assert_exact(project)
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55", "cortex-m0"])
+def test_depthwise_layers_of_any_shape_share_their_code(tmp_path, target):
+    content = depthwise_layers(Network(1), 6)
+    project, plan = planned(tmp_path, content, target=target, optimize="size")
+    assert any(shared.code.is_general for shared in plan.shared_code)
+    assert_conforms(project, cases=0)
+
+
+@pytest.mark.parametrize(("form", "network"), [("size", Network), ("compact", ReluNetwork)])
+def test_a_channel_of_a_product_takes_two_words(tmp_path, monkeypatch, form, network):
+    monkeypatch.setattr(ConvolutionFunction, "forms", (form,))
+    net = network(4)
+    net.pick = lambda *choices: choices[-1]
+    x = net.convolution(net.convolution(net.input((1, 4, 5, 4)), 24), 7, kernel=1)
+    project, plan = planned(tmp_path, net.finish(x))
+    for function in plan.functions:
+        weight = function.layer.constants["weight"]
+        assert function.arrays(function.code)["table"].nbytes <= weight.size + 8 * len(weight) + 8
+    assert_exact(project)
+
+
+def test_steps_that_repeat_are_a_loop():
+    rows = [Call(kind, (8 * row, 100)) for row in range(4) for kind in "ab"]
+    calls = [Call("first", (0,)), *rows, Call("a", (33, 100))]
+    assert [*repeats(calls)] == [
+        Repeat(0, 1, ((0,),)),
+        Repeat(1, 4, ((8, 0), (8, 0))),
+        Repeat(9, 1, ((0, 0),)),
+    ]
