@@ -39,3 +39,9 @@ def findings_of(report):
 def run_saved_program(finding, *flags):
     subprocess.run(["sh", Path(finding["saved"]) / "build.sh", *flags], check=True)
     return subprocess.run([Path(finding["saved"]) / "main"], capture_output=True, text=True)
+
+
+def linear_project(folder, fault=None):
+    entry = {"sources": str(KERNEL.with_name("foreign_linear.c")), "flags": [f"-D{fault}"]}
+    kernels = [{"op": "quantized_linear", "dtype": "int8"}]
+    return write_project(folder, kernels=kernels, implementation=entry)

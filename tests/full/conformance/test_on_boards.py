@@ -9,7 +9,7 @@ from opgen.boards.toolchain import find_toolchain
 from opgen.schema.project import read_project
 
 from support import one_axis
-from support.foreign import findings_of, foreign_project, report_of
+from support.foreign import findings_of, foreign_project, linear_project, report_of
 from support.projects import run_cli
 
 
@@ -63,3 +63,9 @@ def test_exported_cases_run_on_a_board(tmp_path, flags, status):
     project = read_project(tmp_path / "opgen.yaml", "cortex-m0")
     firmware = build_firmware(project, find_toolchain(project.target), files, flags)
     assert subprocess.run(firmware.command(), timeout=120, check=False).returncode == status
+
+
+def test_a_board_lends_scratch_between_guards(tmp_path):
+    assert report_of(linear_project(tmp_path), "--target", "cortex-m4")["ok"]
+    report = report_of(linear_project(tmp_path, "WRITES_PAIRS"), "--target", "cortex-m4")
+    assert findings_of(report)[0]["problem"] == "wrote outside its scratch"
