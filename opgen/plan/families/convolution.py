@@ -78,6 +78,7 @@ class ConvolutionFunction(Function):
             spends_flash=self.form == "winograd",
             saves_flash=self._layer.is_step,
             has_one_scale=self._layer.geometry.per_tensor,
+            is_linear=self.takes_scalars and not self.operator.rank,
         )
 
     @cached_property

@@ -78,6 +78,8 @@ class Problem:
     saves_flash: bool = False
     # Whether its caller passes one multiplier and one shift for all channels.
     has_one_scale: bool = False
+    # Set only for a layer on its caller's arrays.
+    is_linear: bool = False
 
     @property
     def is_fixed(self) -> bool:

@@ -160,6 +160,11 @@ class HeliumArrayCode(ArrayCode):
         """With one pixel, a pass of their own would load every weight twice."""
         return self.problem.pixels == 1
 
+    def _channels(self, pixels: int, has_totals: bool) -> int:
+        """Of a tile. Totals beside the sums may leave registers for only half of them."""
+        channels = self.tile.channels
+        return channels // 2 if (pixels + has_totals) * channels > len(_EVEN) else channels
+
     @property
     def staged_bytes(self) -> int:
         return self.is_staged * self.piece * self.tile.pixels
@@ -171,14 +176,14 @@ class HeliumArrayCode(ArrayCode):
     @property
     def fits(self) -> bool:
         pixels, channels = self.tile.pixels, self.tile.channels
-        sums = (pixels + self.totals_on_the_way) * channels
+        sums = pixels * channels
         has_registers = pixels <= 3 and sums <= len(_EVEN) and pixels + channels <= len(_ODD)
         is_short = (sums + pixels + channels) * self.piece <= _LANES * self.most_written
         return has_registers and is_short and not (self.is_deep and self.piece % _LANES)
 
     def assembly(self, length: int, pixels: int, has_totals: bool) -> Iterator[str]:
         """r12 is the totals, before the sums. r1 is the weights, and r0 lists the patches."""
-        channels, is_near = self.tile.channels, length <= _HELIUM_REACH
+        channels, is_near = self._channels(pixels, has_totals), length <= _HELIUM_REACH
         weights, inputs = _ODD[:channels], _ODD[channels : channels + pixels]
         rows = [0] * has_totals + list(range(1, pixels + 1))
         sums = {row: _EVEN[n * channels : (n + 1) * channels] for n, row in enumerate(rows)}
@@ -224,7 +229,7 @@ class HeliumArrayCode(ArrayCode):
         yield "le lr, 1b; pop {r7, r8, r10, r11}"
 
     def _products(self, length: int, pixels: int, has_totals: bool) -> Work:
-        channels, rows = self.tile.channels, pixels + has_totals
+        channels, rows = self._channels(pixels, has_totals), pixels + has_totals
         steps = (pixels + channels + rows * channels) * -(-length // _LANES)
         ends = rows * -(-channels // 2) * (1 + self.is_deep) + channels + 2
         ends += pixels * (length > _HELIUM_REACH) + (channels + 1) * bool(length % _LANES)
@@ -233,12 +238,14 @@ class HeliumArrayCode(ArrayCode):
     def work(self, costs: Costs) -> Work:
         problem, pixels = self.problem, self.tile.pixels
         tile = straight(6 + pixels * (9 + self.is_deep)).times(self.row / 4) + straight(costs.call)
-        block = straight(3).times(self.block) + straight(costs.call)
+        block = straight(10).times(self.row / 4) + straight(costs.call)
         for length, count in self.pieces:
             tile += self._gather(length, costs).times(pixels * count)
-            tile += self._products(length, pixels, self.totals_on_the_way).times(count)
-            if not self.totals_on_the_way:
-                block += self._products(length, 0, True).times(count)
+            # A runtime has a linear layer's totals, and passes them in the bias.
+            totals = count * (not problem.is_linear)
+            alone = count - totals * self.totals_on_the_way
+            tile += self._products(length, pixels, False).times(alone)
+            block += self._products(length, int(self.totals_on_the_way), True).times(totals)
         block += tile.times(self.tiles)
         return block.times(known(problem.images * problem.groups) * self.blocks) + self._checks(
             costs

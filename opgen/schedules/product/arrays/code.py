@@ -17,6 +17,11 @@ _RARE_INSTRUCTIONS = 330
 _LARGEST_PRODUCT = 255 * 128
 
 
+def scale_check(core: Products | None) -> float:
+    """The instructions that check one channel's multiplier and shift."""
+    return 1.5 if core and core.instructions == "helium" else 8
+
+
 @dataclass(frozen=True)
 class ArrayCode(ProductCode):
     """A tile takes a `piece` of its patches at a time, for a `block` of channels."""
@@ -85,6 +90,11 @@ class ArrayCode(ProductCode):
         return self.core is not None and self.depth * _LARGEST_PRODUCT < 2**27 - 2**14
 
     @property
+    def largest_bias(self) -> int:
+        """Of those with which no sum passes 32 bits, rounded down to what an instruction holds."""
+        return max(2**31 - 1 - self.depth * _LARGEST_PRODUCT, 0) >> 24 << 24
+
+    @property
     def written_steps(self) -> int:
         """Of a loop over a piece."""
         sums = self.tile.pixels * self.tile.channels
@@ -137,7 +147,8 @@ class ArrayCode(ProductCode):
         return work + self._checks(costs)
 
     def _checks(self, costs: Costs) -> Work:
-        checks = straight(8).times(known(self.problem.output_pixel)) + straight(3 * costs.call)
+        scales = 1 if self.problem.has_one_scale else known(self.problem.output_pixel)
+        checks = straight(scale_check(self.core)).times(scales) + straight(3 * costs.call)
         return checks + Work(written=_RARE_INSTRUCTIONS)
 
     def _gather(self, length: int, costs: Costs) -> Work:

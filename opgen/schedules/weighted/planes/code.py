@@ -101,7 +101,9 @@ class PlaneCode(ABC):
 
     @property
     def plane_size(self) -> int:
-        return self.rows.region * self.pitch * self.lanes * self.is_staged
+        """It is filled two elements at a time."""
+        elements = self.rows.region * self.pitch * self.is_staged
+        return (elements + elements % 2) * self.lanes
 
     @property
     def steps(self) -> tuple[int, int]:
