@@ -13,8 +13,10 @@ from opgen.harness.foreign.implementation import Choice, library_under_test
 from opgen.harness.reports.report import Report
 from opgen.harness.run import Run, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
-from opgen.models.compiling import load_project
+from opgen.models.compiling import with_models
+from opgen.models.listing import with_nodes
 from opgen.plan.library import plan_interface
+from opgen.schema.project import read_project
 from opgen.schema.project_path import ProjectPath
 from opgen.shapes.axes import as_int
 
@@ -30,6 +32,7 @@ def check(
     supports: Mapping[str, bool | int] | None = None,
     target: str | None = None,
     only: str | None = None,
+    nodes_only: bool = False,
     cases: int = DEFAULT_CASES,
     seed: int = 0,
     sanitize: bool = False,
@@ -52,7 +55,7 @@ def check(
     if timeout is not None and not timeout > 0:
         raise ArgumentError(f"timeout must be above 0, not {timeout}", "timeout")
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources or ())
-    loaded = load_project(project, target)
+    loaded = read_project(project, target)
     if sources not in ((), None) and not (paths or python or executorch or loaded.implementation):
         # A pattern that matched no file must not pass on opgen's own kernels.
         raise ArgumentError("sources is empty, so it names no implementation to test", "sources")
@@ -65,7 +68,7 @@ def check(
     if known is not None:
         blank = replace(blank, known=known_entries(read_known(Path(known), library), library, only))
     folder = None if failures is None else Path(failures)
-    run = Run(library, suites(library, seed, cases), blank, cases, folder)
+    run = Run(library, suites(library, seed, cases, nodes_only), blank, cases, folder)
     return run.execute(runner_for, jobs)
 
 
@@ -80,5 +83,6 @@ def assert_conforms(project: ProjectPath = None, **options: Any) -> Report:
 
 def function_names(project: ProjectPath = None) -> list[str]:
     """The values that `only` can take, to parametrize a test with."""
-    library = plan_interface(load_project(project))
+    loaded = read_project(project)
+    library = plan_interface(with_nodes(loaded) if loaded.implementation else with_models(loaded))
     return [f.symbol for f in library.functions] + [model.symbol for model in library.models]

@@ -22,6 +22,9 @@ cases_option = click.option(
 seed_option = click.option(
     "--seed", metavar="S", default=0, show_default=True, type=click.IntRange(0), help="Their seed."
 )
+nodes_option = click.option(
+    "--nodes-only", is_flag=True, help="Take only the models' nodes and their neighbours."
+)
 only_option = click.option(
     "--only", metavar="NAME", help="Take only these functions; * matches any text."
 )

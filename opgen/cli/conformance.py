@@ -7,7 +7,7 @@ import click
 
 from opgen.base.errors import InputError
 from opgen.base.files import refuse_input, write_whole
-from opgen.cli.case_options import cases_option, only_option, seed_option
+from opgen.cli.case_options import cases_option, nodes_option, only_option, seed_option
 from opgen.cli.common import (
     PATH,
     force_option,
@@ -23,9 +23,11 @@ from opgen.harness.foreign.adapter import render_adapter
 from opgen.harness.foreign.implementation import declared_supports
 from opgen.harness.foreign.ready import READY
 from opgen.harness.reports.c_cases import export_cases
+from opgen.harness.reports.nodes import describe_export
 from opgen.harness.run import select
+from opgen.models.listing import with_nodes
 from opgen.plan.library import plan_interface
-from opgen.schema.project import read_functions
+from opgen.schema.project import read_project
 
 
 @click.command("adapter")
@@ -61,7 +63,7 @@ def adapter_command(
         write_ready_adapter(READY[name], project, path, root, force)
         return
     path = path or Path("adapter.c")
-    loaded = read_functions(project)
+    loaded = with_nodes(read_project(project))
     parts = loaded.implementation is not None and loaded.implementation.supports.parts
     library = plan_interface(replace(loaded, parts=parts))
     refuse_input(path, project_inputs(loaded))
@@ -87,6 +89,7 @@ def adapter_command(
 @cases_option
 @seed_option
 @only_option
+@nodes_option
 @click.option(
     "--max-bytes",
     metavar="N",
@@ -102,17 +105,20 @@ def export_cases_command(
     cases: int,
     seed: int,
     only: str | None,
+    nodes_only: bool,
     max_bytes: int,
     force: bool,
 ) -> None:
     """Write the test cases as C, with the code that runs them."""
-    loaded = read_functions(project)
+    loaded = read_project(project)
     supports = GENERATED
-    if loaded.implementation or not all(kernel.operator.has_kernel for kernel in loaded.kernels):
+    are_ours = all(kernel.operator.has_kernel for kernel in loaded.kernels)
+    if loaded.implementation or not (are_ours and (loaded.kernels or loaded.layers)):
         supports = declared_supports(loaded, {}, {})
-        loaded = replace(loaded, parts=supports.parts)
-    files, count = export_cases(
-        select(plan_interface(loaded), only), supports, seed, cases, max_bytes
-    )
+        loaded = with_nodes(replace(loaded, parts=supports.parts))
+    library = select(plan_interface(loaded), only)
+    files, kept = export_cases(library, supports, seed, cases, max_bytes, nodes_only)
     output.write(files, folder, loaded.path, force)
-    click.echo(f"{folder}: {count} cases")
+    click.echo(f"{folder}: {len(kept)} cases")
+    for line in describe_export(library, kept):
+        click.echo(line)

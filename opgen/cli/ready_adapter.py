@@ -19,10 +19,12 @@ from opgen.harness.foreign.ready import (
     layer_kernels,
     render_ready,
 )
+from opgen.models.listing import with_nodes
 from opgen.native.shell import join_command
 from opgen.plan.library import Library, plan_interface
 from opgen.schema.document import Document
-from opgen.schema.project import project_of, read_functions
+from opgen.schema.model_file import is_model
+from opgen.schema.project import project_of, read_project
 from opgen.schema.project_file import ProjectFile
 from opgen.schema.project_path import local_projects
 
@@ -31,8 +33,9 @@ def write_ready_adapter(
     ready: Ready, project: Path | None, adapter: Path | None, root: Path | None, force: bool
 ) -> None:
     """The new project file lies beside the user's, so that the paths in it keep their meaning."""
-    given = read_functions(project) if project or local_projects() else None
-    path = (given.path.parent if given else Path()) / f"{ready.name}.yaml"
+    given = read_project(project) if project or local_projects() else None
+    has_file = given and not is_model(given.path)
+    path = (given.path.parent if given and has_file else Path()) / f"{ready.name}.yaml"
     adapter = adapter or Path(f"adapter{ready.suffix}")
     if (adapter.suffix == ".py") != (ready.suffix == ".py") or adapter.name == path.name:
         raise InputError(f"the adapter for {ready.name} is a {ready.suffix} file, not {adapter}")
@@ -40,9 +43,12 @@ def write_ready_adapter(
         refuse_input(output, project_inputs(given) if given else ())
         refuse_existing(output, force)
     data: dict[str, Any] = {"kernels": every_kernel(ready)}
-    if given and given.document:
+    if given and not has_file:
+        data = {"models": [{"file": _relative(given.path, path.parent)}]}
+    elif given and given.document:
         data = dict(given.document.data)
-        data["kernels"] = [*(data.get("kernels") or ()), *layer_kernels(ready, given)]
+        if given.kernels or not given.model_files:  # Else they follow from the models.
+            data["kernels"] = [*(data.get("kernels") or ()), *layer_kernels(ready, given)]
     library = _library(path, data)
     if not any(map(ready.serving, library.functions)):
         offered = "; ".join(" ".join(kernel.values()) for kernel in every_kernel(ready))
@@ -62,7 +68,7 @@ def _library(path: Path, data: dict[str, Any]) -> Library:
     root = yaml.compose(yaml.safe_dump(data))
     assert root
     document = Document(path, root, data)
-    project = project_of(document, document.parse(ProjectFile))
+    project = with_nodes(project_of(document, document.parse(ProjectFile)))
     return plan_interface(replace(project, parts=False))
 
 

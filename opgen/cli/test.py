@@ -17,7 +17,13 @@ from opgen.base.files import (
     refuse_input,
     write_whole,
 )
-from opgen.cli.case_options import cases_option, compiler_option, only_option, seed_option
+from opgen.cli.case_options import (
+    cases_option,
+    compiler_option,
+    nodes_option,
+    only_option,
+    seed_option,
+)
 from opgen.cli.common import (
     PATH,
     json_option,
@@ -35,8 +41,8 @@ from opgen.harness.reports.report import Report
 from opgen.harness.run import Run, Work, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.harness.runners.runner import Runner
-from opgen.models.compiling import load_project
 from opgen.plan.library import Library
+from opgen.schema.project import read_project
 
 # Which headers, modules and data a kernel reads is known only as it is built or run.
 _CODE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".inc", ".py")
@@ -67,6 +73,7 @@ _REPEATED = (
 @cases_option
 @seed_option
 @only_option
+@nodes_option
 @click.option("--case", "number", metavar="K", type=click.IntRange(0), help="Run only case K.")
 @click.option("--replay", metavar="FILE", type=PATH, help="Run only this saved case.")
 @click.option("--sanitize", is_flag=True, help="Run under the address and undefined sanitizers.")
@@ -108,6 +115,7 @@ def test_command(
     cases: int,
     seed: int,
     only: str | None,
+    nodes_only: bool,
     number: int | None,
     replay: Path | None,
     sanitize: bool,
@@ -126,6 +134,7 @@ def test_command(
     PROJECT is ./opgen.yaml or ./opgen.yml by default, or else the built-in project. It may also be
     a model. The functions are opgen's own, unless an option or the project's `implementation` names
     others. A failure is shrunk, drawn and saved; of a model, the first node that differs is named.
+    Others' kernels are tested on the nodes of the project's models too.
     """
     if replay and number is not None:
         raise InputError("--replay and --case each choose the case; give only one")
@@ -133,12 +142,12 @@ def test_command(
         raise InputError("--known is for a whole run, and not for --replay or --case")
     if update_known and not known:
         raise InputError("--update-known goes with --known FILE")
-    loaded = load_project(project, target)
+    loaded = read_project(project, target)
     # The registered kernels are opgen's own, which never get a tolerance.
     exact = {"float_tolerance": 0, "integer_tolerance": 0}
     supports = exact if register and loaded.implementation else {}
-    choice = Choice(sources, python, executorch, generated, supports)
-    library = select(library_under_test(loaded, choice), only)
+    choice = Choice(sources, python, executorch, generated, supports, register)
+    library = select(library_under_test(loaded, choice, bool(replay)), only)
     if replay or number is not None:
         if not library.functions:
             raise InputError("--replay and --case are for kernels and layers, not for a model")
@@ -155,7 +164,7 @@ def test_command(
         case = read_case(replay, library)
         library, work = replace(library, functions=(case.function,)), {case.function: case.calls}
     else:
-        whole = suites(library, seed, cases)
+        whole = suites(library, seed, cases, nodes_only and number is None)
         work = whole if number is None else {f: [s.case(number)] for f, s in whole.items()}
     if register:
         if not (isinstance(library, ForeignLibrary) and library.implementation.executorch):
@@ -170,6 +179,8 @@ def test_command(
     command += ["--target", library.project.target.name] if target else []
     command += _repeated_options(click.get_current_context())
     blank = replace(blank_report(library, seed), command=command, replayed=replay)
+    if number is not None:
+        blank = replace(blank, untested={})
     if known_file:
         blank = replace(blank, known=known_entries(known_file, library, only))
 

@@ -11,14 +11,16 @@ from opgen.harness.cases.case import Case
 from opgen.harness.cases.design import Coverage
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.tolerance import tolerance_of
-from opgen.harness.cases.traits import lacking, traits
+from opgen.harness.cases.traits import RULES, lacking, traits
 from opgen.harness.cases.verdict import Mismatch, assess
 from opgen.harness.runners.runner import Runner, Trial
 from opgen.plan.function import Function
+from opgen.schema.listed import NodeName
 
 _BATCH_BYTES = 32 * 1024 * 1024
 # A larger mismatch is not kept. Shrinking meets it again.
 _KEPT_ELEMENTS = 1024
+_KEYS = {rule: f"{key}: true" for key, rule in RULES.items()}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Result:
     tolerance: int = 0
     largest_error: float = 0  # in the units of the tolerance, where there is one
     rows: Sequence[tuple[str, int]] = ()  # of the designed cases that ran
+    # A model's nodes, each with why a case of it was unsupported, or with None if one ran.
+    nodes: frozenset[tuple[NodeName, str | None]] = frozenset()
 
     @property
     def passed(self) -> int:
@@ -79,7 +83,19 @@ def check(
     failures = []
     computed = abandoned = tolerance = 0
     largest_error, rows = 0.0, []
-    for trials in _batches(_supported(cases, unsupported)):
+    nodes: set[tuple[NodeName, str | None]] = set()
+
+    def note(case: Case, cause: str | None) -> None:
+        if case.source and not case.source.is_neighbour:
+            nodes.add((case.source.node, cause))
+
+    def is_supported(case: Case) -> bool:
+        if rule := lacking(case):
+            unsupported[rule] += 1
+            note(case, f"it needs {_KEYS.get(rule, 'a larger max_size')} in supports")
+        return not rule
+
+    for trials in _batches(filter(is_supported, cases)):
         if abandoned:
             abandoned += len(trials)
             continue
@@ -92,7 +108,9 @@ def check(
                 continue
             if outcome.declines(case):
                 unsupported[case.rule] += 1
+                note(case, "the implementation declines it")
                 continue
+            note(case, None)
             problem, error = assess(case, buffers, outcome)
             if problem:
                 text, kind, mismatch = problem
@@ -118,15 +136,8 @@ def check(
         tolerance,
         largest_error,
         rows,
+        frozenset(nodes),
     )
-
-
-def _supported(cases: Iterable[Case], unsupported: Counter[str]) -> Iterator[Case]:
-    for case in cases:
-        if rule := lacking(case):
-            unsupported[rule] += 1
-        else:
-            yield case
 
 
 def _batches(cases: Iterable[Case]) -> Iterator[list[Trial]]:

@@ -15,6 +15,7 @@ from opgen.base import host
 from opgen.base.errors import FileError, InputError, unknown
 from opgen.base.files import uninterrupted
 from opgen.harness.cases.case import Case
+from opgen.harness.cases.nodes import suites_of
 from opgen.harness.cases.suite import Suite
 from opgen.harness.check import Result, check
 from opgen.harness.failures.findings import Finding, find_causes, unshrunk
@@ -22,6 +23,7 @@ from opgen.harness.foreign.implementation import ForeignLibrary, supports_of
 from opgen.harness.jobs import Jobs, Task, default_jobs
 from opgen.harness.model_check import ModelResult, check_model
 from opgen.harness.reports.known import Entry, KnownFile
+from opgen.harness.reports.nodes import untested_nodes
 from opgen.harness.reports.report import Report
 from opgen.harness.reports.saving import note_unfinished, save_finding
 from opgen.harness.runners.arena import ArenaRunner
@@ -55,13 +57,13 @@ def select(library: Library, pattern: str | None) -> Library:
     )
 
 
-def suites(library: Library, seed: int, cases: int) -> dict[Function, Suite]:
+def suites(
+    library: Library, seed: int, cases: int, nodes_only: bool = False
+) -> dict[Function, Suite]:
     for function in library.functions:
         if function.layer:
             require_checkable(library.project, function.layer)
-    return {
-        f: Suite(f, seed, cases, supports_of(library), designed=True) for f in library.functions
-    }
+    return suites_of(library, seed, cases, supports_of(library), True, nodes_only)
 
 
 def blank_report(library: Library, seed: int) -> Report:
@@ -69,7 +71,7 @@ def blank_report(library: Library, seed: int) -> Report:
     if isinstance(library, ForeignLibrary):
         name = library.implementation.name
         target = target if library.implementation.sources else "host"
-    return Report(target, seed, (), [], name)
+    return Report(target, seed, (), [], name, untested=untested_nodes(library))
 
 
 def read_known(path: Path, library: Library, may_be_missing: bool = False) -> KnownFile:

@@ -42,6 +42,7 @@ def merge(suite: Suite, parts: Sequence[Result], abandoned: int = 0) -> Result:
         suite.coverage([row for part in parts for row in part.rows]),
         max(part.tolerance for part in parts),
         max(part.largest_error for part in parts),
+        nodes=frozenset().union(*(part.nodes for part in parts)),
     )
 
 

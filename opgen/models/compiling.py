@@ -22,9 +22,12 @@ def load_project(
     optimize: Optimize | None = None,
     runtime: Route | None = None,
 ) -> Project:
-    """In a runtime a model gives layers, and otherwise a function of its own."""
     project = read_project(path, target, may_be_empty=may_be_empty, runtime=runtime)
-    project = replace(project, optimize=optimize or project.optimize)
+    return with_models(replace(project, optimize=optimize or project.optimize))
+
+
+def with_models(project: Project) -> Project:
+    """In a runtime a model gives layers, and otherwise a function of its own."""
     if project.routes:
         served = tuple(read_served(project, file) for file in project.model_files)
         layers = (layer for model in served for layer in model.layers)

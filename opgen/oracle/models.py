@@ -1,6 +1,7 @@
 """What the operators' references say about a graph. Arrays have their tensors' own shapes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from opgen.graph.graph import JOIN, Array, Node, Tensor
 from opgen.oracle.calls import reference_outputs
 from opgen.quantization.rounding import Rounding
 from opgen.schema.layer import Layer
+from opgen.schema.listed import ListedModel
 from opgen.schema.memory import in_logical_order, in_memory_order, memory_axes
 from opgen.schema.project import Model
 
 Values = dict[Tensor, Array]
+
+_SAMPLE_READS = 200_000_000
 
 
 def node_output(
@@ -24,16 +28,37 @@ def node_output(
         start = node.start if node.is_view else 0
         return inputs[0].ravel()[start : start + node.output.count].reshape(node.output.shape)
     variant, extents = layer.variant, layer.extents
-    operands = dict(layer.constants)
-    for tensor, array in zip(variant.operator.data_inputs, inputs, strict=True):
-        shape, layout = extents.shape(tensor.plane), variant.layout_of(tensor)
-        stored = array.reshape([shape[at] for at in memory_axes(layout, extents.rank, len(shape))])
-        operands[tensor.name] = in_logical_order(stored, layout, extents.rank)
+    operands = {**layer.constants, **node_operands(layer, inputs)}
     (output,) = reference_outputs(variant, extents, layer.scalars, operands, rounding).values()
     for axis, run in enumerate(layer.maxima, -extents.rank):
         output = np.lib.stride_tricks.sliding_window_view(output, run, axis).max(axis=-1)
         output = output.take(range(0, output.shape[axis], run), axis)
     return in_memory_order(output, variant.layout, extents.rank).reshape(node.output.shape)
+
+
+def node_operands(layer: Layer, inputs: Sequence[Array | None]) -> dict[str, Array]:
+    """Those of a node's inputs that are given, by name and as the reference takes them."""
+    variant, extents, operands = layer.variant, layer.extents, {}
+    for tensor, array in zip(variant.operator.data_inputs, inputs, strict=True):
+        shape, layout = extents.shape(tensor.plane), variant.layout_of(tensor)
+        sizes = [shape[at] for at in memory_axes(layout, extents.rank, len(shape))]
+        if array is not None:
+            operands[tensor.name] = in_logical_order(array.reshape(sizes), layout, extents.rank)
+    return operands
+
+
+@lru_cache(maxsize=4)
+def sample_run(model: ListedModel, seed: int, rounding: Rounding) -> Values:
+    """The tensors of one run, as far as that is cheap. Whatever no step gives is random."""
+    rng, left = np.random.default_rng(seed), _SAMPLE_READS
+    values: Values = {}
+    for node, layer in model.steps.items():
+        for tensor in (tensor for tensor in node.inputs if tensor not in values):
+            values[tensor] = random_values(tensor, rng) if tensor.values is None else tensor.values
+        if (left := left - (layer.extents.reads if layer else 0)) < 0:
+            break
+        values[node.output] = node_output(node, layer, [values[t] for t in node.inputs], rounding)
+    return values
 
 
 def model_runs(

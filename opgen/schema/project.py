@@ -13,6 +13,7 @@ from opgen.schema.catalog import Catalog, builtin_catalog
 from opgen.schema.document import Document, Location
 from opgen.schema.implementation import ImplementationEntry
 from opgen.schema.layer import Layer, kernel_variants, resolve_layer
+from opgen.schema.listed import ListedModel
 from opgen.schema.model_file import ModelFile, default_name, document_for, is_model
 from opgen.schema.operators import Variant
 from opgen.schema.project_file import (
@@ -60,6 +61,8 @@ class Project:
     model_files: tuple[ModelFile, ...] = ()
     models: tuple[Model, ...] = ()
     served: tuple[ServedModel, ...] = ()
+    # In place of those, where someone else's kernels are tested.
+    listed: tuple[ListedModel, ...] = ()
 
     @property
     def runtimes(self) -> list[Runtime]:
@@ -112,14 +115,6 @@ def read_project(
         cause = "cmsis_nn needs linker options, which an Arduino library cannot give"
         raise document.error(("cmsis_nn",), f"{cause}; use tflite_micro")
     return project_of(document, file, target)
-
-
-def read_functions(path: ProjectPath = None) -> Project:
-    """For a command that has no use for models."""
-    project = read_project(path)
-    if not (project.kernels or project.layers):
-        raise project.error(None, "has only models, and this command is for kernels and layers")
-    return project
 
 
 def project_of(document: Document, file: ProjectFile, target: str | None = None) -> Project:

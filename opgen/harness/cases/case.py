@@ -8,6 +8,7 @@ from opgen.base.status import Status
 from opgen.plan.function import Function
 from opgen.reference.windows import Array
 from opgen.schema.implementation import Supports
+from opgen.schema.listed import NodeName
 from opgen.schema.scalars import Scalars
 from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry, geometry_of
@@ -28,6 +29,17 @@ class Wishes:
     has_bias: bool = True
     shift: int = 0
     aligned: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The node of a model that a case stands for, or differs from by one step."""
+
+    node: NodeName
+    is_neighbour: bool
+
+    def __str__(self) -> str:
+        return f"{'a neighbour of ' * self.is_neighbour}{self.node}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +69,7 @@ class Case:
     aligned: tuple[str, ...] = ()
     earlier: tuple["Case", ...] = ()
     row: tuple[str, int] | None = None
+    source: Source | None = None
 
     @property
     def calls(self) -> tuple["Case", ...]:

@@ -11,6 +11,8 @@ import pydantic
 
 from opgen.base.errors import InputError
 from opgen.harness.cases.case import GENERATED
+from opgen.models.compiling import with_models
+from opgen.models.listing import with_every_kernel, with_nodes
 from opgen.plan.library import Library, plan_interface, plan_library
 from opgen.schema.document import Location, describe_error
 from opgen.schema.implementation import ImplementationEntry, Supports
@@ -20,6 +22,8 @@ from opgen.schema.project import Project
 _ONLY_IN_C = {"null_pointers": False, "status_codes": False, "parts": False}
 # A runtime loads programs that it did not write, so it must refuse bad ones.
 _EXECUTORCH = {"bad_parameters": True, "bad_indices": True, "stray_indices": True}
+# What SAME padding asks of a kernel. Without it, a model's strided nodes would go untested.
+_FOR_MODELS = {"asymmetric_padding": True, "wide_padding": True}
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Choice:
     executorch: bool = False
     generated: bool = False
     supports: Mapping[str, Any] = field(default_factory=dict)
+    registered: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,19 +70,24 @@ class ForeignLibrary(Library):
     @property
     def whole(self) -> Library:
         """With the functions that a run leaves out, which the adapter defines all the same."""
-        return plan_interface(self.project)
+        return plan_interface(with_every_kernel(self.project))
 
 
 def supports_of(library: Library) -> Supports:
     return library.implementation.supports if isinstance(library, ForeignLibrary) else GENERATED
 
 
-def library_under_test(project: Project, choice: Choice) -> Library:
+def library_under_test(project: Project, choice: Choice, replays: bool = False) -> Library:
+    """The project's models are read here, but not where someone else's kernel `replays` a case."""
     implementation = _choose(project, choice)
     if implementation is None:
-        return plan_library(project)
-    if project.models and not (project.kernels or project.layers):
-        raise InputError("a model is tested with opgen's own code, not another implementation")
+        return plan_library(with_models(project))
+    if choice.registered and project.executorch:  # opgen's own layers, as the runtime calls them.
+        project = with_models(project)
+    elif replays and not project.kernels:
+        project = with_every_kernel(project)
+    elif not replays:
+        project = with_nodes(project)
     if not implementation.sources:  # Only C takes one pointer for two tensors.
         layers = tuple(replace(layer, in_place=False) for layer in project.layers)
         project = replace(project, layers=layers)
@@ -90,6 +100,7 @@ def declared_supports(
 ) -> Supports:
     entry = project.implementation
     declared = entry.supports.model_dump(exclude_unset=True) if entry else {}
+    defaults = {**(_FOR_MODELS if project.model_files else {}), **defaults}
     try:
         return Supports.model_validate({**defaults, **declared, **overrides})
     except pydantic.ValidationError as error:

@@ -1,7 +1,7 @@
 """Cases as C arrays, with the code that runs them, for a rig that has no Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,15 +10,16 @@ from opgen.emit.render import Files, render
 from opgen.harness.cases.buffers import ALIGNMENT, POISON, make_buffers
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.expected import expected_outputs
-from opgen.harness.cases.suite import Suite
+from opgen.harness.cases.nodes import suites_of
 from opgen.harness.cases.tolerance import bounds, tolerance_of
 from opgen.harness.cases.traits import lacking
 from opgen.harness.cases.values import float_classes
 from opgen.harness.cases.verdict import UNSUPPORTED, other_zeros
 from opgen.harness.foreign.adapter import adapter_headers
+from opgen.models.listing import with_every_kernel
 from opgen.plan.c_types import literal
 from opgen.plan.function import Function
-from opgen.plan.library import Library
+from opgen.plan.library import Library, plan_interface
 from opgen.reference.windows import Array
 from opgen.schema.implementation import Supports
 from opgen.schema.limits import require_checkable
@@ -51,17 +52,25 @@ class CTensor:
 
 
 def export_cases(
-    library: Library, supports: Supports, seed: int, cases: int, max_bytes: int
-) -> tuple[Files, int]:
-    """The files, and how many cases they hold: the supported ones that fit `max_bytes` of RAM."""
+    library: Library,
+    supports: Supports,
+    seed: int,
+    cases: int,
+    max_bytes: int,
+    nodes_only: bool = False,
+) -> tuple[Files, list[Case]]:
+    """The files, and the cases that they hold: the supported ones that fit `max_bytes` of RAM."""
     project = library.project
     chosen = {}
+    if not (suites := suites_of(library, seed, cases, supports, False, nodes_only)):
+        raise InputError("none of these functions takes a node of the models")
+    library = replace(library, functions=(*suites,))
     for function in library.functions:
         # A layer that cannot fit is refused before its tensors are made.
         too_large = function.layer and function.tensor_bytes > max_bytes
         if function.layer and not too_large:
             require_checkable(project, function.layer)
-        suite = () if too_large else Suite(function, seed, cases, supports)
+        suite = () if too_large else suites[function]
         chosen[function] = [c for c in suite if _arena_bytes(c) <= max_bytes and not lacking(c)]
         if not any(not case.status and not case.extents.is_empty for case in chosen[function]):
             raise InputError(
@@ -69,7 +78,8 @@ def export_cases(
                 "raise --max-bytes, or leave it out with --only"
             )
     arena = min(_with_scratch([case for kept in chosen.values() for case in kept]), max_bytes)
-    files = adapter_headers(library)
+    declared = plan_interface(with_every_kernel(project)) if project.listed else library
+    files = adapter_headers(declared)
     files[f"include/{project.prefix}_cases.h"] = render(
         project, "conformance/cases.h.j2", library=library
     )
@@ -80,7 +90,7 @@ def export_cases(
     files[f"src/{project.prefix}_case_types.h"] = render(project, "conformance/case_types.h.j2")
     for function, kept in chosen.items():
         files[f"src/{function.symbol}_cases.c"] = render_cases(function, kept)
-    return files, sum(map(len, chosen.values()))
+    return files, [case for kept in chosen.values() for case in kept]
 
 
 def render_cases(function: Function, cases: Sequence[Case], stand_alone: bool = False) -> str:

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from opgen.harness.cases.case import Case
+from opgen.harness.cases.case import Case, Source
 from opgen.harness.cases.tolerance import describe_error
 from opgen.harness.check import Result
 from opgen.harness.failures.findings import Finding, unshrunk
@@ -20,7 +20,16 @@ from opgen.harness.reports.coverage import describe_coverage
 from opgen.harness.reports.grid import describe_call, draw
 from opgen.harness.reports.junit import Remark, Suites, encode_junit
 from opgen.harness.reports.known import Entry
+from opgen.harness.reports.nodes import (
+    NodeVerdict,
+    describe_sources,
+    describe_verdicts,
+    node_verdicts,
+    sources_json,
+    sources_of,
+)
 from opgen.native.shell import join_command
+from opgen.schema.listed import NodeName
 
 JSON_VERSION = 1
 
@@ -43,6 +52,7 @@ class Report:
     """`command` runs the same cases again. `findings` has a list for each result.
 
     `unfinished` says, by a function's name, what the run has not done. `notes` fail nothing.
+    `untested` has each node of the project's models, with what to say if no case of it runs.
     """
 
     target: str
@@ -56,6 +66,7 @@ class Report:
     unfinished: Mapping[str, str] = field(default_factory=dict)
     known: frozenset[Entry] = frozenset()
     notes: Sequence[str] = ()
+    untested: Mapping[NodeName, str] = field(default_factory=dict)
 
     @property
     def passed(self) -> int:
@@ -114,6 +125,14 @@ class Report:
         findings = self.findings or [unshrunk(result.failures) for result in self.results]
         return list(zip(self.results, findings, strict=True))
 
+    @cached_property
+    def nodes(self) -> list[NodeVerdict]:
+        return node_verdicts(self.untested, self._functions)
+
+    def _sources(self, finding: Finding) -> list[Source]:
+        function = finding.smallest.case.function
+        return [s for r in self.results if r.function is function for s in sources_of(finding, r)]
+
     def text(self) -> str:
         lines = []
         for result, findings in self._functions:
@@ -139,7 +158,8 @@ class Report:
             lines.append(f"\n{'rule':{width}}  passed  failed  unsupported")
             for rule, (passed, failed, unsupported) in self.rules.items():
                 lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
-        lines += ["", *(f"FAIL  {name}: '{rule}' {_GONE}" for name, rule in self.gone)]
+        lines += ["", *describe_verdicts(self.nodes)]
+        lines += (f"FAIL  {name}: '{rule}' {_GONE}" for name, rule in self.gone)
         lines += (f"STOP  {name}: {text}" for name, text in self.unfinished.items())
         lines += [] if self.checked or self.unfinished else [f"FAIL  {_NOTHING_CHECKED}"]
         lines += (f"note: {note}" for note in self.notes)
@@ -176,6 +196,7 @@ class Report:
                 asdict(model) | {"known": self._verdict(model.name) == "known"}
                 for model in self.models
             ],
+            "nodes": [node.json() for node in self.nodes],
             "gone": [{"function": name, "rule": rule} for name, rule in self.gone],
             "unfinished": dict(self.unfinished),
             "notes": list(self.notes),
@@ -202,6 +223,10 @@ class Report:
             suites[model.name] = {_MODEL_RULE: None}
             if model.failed:
                 fail(model.name, _MODEL_RULE, model.explanation, model.explanation)
+        for node in self.nodes:  # A failure counts once, under its function.
+            if node.status != "failed":
+                remark = Remark("skipped", _printable(node.cause)) if node.cause else None
+                suites.setdefault(node.name.model, {})[_printable(str(node.name.origin))] = remark
         for name, rule in self.gone:
             tests = suites.setdefault(_printable(name), {})
             tests[_printable(rule)] = Remark("failure", f"this finding {_GONE}")
@@ -227,6 +252,7 @@ class Report:
             "problem": finding.smallest.problem,
             "case": case.number,
             "cases": finding.cases,
+            "nodes": sources_json(self._sources(finding)),
             "parameters": _parameters(case),
             "earlier": list(map(_parameters, case.earlier)),
             "supports": finding.remedies,
@@ -237,7 +263,8 @@ class Report:
 
     def _explain(self, finding: Finding) -> str:
         failure, count = finding.smallest, len(finding.cases)
-        lines = [*_earlier_calls(failure.case), describe_call(failure.case), *draw(failure)]
+        lines = [*describe_sources(self._sources(finding))]
+        lines += [*_earlier_calls(failure.case), describe_call(failure.case), *draw(failure)]
         if keys := [f"{key}: {json.dumps(value)}" for key, value in finding.remedies.items()]:
             lines.append(f"to rule it out, add to supports: {' or '.join(keys)}")
         lines += [f"repeat: {self._repeat(finding)}"] if self.command else []

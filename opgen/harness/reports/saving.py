@@ -33,7 +33,8 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
     )
     files["main.c"] = render_cases(case.function, calls, stand_alone=True)
     files |= _build_scripts(["-Iinclude", "main.c", *arguments, "-o"])
-    files["case.json"] = encode_case(case, finding.smallest.problem)
+    source = f"; from {case.source}" if case.source else ""
+    files["case.json"] = encode_case(case, finding.smallest.problem + source)
     contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
     folder = _folder_for(contents, parent, f"{case.function.symbol}-{digest}")
     write_together({folder / name: content for name, content in contents.items()})

@@ -1,6 +1,7 @@
 """The guide's examples, and then the example workflow on the kernel that they mended."""
 
 import shlex
+import shutil
 from xml.etree import ElementTree
 
 import yaml
@@ -14,6 +15,7 @@ PAGE = "docs/conformance.md"
 
 
 def test_the_guide_and_its_workflow(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "examples/model/make_model.py", tmp_path)
     run_page(PAGE, tmp_path)
     monkeypatch.chdir(tmp_path)
     workflow = yaml.safe_load((ROOT / "examples/conformance/github-workflow.yml").read_text())
