@@ -14,24 +14,26 @@ from opgen.harness.foreign.implementation import Choice, library_under_test
 from opgen.harness.run import suites
 from opgen.models.compiling import load_project
 from opgen.oracle.models import model_runs
+from opgen.reference.elementwise import quantized_add
 from opgen.schema.project import read_project
 
 from support.foreign import findings_of, report_of, run_saved_program
 from support.networks import Network
 from support.projects import run_cli, write_project
 
+RIGHT = vars(reference) | {"quantized_add": quantized_add}
 LINEAR = "opgen_quantized_linear_i8"
 RETURN = "    return OPGEN_UNSUPPORTED;"
 # It is wrong only for the FAULT, which no designed case has.
 LINEAR_C = """
     for (int at = 0; at < params->batch * params->out_channels; ++at) {
         const int o = at % params->out_channels, n = params->channels;
-        int64_t sum = bias ? bias[o] : 0, half;
-        for (int c = 0; c < n; ++c)
-            sum += (input[at / params->out_channels * n + c] - input_zero_point) * weight[o * n + c];
-        sum = (sum * multiplier[o] + (1 << 30)) >> 31;
-        half = ((int64_t)1 << -shift[o]) / 2;
-        sum = output_zero_point + (sum < 0 ? -((half - sum) >> -shift[o]) : (sum + half) >> -shift[o]);
+        const int right = shift[o] < 0 ? -shift[o] : 0;
+        const int8_t *row = input + at / params->out_channels * n;
+        int64_t sum = bias ? bias[o] : 0, half = ((int64_t)1 << right) / 2;
+        for (int c = 0; c < n; ++c) sum += (row[c] - input_zero_point) * weight[o * n + c];
+        sum = (sum * (1 << (shift[o] + right)) * multiplier[o] + (1 << 30)) >> 31;
+        sum = output_zero_point + (sum < 0 ? -((half - sum) >> right) : (sum + half) >> right);
         sum = sum < activation_min ? activation_min : sum > activation_max ? activation_max : sum;
         output[at] = (int8_t)(sum ^ (FAULT));
     }
@@ -55,7 +57,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def node_cases(path="net.tflite"):
-    library = library_under_test(read_project(path), Choice(python=reference))
+    library = library_under_test(read_project(path), Choice(python=RIGHT))
     return [case for suite in suites(library, 0, 0, True).values() for case in suite]
 
 
@@ -77,7 +79,7 @@ def statuses(report):
 
 
 def test_right_kernels_pass_and_other_nodes_are_listed():
-    report = testing.assert_conforms("net.tflite", python=reference, nodes_only=True)
+    report = testing.assert_conforms("net.tflite", python=RIGHT, nodes_only=True)
     assert [result.function.operator.name for result in report.results] == [
         "quantized_conv2d",
         "quantized_max_pool2d",
@@ -144,7 +146,7 @@ def test_the_other_cases_follow_unchanged(folder):
 
     def suite(**keys):
         project = read_project(write_project(folder, kernels=kernels, **keys))
-        return suites(library_under_test(project, Choice(python=reference)), 0, 5).popitem()[1]
+        return suites(library_under_test(project, Choice(python=RIGHT)), 0, 5).popitem()[1]
 
     plain, whole = suite(), suite(models=[{"file": "net.tflite"}])
     assert [number for run in whole.slices() for number in run] == list(range(len(whole)))
