@@ -90,7 +90,7 @@ def describe_verdicts(
         counts = (f"{statuses.count(s)} {s}" for s in kinds)
         yield f"nodes of {model}: {', '.join(counts)}"
         alike: dict[str, list[NodeName]] = {}
-        for node in (node for node in nodes if node.cause):
+        for node in sorted((n for n in nodes if n.cause), key=lambda n: n.status):
             alike.setdefault(f"{node.status}: {{}}: {node.cause}", []).append(node.name)
         yield from (f"  {text.replace('{}', _listed(names), 1)}" for text, names in alike.items())
 

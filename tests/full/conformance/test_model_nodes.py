@@ -18,7 +18,7 @@ from opgen.reference.elementwise import quantized_add
 from opgen.schema.project import read_project
 
 from support.foreign import findings_of, report_of, run_saved_program
-from support.networks import Network
+from support.networks import Network, options
 from support.projects import run_cli, write_project
 
 RIGHT = vars(reference) | {"quantized_add": quantized_add}
@@ -103,6 +103,17 @@ def test_a_node_has_the_activations_of_one_run(folder):
     assert np.array_equal(last.inputs["self"].ravel(), values[node.inputs[0]].ravel())
     assert np.array_equal(last.inputs["weight"], node.constants["weight"])
     assert bool(last.null) == ("bias" not in node.constants)
+
+
+def test_a_dead_channel_does_not_rule_its_node_out(folder):
+    net = Network()
+    x = net.input((1, 2), (0.5, 0))
+    weight = net.per_channel([[1, 2], [3, 4]], [0.01, 1e-20], 0)
+    bias = net.per_channel([5, -(2**30)], [0.005, 5e-21], 0, "int32")
+    y = net.node("FULLY_CONNECTED", [x, weight, bias], [net.like(x)], options("FullyConnected"))
+    (folder / "dead.tflite").write_bytes(net.finish(y))
+    report = testing.check("dead.tflite", python=RIGHT, nodes_only=True)
+    assert statuses(report.json()) == {0: "passed"}
 
 
 def test_a_constant_operand_is_the_files():

@@ -109,7 +109,9 @@ class ConvolutionCases(WindowCases):
         if (shift := given["shift"]).max() >= 0:
             weight = self.operator.channels_last(given["weight"])
             largest = np.abs(sum_bounds(zero_point, weight, given["bias"]))
-            if ((largest << np.maximum(shift, 0) >= 2**30) & (shift >= 0)).any():
+            # A converter gives a dead channel a bias of 2^30, and a multiplier and shift of 0.
+            grows = (shift > 0) | (shift == 0) & (given["multiplier"] != 0)
+            if ((largest << np.maximum(shift, 0) >= 2**30) & grows).any():
                 yield "huge_sums"
         if self.function.takes_scalars:
             if any((given[name] != given[name][0]).any() for name in ("multiplier", "shift")):
