@@ -162,7 +162,7 @@ work:
       rv32imc:
         instructions: [52890, 22809, 25751, 49327, 69704, 221548, 784427, 173363, 305181, 101437]
   # arm_depthwise_conv_wrapper_s8, with the constants of opgen/bench/stream.py.
-  depthwise:
+  depthwise: &depthwise
     peer: CMSIS-NN
     layers: [kws-dw, vww-dw1, vww-dw2, vww-dw5, vww-dw7, vww-dw12, mobile-5x5, mobile-7x7, wake-1d,
              micro-speech]
@@ -195,4 +195,5 @@ work:
         instructions: [589392, 192805, 160551, 144562, 71119, 956161, 896853, 277216, 14369, 749]
       rv32imc:
         instructions: [2467433, 2461567, 2719538, 2901844, 1068168, 4186171, 12660978, 5395574, 444017, 14787]
+  depthwise-arrays: *depthwise
   convolution-arrays: *convolution

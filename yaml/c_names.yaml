@@ -34,7 +34,7 @@ private:
     half_load_some, half_max, half_requantized, half_saturated, half_scaled, half_scaled_any,
     half_scaled_either_way, half_scaled_signed, half_shifted_left, half_store, half_store_some,
     half_greatest, half_largest, half_least, half_plus, half_splat, half_store_words, lanes_least,
-    pair_load, sums_store, word_scaled_down, word_scales_down,
+    lanes_total, pair_load, sums_store, word_scaled_down, word_scales_down,
     lane_scaled, lanes_add, lanes_add_two, lanes_less, lanes_load_some, lanes_multiply, lanes_plus,
     lanes_saturated, lanes_splat, lanes_store, lanes_store_some, moved_back, pair_even,
     pair_even_plus, pair_odd, pair_odd_plus, pair_of, spread_add, sums_add, sums_load,

@@ -111,5 +111,6 @@ mcu_work:
     # After a ReLU, with the output's scale 1.41 times finer than the input's.
     arguments: {input_zero_point: -128, output_zero_point: -128, multiplier: 1518500250, shift: 1}
   depthwise:    {op: "quantized_depthwise_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_depthwise}
+  depthwise-arrays: {op: "quantized_depthwise_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_depthwise, arrays: true}
   convolution:  {op: "quantized_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_convolution}
   convolution-arrays: {op: "quantized_conv{N}d", dtype: int8, layout: channels_last, layers: mcu_convolution, arrays: true}

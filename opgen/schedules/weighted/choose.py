@@ -19,7 +19,7 @@ from opgen.schedules.weighted.arithmetic import (
 )
 from opgen.schedules.weighted.convolution import Convolution
 from opgen.schedules.weighted.estimate import windows_work
-from opgen.schedules.weighted.planes.choose import KINDS, plane_code
+from opgen.schedules.weighted.planes.choose import plane_code
 from opgen.schedules.weighted.planes.code import PlaneCode
 from opgen.schedules.weighted.problem import Problem, layer_problem
 from opgen.schedules.weighted.scaling import folded, two_products_fit
@@ -99,11 +99,11 @@ def open_schedules(
     possible = [each for each in _windows(task, convolution, lanes) if each.when is not False]
     # Every kind of vector suits the same multipliers.
     windows = [possible[0], next(each for each in possible if each.when is True)]
-    if core and costs and core.instructions in KINDS:
+    if core and costs:
         problem = layer_problem(task.shape, geometry.depth_multiplier, False, False)
-        code = plane_code(problem, core.instructions, costs, not task.for_speed)
+        code = plane_code(problem, core, costs, not task.for_speed)
         assert isinstance(windows[0].code, WindowCode)
-        other = windows_work(windows[0].code, geometry, known_costs()[costs])
+        other = windows_work(windows[0].code, geometry, known_costs()[costs], is_general=False)
         wanted = (
             Need(not task.has_parts, "no `parts`"),
             Need(code is not None, "enough channels, and a window that fits the stack"),

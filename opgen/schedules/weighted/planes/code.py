@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from opgen.schedules.product.arrays.code import scale_check
 from opgen.schedules.weighted.problem import Direction, Problem
 from opgen.schedules.work import Work, straight, total
 from opgen.schema.costs import Costs
+from opgen.schema.targets import Products
 
 # The instructions of a tile that are written out: for speed, and otherwise.
 _MOST_WRITTEN, _MOST_COMPACT = 260, 60
@@ -60,17 +62,15 @@ class Side:
 
 @dataclass(frozen=True)
 class PlaneCode(ABC):
-    """A tile has `width` outputs along a row. A plane's `element` has `lanes` channels."""
+    """A tile has `width` outputs along a row. A plane has `lanes` channels."""
 
     nest: ClassVar[str] = "weighted_planes"
     template: ClassVar[str]
     lanes: ClassVar[int]
-    element: ClassVar[str]
-    # The greatest offset of a load.
-    reach: ClassVar[int]
     # Of its buffers. With gcc and clang, frames take the rest of 1 KB.
     most_bytes: ClassVar[int]
 
+    core: Products
     problem: Problem
     rows: Side
     columns: Side
@@ -85,6 +85,11 @@ class PlaneCode(ABC):
 
     @property
     @abstractmethod
+    def element_bytes(self) -> int:
+        """Of one channel's input in the plane."""
+
+    @property
+    @abstractmethod
     def buffer_bytes(self) -> int: ...
 
     @abstractmethod
@@ -93,6 +98,15 @@ class PlaneCode(ABC):
 
     @abstractmethod
     def _tile(self, width: int, costs: Costs) -> Work: ...
+
+    @property
+    def element(self) -> str:
+        return f"int{8 * self.element_bytes}_t"
+
+    @property
+    def reach(self) -> int:
+        """The greatest offset of a load from the caller's arrays."""
+        return self.core.byte_reach
 
     @property
     def pitch(self) -> int:
@@ -132,16 +146,13 @@ class PlaneCode(ABC):
         return [(_COPIED_TOGETHER, turns), *[(rest, 1)] * bool(rest)]
 
     def accesses(self, offsets: Iterable[int]) -> list[Access]:
-        found, at = list[Access](), 0
+        # A pointer moves past a load, so that those after it may be in reach too.
+        found, at, lead = list[Access](), 0, self.reach * (self.lanes > 1)
         for offset in offsets:
-            move = 0 if abs(offset - at) <= self.reach else offset - at + self._lead(offset > at)
+            move = 0 if abs(offset - at) <= self.reach else offset - at + lead * (offset > at)
             at += move
             found.append(Access(move, offset - at))
         return found
-
-    def _lead(self, goes_on: bool) -> int:
-        """A pointer moves past a load, so that those after it may be in reach too."""
-        return min(self.reach, 127) * goes_on
 
     def copied(self, count: int) -> list[Access]:
         return self.accesses(k * self.columns.axis.input_step for k in range(count))
@@ -170,6 +181,6 @@ class PlaneCode(ABC):
         if rows.is_cut or self.columns.is_cut:
             block += straight(4).times(self.plane_size / (2 if self.lanes == 1 else 16))
         block += straight(25 * (1 + rows.varies + self.columns.varies))
-        checks = straight(8).times(problem.output_channels / (1 if self.lanes == 1 else 2.5))
+        checks = straight(scale_check(self.core)).times(problem.output_channels)
         rare = Work(run=3 * costs.call, written=250)
         return block.times(problem.images * rows.blocks * self.columns.blocks) + checks + rare

@@ -107,9 +107,8 @@ def _measured(row: Row, width: int) -> tuple[int, int]:
 class PairPlanes(PlaneCode):
     template = "primitives/dsp/plane_tile.j2"
     lanes = 1
-    element = "int16_t"
-    reach = 4095
-    most_bytes = 784
+    element_bytes = 2
+    most_bytes = 808
 
     @cached_property
     def row(self) -> Row:
@@ -122,7 +121,12 @@ class PairPlanes(PlaneCode):
 
     @property
     def buffer_bytes(self) -> int:
-        return 16 + 4 * self.rows.axis.kernel * len(self.row.pairs) + 2 * self.plane_size
+        return (
+            24
+            + 4 * self.width
+            + 4 * self.rows.axis.kernel * len(self.row.pairs)
+            + 2 * self.plane_size
+        )
 
     @property
     def loops_over_rows(self) -> bool:
@@ -144,5 +148,5 @@ class PairPlanes(PlaneCode):
     def _tile(self, width: int, costs: Costs) -> Work:
         row, rows = straight(_measured(self.row, width)[0]), self.rows.axis.kernel
         if self.loops_over_rows:
-            return (row + straight(4)).times(rows) + straight(7 * width + 11)
-        return row.looped(rows, costs, rows) + straight(6 * width + 8)
+            return (row + straight(4)).times(rows) + straight(7 * width + 13)
+        return row.looped(rows, costs, rows) + straight(6 * width + 10)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from opgen.quantization.requantization import TINY_MULTIPLIER
 from opgen.schedules.weighted.planes.code import Access, PlaneCode
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
@@ -22,9 +23,10 @@ class Step(NamedTuple):
 class LanePlanes(PlaneCode):
     template = "primitives/helium/plane_tile.j2"
     lanes = 8
-    element = "int8_t"
+    element_bytes = 1
     reach = 127
-    most_bytes = 664
+    tiny_multiplier = TINY_MULTIPLIER
+    most_bytes = 668
 
     @property
     def copied_weights(self) -> int:
@@ -33,7 +35,7 @@ class LanePlanes(PlaneCode):
 
     @property
     def buffer_bytes(self) -> int:
-        return 3 * 4 * self.lanes + 8 + self.copied_weights + self.plane_size
+        return 3 * 4 * self.lanes + 12 + self.copied_weights + self.plane_size
 
     @property
     def loops_over_rows(self) -> bool:
@@ -80,11 +82,11 @@ class LanePlanes(PlaneCode):
 
     def _prepare(self, costs: Costs) -> Work:
         each = 2.5 + bool(self.copied_weights)
-        return self._over_rows(sum(each + bool(w.move) for w in self.given_weights)) + straight(50)
+        return self._over_rows(sum(each + bool(w.move) for w in self.given_weights)) + straight(58)
 
     def _tile(self, width: int, costs: Costs) -> Work:
         count = 0
         for weights, inputs in self.tile_steps(width):
             loads = [*weights, *(each for output in inputs for each in output)]
             count += sum(1 + bool(each.move) for each in loads) + width * (2 * len(weights) + 2)
-        return self._over_rows(count) + straight(13 * width + 12)
+        return self._over_rows(count) + straight(13 * width + 13) + Work(written=14 * width)
