@@ -116,13 +116,45 @@ overloads:
     negated: [input_zero_point]
     channels_last_axes: true
 
+# The Cortex-M backend's operators that compute a node of nodes.yaml. templates/executorch/cortex_m.j2
+# knows the `arguments`; a number is the value that one must have. An operator with a window has a
+# twin, <name>_nhwc, whose sizes are in N, H, W, C order.
+cortex_m:
+  - name: quantized_max_pool2d
+    node: MAX_POOL_2D
+    arguments: [input, kernel_size, stride, padding, dilation, unused, unused, same_as_last,
+      activation_min, activation_max, output]
+  - name: quantized_avg_pool2d
+    node: AVERAGE_POOL_2D
+    arguments: [input, kernel_size, stride, padding, unused, unused, unused, unused, unused, output]
+  - name: quantized_depthwise_conv2d
+    node: DEPTHWISE_CONV_2D
+    arguments: [input, weight, bias, stride, padding, dilation, depth_multiplier, input_offset,
+      output_zero_point, multipliers, shifts, activation_min, activation_max, unused, output]
+  - name: quantized_conv2d
+    node: CONV_2D
+    arguments: [input, weight, bias, stride, padding, dilation, input_offset, output_zero_point,
+      multipliers, shifts, activation_min, activation_max, unused, output]
+  - name: quantized_linear
+    node: FULLY_CONNECTED
+    arguments: [input, weight, bias, kernel_sum, input_offset, 0, output_zero_point,
+      first_multiplier, first_shift, activation_max, activation_min, output]
+  - name: quantized_add
+    node: ADD
+    arguments: [input, input_zero_point, input_multiplier, input_shift, other, other_zero_point,
+      other_multiplier, other_shift, output_zero_point, multiplier, shift, activation_min,
+      activation_max, output]
+  - name: quantize_per_tensor
+    node: QUANTIZE_PER_TENSOR
+    arguments: [floats, scale, output_zero_point, -128, 127, unused, output]
+
 # aten::mean over all the axes after the first two is this operator, to an output_size of 1.
 spatial_mean: adaptive_avg_pool{N}d
 
 # The Cortex-M backend calls these, so one that is linked shows that the firmware has CMSIS-NN.
 signs_of_cmsis_nn: [arm_depthwise_conv_wrapper_s8, arm_convolve_wrapper_s8, arm_fully_connected_s8]
 
-# `opgen import` reads these too. It warns of every call that `overloads` does not have.
+# `opgen import` reads these too. The general glue does not serve them.
 unserved:
   - &convolution
     name: cortex_m::quantized_conv2d.out

@@ -276,7 +276,7 @@ kernel_arguments:
 glue_costs:
   tflite_micro: {bytes: 4500, operator_bytes: 400, layer_bytes: 130, instructions: 100}
   cmsis_nn: {bytes: 3000, operator_bytes: 400, layer_bytes: 130, instructions: 250}
-  executorch: {bytes: 4500, operator_bytes: 700, layer_bytes: 130, instructions: 250}
+  executorch: {bytes: 3600, operator_bytes: 400, layer_bytes: 130, instructions: 550}
 
 # What templates/runtimes/probe.j2 calls, to learn how CMSIS-NN rounds.
 probed_function: arm_depthwise_conv_s8

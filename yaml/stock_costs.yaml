@@ -209,6 +209,9 @@ kernels:
     thumb1: {call: 150, elements: 426}
     thumb2: {call: 84.5, elements: 194}
     rv32: {call: 132, elements: 150}
+  # ExecuTorch cff6f4dd32's, from its calls in six programs.
+  quantize_per_tensor:
+    dsp: {call: 60, elements: 48}
   dequantize:
     dsp: {call: 67.6, elements: 105}
     helium: {call: 61.8, elements: 7.6}

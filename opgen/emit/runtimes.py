@@ -10,7 +10,7 @@ from opgen.schema.runtimes import NODE_DTYPES, NODE_FACTS
 
 def render_runtime_glue(serving: Serving) -> Files:
     project = serving.project
-    if not project.runtimes:
+    if not (project.runtimes or serving.served_ops):
         return {}
     context = {"serving": serving, "facts": NODE_FACTS, "node_dtypes": NODE_DTYPES}
     context |= {"terms": TERMS, "serves_calls": project.cmsis_nn or project.executorch}

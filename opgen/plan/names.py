@@ -121,7 +121,7 @@ def shared_names(project: Project, functions: Sequence[Function]) -> Iterator[st
     """What the library declares with its prefix, besides each function's own names."""
     ends = [end for part in _parts(project) for end in c_names().public.get(part, ())]
     ends += [status.name for status in Status]
-    if project.runtimes:
+    if project.routes:
         ends += [f"{stem}_{op.name}" for op in NODE_OPS for stem in ("node", "register")]
         ends += [*RUNTIMES, *(f"node_{dtype}" for dtype in NODE_DTYPES)]
     yield from (f"{project.prefix}_{end}" for end in ends)
@@ -129,7 +129,7 @@ def shared_names(project: Project, functions: Sequence[Function]) -> Iterator[st
 
 
 def _parts(project: Project) -> list[str]:
-    return ["always", *["self_test"] * project.self_test, *["runtimes"] * bool(project.runtimes)]
+    return ["always", *["self_test"] * project.self_test, *["runtimes"] * bool(project.routes)]
 
 
 def own_names(function: Function) -> Iterable[str]:

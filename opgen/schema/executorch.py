@@ -37,9 +37,16 @@ class OverloadFacts(Model):
     negated: tuple[str, ...] = ()
 
 
+class BackendFacts(Model):
+    name: str
+    node: str
+    arguments: tuple[int | str, ...]
+
+
 class ExecuTorchFile(FileModel):
     scalar_types: dict[str, str]
     overloads: tuple[OverloadFacts, ...]
+    cortex_m: tuple[BackendFacts, ...]
     spatial_mean: str
     signs_of_cmsis_nn: tuple[str, ...]
     unserved: tuple[OverloadFacts, ...]

@@ -109,8 +109,8 @@ def read_project(
         raise document.error((), "the project is empty: it has no kernels and no layers")
     if file.self_test and not (file.layers or file.models):
         raise document.error(("self_test",), "self_test checks layers, and the project has none")
-    if file.strict and not (file.tflite_micro or file.cmsis_nn):
-        raise document.error(("strict",), "strict needs tflite_micro or cmsis_nn")
+    if file.strict and not (file.tflite_micro or file.cmsis_nn or file.executorch):
+        raise document.error(("strict",), "strict needs tflite_micro, cmsis_nn or executorch")
     if file.cmsis_nn and "arduino" in file.build_systems:
         cause = "cmsis_nn needs linker options, which an Arduino library cannot give"
         raise document.error(("cmsis_nn",), f"{cause}; use tflite_micro")

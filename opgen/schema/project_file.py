@@ -180,7 +180,7 @@ class ProjectFile(FileModel):
         False, description="Whether to add replacements for CMSIS-NN's functions."
     )
     strict: StrictBool = Field(
-        False, description="With either of those, whether a node without a layer is an error."
+        False, description="With any of those three, whether a node without a layer is an error."
     )
     self_test: StrictBool = Field(
         False, description="Whether to add functions that check and time each layer on the device."

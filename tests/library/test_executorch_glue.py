@@ -3,11 +3,16 @@
 import re
 import sys
 
+import numpy as np
 import pytest
 
 import opgen
 
+from support.constants import constants_file
 from support.projects import write_project
+
+DENSE = {"weight": np.ones((2, 4), np.int8)}
+DENSE |= {"multiplier": np.full(2, 2**30, np.int32), "shift": np.zeros(2, np.int32)}
 
 
 def test_the_glue_has_only_the_projects_operators_and_types(tmp_path):
@@ -15,7 +20,7 @@ def test_the_glue_has_only_the_projects_operators_and_types(tmp_path):
     project = write_project(tmp_path, prefix="net", executorch=True, kernels=kernels)
     opgen.generate(project, tmp_path / "out")
     glue = "".join(path.read_text() for path in (tmp_path / "out/executorch").glob("*.cpp"))
-    assert set(re.findall(r'Kernel\("(.+?)"', glue)) == {
+    assert set(re.findall(r'{"(.+?)", boxed_', glue)) == {
         "aten::max_pool2d_with_indices.out",
         "opgen::max_pool2d_with_indices.out",
     }
@@ -43,7 +48,7 @@ def test_a_missing_package_gets_its_install_command(monkeypatch, call):
 
 def test_layers_with_no_glue_are_named(tmp_path, caplog):
     dense = {"name": "dense", "op": "quantized_linear", "dtype": "int8", "shape": [1, 4]}
-    layers = [dense | {"arguments": {"out_channels": 2}}]
+    layers = [dense | {"constants": constants_file(DENSE)}]
     said = "no glue for quantized_linear, so ExecuTorch will not call dense"
     with pytest.raises(opgen.InputError, match=said):
         opgen.generate(write_project(tmp_path, executorch=True, layers=layers), tmp_path / "out")

@@ -103,7 +103,7 @@ MICRO = {"tflite_micro": True}
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"strict": True}, "opgen.yaml:1: strict needs tflite_micro or cmsis_nn"),
+        ({"strict": True}, "opgen.yaml:1: strict needs tflite_micro, cmsis_nn or executorch"),
         ({"cmsis_nn": True, "build_systems": "arduino"}, "an Arduino library cannot give"),
         ({"cmsis_nn": True, "layers": [AVERAGE]}, "opgen.yaml:1: cmsis_nn can call no layer"),
         (MICRO | {"layers": [POOL | {"layout": "nchw"}]}, "tflite_micro can call no layer"),

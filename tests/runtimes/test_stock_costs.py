@@ -98,4 +98,5 @@ def test_a_kernel_has_a_formula_for_each_core_that_has_it():
         "depthwise_3x3": {"helium"},
         "depthwise_buffered": {"thumb1", "thumb2", "rv32"},
         "depthwise_as_convolution": {"dsp", "thumb1", "thumb2", "rv32"},
+        "quantize_per_tensor": {"helium", "thumb1", "thumb2", "rv32"},
     }
