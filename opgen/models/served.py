@@ -51,9 +51,9 @@ def read_served(project: Project, file: ModelFile) -> ServedModel:
     for node in imported.layers.values():
         layer = layer_of(project, on_the_models_arrays(project, node))
         origin = origins.get(node.place.index) or Origin(None, node.place.origin)
-        # ATen's operators come by ExecuTorch's general glue, of which the reader would warn.
-        is_atens = project.executorch and origin.kind.startswith("aten::") and not node.warnings
-        nodes[origin] = layer if is_atens or _is_reached(project, layer) else None
+        # Other operators come by ExecuTorch's general glue, of which the reader would warn.
+        is_general = project.executorch and not ("cortex_m::" in origin.kind or node.warnings)
+        nodes[origin] = layer if is_general or _is_reached(project, layer) else None
 
     for number, (origin, found) in enumerate(nodes.items()):
         name = f"{file.name}_node{number if origin.index is None else origin.index}"
