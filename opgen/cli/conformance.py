@@ -26,6 +26,7 @@ from opgen.harness.reports.c_cases import export_cases
 from opgen.harness.reports.nodes import describe_export
 from opgen.harness.run import select
 from opgen.models.listing import with_nodes
+from opgen.native.shell import join_command
 from opgen.plan.library import plan_interface
 from opgen.schema.project import read_project
 
@@ -71,7 +72,8 @@ def adapter_command(
     in_python = path.suffix == ".py"
     write_whole(path, render_adapter(library, in_python).encode())
     option = "--python" if in_python else "--source"
-    click.echo(f"Wrote {path}. Call your kernels from it, then run `opgen test {option} {path}`.")
+    command = ["opgen", "test", *([str(project)] if project else []), option, str(path)]
+    click.echo(f"Wrote {path}. Call your kernels from it, then run `{join_command(command)}`.")
 
 
 @click.command("export-cases")

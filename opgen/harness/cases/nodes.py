@@ -27,7 +27,7 @@ from opgen.schema.listed import ListedModel, ListedNode
 from opgen.schema.scalars import Scalars
 from opgen.shapes.extents import Extents
 
-_NODE_RULE = "a model's node"
+NODE_RULE = "a model's node"
 _NEIGHBOUR_RULE = "a node's neighbour"
 _ACTIVATIONS = "the model's activations"
 # Every node gets these, whatever they cost.
@@ -75,7 +75,7 @@ class ModelSuite(Suite):
         rng = np.random.default_rng([self.seed, zlib.crc32(str(call.node.name).encode()), number])
         shift = 0 if call.filling == _ACTIVATIONS else number % SHIFTS
         wishes = Wishes(call.filling, call.scalars, self._constants(call), shift=shift)
-        rule = _NEIGHBOUR_RULE if call.is_neighbour else _NODE_RULE
+        rule = _NEIGHBOUR_RULE if call.is_neighbour else NODE_RULE
         case = Filler(self.function, self.supports, rng).as_wished(call.extents, rule, wishes)
         return replace(
             case,

@@ -44,10 +44,13 @@ def untested_nodes(library: Library) -> dict[NodeName, str]:
 
 def sources_of(finding: Finding, result: Result) -> list[Source]:
     numbers = set(finding.cases)
-    sources = {f.case.source for f in result.failures if f.case.number in numbers}
-    return sorted(
-        filter(None, sources), key=lambda s: (s.is_neighbour, s.node.model, s.node.origin.index)
-    )
+    return _in_order(f.case.source for f in result.failures if f.case.number in numbers)
+
+
+def describe_failed_nodes(result: Result) -> str:
+    sources = _in_order(failure.case.source for failure in result.failures)
+    places = " and ".join(describe_sources([s for s in sources if not s.is_neighbour]))
+    return places and f"it fails {places}"
 
 
 def node_verdicts(
@@ -106,6 +109,11 @@ def describe_sources(sources: Sequence[Source]) -> Iterator[str]:
 
 def sources_json(sources: Sequence[Source]) -> list[dict[str, Any]]:
     return [_json(source.node) | {"neighbour": source.is_neighbour} for source in sources]
+
+
+def _in_order(sources: Iterable[Source | None]) -> list[Source]:
+    found = {source for source in sources if source}
+    return sorted(found, key=lambda s: (s.is_neighbour, s.node.model, s.node.origin.index))
 
 
 def _json(name: NodeName) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opgen.harness.cases.case import Case, Source
+from opgen.harness.cases.nodes import NODE_RULE
 from opgen.harness.cases.tolerance import describe_error
 from opgen.harness.check import Result
 from opgen.harness.failures.findings import Finding, unshrunk
@@ -22,6 +23,7 @@ from opgen.harness.reports.junit import Remark, Suites, encode_junit
 from opgen.harness.reports.known import Entry
 from opgen.harness.reports.nodes import (
     NodeVerdict,
+    describe_failed_nodes,
     describe_sources,
     describe_verdicts,
     node_verdicts,
@@ -104,7 +106,14 @@ class Report:
     @cached_property
     def _found(self) -> set[Entry]:
         found = {(r.function.symbol, f.rule) for r, findings in self._functions for f in findings}
+        found |= {(symbol, NODE_RULE) for symbol in self._failed_nodes}
         return found | {(model.name, _MODEL_RULE) for model in self.models if model.failed}
+
+    @cached_property
+    def _failed_nodes(self) -> dict[str, str]:
+        """By function. It is news when a known fault reaches a model, so this is a finding too."""
+        texts = {r.function.symbol: describe_failed_nodes(r) for r in self.results}
+        return {symbol: text for symbol, text in texts.items() if text}
 
     def _is_known(self, finding: Finding) -> bool:
         return (finding.smallest.case.function.symbol, finding.rule) in self.known
@@ -159,6 +168,8 @@ class Report:
             for rule, (passed, failed, unsupported) in self.rules.items():
                 lines.append(f"{rule:{width}}  {passed:6}  {failed:6}  {unsupported:11}")
         lines += ["", *describe_verdicts(self.nodes)]
+        for symbol in (name for name, rule in self.new if rule == NODE_RULE and self.known):
+            lines.append(f"FAIL  {symbol}: it is not known that {self._failed_nodes[symbol]}")
         lines += (f"FAIL  {name}: '{rule}' {_GONE}" for name, rule in self.gone)
         lines += (f"STOP  {name}: {text}" for name, text in self.unfinished.items())
         lines += [] if self.checked or self.unfinished else [f"FAIL  {_NOTHING_CHECKED}"]
@@ -223,7 +234,9 @@ class Report:
             suites[model.name] = {_MODEL_RULE: None}
             if model.failed:
                 fail(model.name, _MODEL_RULE, model.explanation, model.explanation)
-        for node in self.nodes:  # A failure counts once, under its function.
+        for symbol, text in self._failed_nodes.items():
+            fail(symbol, NODE_RULE, text, text)
+        for node in self.nodes:  # A failure counts under its function.
             if node.status != "failed":
                 remark = Remark("skipped", _printable(node.cause)) if node.cause else None
                 suites.setdefault(node.name.model, {})[_printable(str(node.name.origin))] = remark

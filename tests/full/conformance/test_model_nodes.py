@@ -149,7 +149,21 @@ def test_a_neighbours_failure_is_none_of_the_nodes(folder):
     assert [node["neighbour"] for node in finding["nodes"]] == [True]
     assert statuses(report)[5] == "passed" and not report["ok"]
     assert report_of(project, "--only", LINEAR, "--case", finding["case"])["failed"] == 1
-    assert report_of(project, "--nodes-only", "--known", "known.txt", "--update-known")["ok"]
+
+
+def test_a_known_fault_is_new_when_it_reaches_the_model():
+    def wrong(*arguments):
+        return reference.quantized_linear(*arguments) ^ 1
+
+    known = Path("known.txt")
+    known.write_text(f"host {LINEAR} ordinary values\n")
+    options = {"python": wrong, "only": LINEAR, "nodes_only": True, "known": known}
+    report = testing.check("net.tflite", **options)
+    assert report.new == [(LINEAR, "a model's node")]
+    assert "not known that it fails in net node 5 (FULLY_CONNECTED)" in report.text()
+    assert ElementTree.fromstring(report.junit()).get("failures") == "1"
+    known.write_text(f"{known.read_text()}host {LINEAR} a model's node\n")
+    assert testing.check("net.tflite", **options).ok
 
 
 def test_the_other_cases_follow_unchanged(folder):
@@ -186,7 +200,11 @@ def test_an_adapter_outlives_its_model_and_a_rig_gets_the_nodes(folder):
     assert ", 0 failed, 0 unsupported" in subprocess.check_output(["./rig"], text=True)
 
 
-def test_a_ready_adapter_takes_a_models_path(folder):
+def test_an_adapter_takes_a_models_path():
+    assert (
+        "`opgen test net.tflite --source a.c`"
+        in run_cli("adapter", "net.tflite", "-o", "a.c").stdout
+    )
     model = Path("elsewhere/net.tflite")
     model.parent.mkdir()
     Path("net.tflite").rename(model)
