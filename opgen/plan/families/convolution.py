@@ -15,9 +15,9 @@ from opgen.plan.function import Function
 from opgen.plan.params import Field
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.lanes import Lanes, widest_lanes
-from opgen.schedules.product.arrays.arm import HeliumArrayCode
 from opgen.schedules.product.arrays.choose import array_code
 from opgen.schedules.product.arrays.code import ArrayCode
+from opgen.schedules.product.arrays.helium import HeliumArrayCode
 from opgen.schedules.product.choose import (
     ProductArrays,
     ProductTiles,

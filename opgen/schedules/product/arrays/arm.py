@@ -5,24 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opgen.schedules.product.arrays.code import ArrayCode
-from opgen.schedules.product.problem import known
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
 
 # All but sp, pc and r9, less three pointers and a word of weights in two halves.
 _DSP_REGISTERS = ("r3", "r4", "r5", "r6", "r7", "r8", "r10", "r11")
-# Helium adds products only to an even register, so the pointers take the odd ones.
-_EVEN, _ODD = ("r0", "r2", "r4", "r6", "r8", "r10"), ("r1", "r3", "r5", "r7", "r11")
-_LANES, _HELIUM_REACH = 16, 128
 
 
-def _added(pointer: str, step: int, spare: str) -> str:
+def added(pointer: str, step: int, spare: str) -> str:
     if step < 4096:
         return f"addw {pointer}, {pointer}, #{step}"
     return f"movw {spare}, #{step & 0xFFFF}; movt {spare}, #{step >> 16}; add {pointer}, {spare}"
 
 
-def _loaded(pointer: str, registers: Sequence[str], moves: bool = False) -> str:
+def loaded_into(pointer: str, registers: Sequence[str], moves: bool = False) -> str:
     """clang assembles a list of one register, which is no instruction."""
     if len(registers) == 1:
         return f"ldr {registers[0]}, [{pointer}]{', #4' * moves}"
@@ -72,7 +68,7 @@ class DspArrayCode(ArrayCode):
         # A tile's first load can move on to its weights, if they are near and it starts there.
         moves = pitch < 256 and length >= 4
         yield "push {r7, r8, r10, r11}" + f"; sub r1, #{pitch}" * moves
-        yield f"1: {_loaded('r2', sums)}" if self.is_deep else "1:"
+        yield f"1: {loaded_into('r2', sums)}" if self.is_deep else "1:"
         yield "push {r2}" * self._lends_r2
         for (step, at), channel in itertools.product(enumerate(steps), range(channels)):
             offset = channel * self.depth + at
@@ -81,14 +77,14 @@ class DspArrayCode(ArrayCode):
             for pixel, half in itertools.product(range(pixels), range(2)):
                 word, total = 2 * (step * pixels + pixel) + half, sums[channel * pixels + pixel]
                 if word == loaded:
-                    line.append(_loaded("r0", free[: words - word], moves=True))
+                    line.append(loaded_into("r0", free[: words - word], moves=True))
                     loaded += len(free)
                 factors = f"{total}, {free[word % len(free)]}, {('r12', 'lr')[half]}"
                 adds = self.is_deep or step or half
                 line.append(f"smlad {factors}, {total}" if adds else f"smuad {factors}")
             yield "; ".join(line)
         yield "pop {r2}" * self._lends_r2
-        yield f"stm r2!, {{{', '.join(sums)}}}" + f"; {_added('r1', pitch, 'lr')}" * (not moves)
+        yield f"stm r2!, {{{', '.join(sums)}}}" + f"; {added('r1', pitch, 'lr')}" * (not moves)
         yield f"subw r0, r0, #{4 * words}; cmp r2, r0; bne 1b; pop {{r7, r8, r10, r11}}"
 
     def _pack(self, length: int, costs: Costs) -> Work:
@@ -140,113 +136,3 @@ class Thumb1ArrayCode(ArrayCode):
         pixels = self.tile.pixels
         steps = straight(2 + 2.25 * pixels).times(length) + straight(15 + 2 * pixels)
         return Work(steps.run, steps.written + (2 + 2.25 * pixels) * self.written_steps)
-
-
-@dataclass(frozen=True)
-class HeliumArrayCode(ArrayCode):
-    """It multiplies bytes as they are, so each channel's total of weights takes the zero point out.
-
-    A block of channels keeps those totals for all pixels. Its sums have a row for each pixel.
-    """
-
-    most_bytes = 784, 640
-
-    @property
-    def row(self) -> int:
-        return self.block + -self.block % 4
-
-    @property
-    def totals_on_the_way(self) -> bool:
-        """With one pixel, a pass of their own would load every weight twice."""
-        return self.problem.pixels == 1
-
-    def _channels(self, pixels: int, has_totals: bool) -> int:
-        """Of a tile. Totals beside the sums may leave registers for only half of them."""
-        channels = self.tile.channels
-        return channels // 2 if (pixels + has_totals) * channels > len(_EVEN) else channels
-
-    @property
-    def staged_bytes(self) -> int:
-        return self.is_staged * self.piece * self.tile.pixels
-
-    @property
-    def buffer_bytes(self) -> int:
-        return 4 * (self.tile.pixels + 1) * self.row + self.staged_bytes
-
-    @property
-    def fits(self) -> bool:
-        pixels, channels = self.tile.pixels, self.tile.channels
-        sums = pixels * channels
-        has_registers = pixels <= 3 and sums <= len(_EVEN) and pixels + channels <= len(_ODD)
-        is_short = (sums + pixels + channels) * self.piece <= _LANES * self.most_written
-        return has_registers and is_short and not (self.is_deep and self.piece % _LANES)
-
-    def assembly(self, length: int, pixels: int, has_totals: bool) -> Iterator[str]:
-        """r12 is the totals, before the sums. r1 is the weights, and r0 lists the patches."""
-        channels, is_near = self._channels(pixels, has_totals), length <= _HELIUM_REACH
-        weights, inputs = _ODD[:channels], _ODD[channels : channels + pixels]
-        rows = [0] * has_totals + list(range(1, pixels + 1))
-        sums = {row: _EVEN[n * channels : (n + 1) * channels] for n, row in enumerate(rows)}
-
-        def each_sum(verb: str) -> str:
-            pairs = (
-                (sums[row][at : at + 2], 4 * (row * self.row + at))
-                for row, at in itertools.product(rows, range(0, channels, 2))
-            )
-            return "; ".join(
-                f"{verb}{'d' * (len(pair) - 1)} {', '.join(pair)}, [r12, #{at}]"
-                for pair, at in pairs
-            )
-
-        def loads(pointers: Sequence[str], first: int, at: int) -> list[str]:
-            is_part = at + _LANES > length
-            place = f", #{at}]" if is_near else f"], #{_LANES}"
-            return ["vps" + "t" * len(pointers)] * (is_part and bool(pointers)) + [
-                f"vldrb{'t' * is_part}.u8 q{n}, [{each}{place}"
-                for n, each in enumerate(pointers, first)
-            ]
-
-        yield "push {r7, r8, r10, r11}"
-        yield _loaded("r0", inputs) * bool(inputs)
-        for earlier, pointer in itertools.pairwise(weights):
-            yield f"mov {pointer}, {earlier}; {_added(pointer, self.depth, 'r0')}"
-        yield f"mov r0, #{length % _LANES}; vctp.8 r0" * bool(length % _LANES)
-        yield f"mov lr, #{self.block // channels}; 1: {each_sum('ldr') * self.is_deep}"
-        for at in range(0, length, _LANES):
-            line, adds = loads(inputs, 0, at), "a" * bool(self.is_deep or at)
-            for channel, pointer in enumerate(weights):
-                line += loads([pointer], 3, at)
-                for row, each in sums.items():
-                    verb, factor = ("vmladav", f"q{row - 1}, ") if row else ("vaddv", "")
-                    line.append(f"{verb}{adds}.s8 {each[channel]}, {factor}q3")
-            yield "; ".join(line)
-        moved = 0 if is_near else length + -length % _LANES
-        yield f"{each_sum('str')}; add r12, #{4 * channels}"
-        yield "; ".join(f"subw {each}, {each}, #{moved}" for each in inputs if moved)
-        for pointer in weights:
-            step = channels * self.depth - moved
-            yield _added(pointer, step, "r0") if step >= 0 else f"sub {pointer}, #{-step}"
-        yield "le lr, 1b; pop {r7, r8, r10, r11}"
-
-    def _products(self, length: int, pixels: int, has_totals: bool) -> Work:
-        channels, rows = self._channels(pixels, has_totals), pixels + has_totals
-        steps = (pixels + channels + rows * channels) * -(-length // _LANES)
-        ends = rows * -(-channels // 2) * (1 + self.is_deep) + channels + 2
-        ends += pixels * (length > _HELIUM_REACH) + (channels + 1) * bool(length % _LANES)
-        return straight(steps + ends).times(self.block // channels) + straight(12)
-
-    def work(self, costs: Costs) -> Work:
-        problem, pixels = self.problem, self.tile.pixels
-        tile = straight(6 + pixels * (9 + self.is_deep)).times(self.row / 4) + straight(costs.call)
-        block = straight(10).times(self.row / 4) + straight(costs.call)
-        for length, count in self.pieces:
-            tile += self._gather(length, costs).times(pixels * count)
-            # A runtime has a linear layer's totals, and passes them in the bias.
-            totals = count * (not problem.is_linear)
-            alone = count - totals * self.totals_on_the_way
-            tile += self._products(length, pixels, False).times(alone)
-            block += self._products(length, int(self.totals_on_the_way), True).times(totals)
-        block += tile.times(self.tiles)
-        return block.times(known(problem.images * problem.groups) * self.blocks) + self._checks(
-            costs
-        )

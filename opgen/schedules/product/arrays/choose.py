@@ -4,8 +4,9 @@ import itertools
 from functools import cache
 
 from opgen.quantization.requantization import Epilogue
-from opgen.schedules.product.arrays.arm import DspArrayCode, HeliumArrayCode, Thumb1ArrayCode
+from opgen.schedules.product.arrays.arm import DspArrayCode, Thumb1ArrayCode
 from opgen.schedules.product.arrays.code import ArrayCode
+from opgen.schedules.product.arrays.helium import HeliumArrayCode, HeliumRunsCode
 from opgen.schedules.product.plain import PlainTile
 from opgen.schedules.product.problem import Problem, known
 from opgen.schema.costs import known_costs
@@ -37,8 +38,10 @@ def array_code(problem: Problem, core: Products | None, costs_name: str | None) 
     for pixels, channels in itertools.product(range(1, 7), range(1, 6)):
         tile = PlainTile(problem=problem, epilogue=_ANY_EPILOGUE, pixels=pixels, channels=channels)
         blocks = [n for n in _even_parts(outputs, channels, 128 // pixels) if n <= outputs]
-        for piece in _even_parts(depth, unit, 512) if pixels <= known(problem.pixels) else ():
-            codes = (kind(tile, core, min(piece, depth), block) for block in blocks)
+        ways = [(kind, piece) for piece in _even_parts(depth, unit, 512)]
+        ways += [(HeliumRunsCode, depth)] * (kind is HeliumArrayCode)
+        for way, piece in ways if pixels <= known(problem.pixels) else ():
+            codes = (way(tile, core, min(piece, depth), block) for block in blocks)
             fitting = (each for each in codes if each.fits and each.fits_stack)
             found += itertools.islice(fitting, 3)
     costs = known_costs()[costs_name or "thumb2"]

@@ -91,8 +91,8 @@ class ArrayCode(ProductCode):
 
     @property
     def largest_bias(self) -> int:
-        """Of those with which no sum passes 32 bits, rounded down to what an instruction holds."""
-        return max(2**31 - 1 - self.depth * _LARGEST_PRODUCT, 0) >> 24 << 24
+        """Of those with which no sum passes 32 bits."""
+        return max(2**31 - 1 - self.depth * _LARGEST_PRODUCT, 0)
 
     @property
     def written_steps(self) -> int:
