@@ -124,8 +124,8 @@ def _places(graph: Graph) -> dict[Tensor, tuple[Block, int]]:
         for part in node.inputs:
             places[part], start = (block, start), start + part.bytes
     for at, node in enumerate(graph.nodes):
-        source, output = node.inputs[0], node.output
-        if node.is_view or node.in_place:
+        source, output = node.overwritten or node.inputs[0], node.output
+        if node.is_view or node.overwritten:
             block, start = places[source]
             places[output] = (
                 block,

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,13 +89,16 @@ class Node:
     constants: Mapping[str, Array] = field(default_factory=dict)
     # Its layer's `maxima`.
     maxima: tuple[int, ...] = ()
+    # The sum of its layer's result and its last input, which its output then overwrites.
+    residual: "Residual | None" = None
 
     @cached_property
     def fingerprint(self) -> str:
         """Nodes with the same one compute the very same, and share their code and constants."""
         constants = sorted(self.constants.items())
         digests = [(k, a.shape, hashlib.sha256(a.tobytes()).digest()) for k, a in constants]
-        return repr((self.op, sorted(self.keys.items()), digests, self.maxima))
+        added = self.residual and (self.residual.node.fingerprint, self.residual.position)
+        return repr((self.op, sorted(self.keys.items()), digests, self.maxima, added))
 
     @property
     def is_view(self) -> bool:
@@ -115,9 +118,26 @@ class Node:
         return bool(self.keys.get("in_place"))
 
     @property
+    def overwritten(self) -> Tensor | None:
+        """The input in whose place its output lies."""
+        return self.inputs[-1] if self.residual else self.inputs[0] if self.in_place else None
+
+    @property
+    def operands(self) -> tuple[Tensor, ...]:
+        """The inputs that its layer has parameters for."""
+        return self.inputs[:-1] if self.residual else self.inputs
+
+    @property
     def start(self) -> int:
         """The element of its input at which a view starts."""
         return int(self.keys["start"])
+
+
+class Residual(NamedTuple):
+    """A node of two inputs, of which a layer's result is the one at `position`."""
+
+    node: Node
+    position: int
 
 
 @dataclass(frozen=True, eq=False)

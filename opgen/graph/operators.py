@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from opgen.graph.graph import Array, Node
+from opgen.graph.graph import Array, Graph, Node
 from opgen.quantization.rounding import Rounding
 from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry
@@ -43,6 +43,9 @@ class Operators(Protocol):
 
     def price(self, node: Node) -> Price:
         """An estimate for its form "speed". Infinite if that cannot be had, or has no estimate."""
+
+    def total(self, graph: Graph) -> Price:
+        """The estimates for a whole model, in the forms that its layers would get."""
 
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         """By the operator's reference."""

@@ -19,7 +19,7 @@ def without_unread(graph: Graph) -> Graph:
 
 def with_own_outputs(graph: Graph) -> Graph:
     """Copies each output that is a constant, or that lies where something else is written."""
-    taken = _reserved(graph)
+    taken = reserved(graph)
     copies = {
         output: copy_of(output, "an output")
         for output in graph.outputs
@@ -51,7 +51,7 @@ def with_stored_states(graph: Graph) -> Graph:
 
 def in_place(graph: Graph, allows: Callable[[Node], bool]) -> Graph:
     """Lets a node write over a first input of its output's size that nothing reads later."""
-    kept = _reserved(graph)
+    kept = reserved(graph)
 
     def may_overwrite(at: int, node: Node) -> bool:
         base = graph.base(node.inputs[0])
@@ -77,7 +77,7 @@ def copy_of(source: Tensor, what: str) -> Node:
     return Node(Origin(None, f"the copy of {what}"), COPY, (source,), replace(source, values=None))
 
 
-def _reserved(graph: Graph) -> set[Tensor]:
+def reserved(graph: Graph) -> set[Tensor]:
     """The tensors in whose place no output may lie."""
     inputs = graph.inputs if graph.keeps_ends_apart else ()
     return {*inputs, *(state.before for state in graph.states)}

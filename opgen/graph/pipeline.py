@@ -11,6 +11,7 @@ from opgen.graph.operators import Operators
 from opgen.graph.padding import with_folded_padding
 from opgen.graph.peaks import with_chains_in_rows
 from opgen.graph.pooled_sums import with_pooled_sums
+from opgen.graph.residuals import with_added_residuals
 from opgen.graph.shifting import with_shifted_states
 
 Pass = Callable[[Graph, Operators], Graph]
@@ -22,6 +23,7 @@ LESS_RAM: tuple[Pass, ...] = (
     with_chains_in_rows,
     with_pooled_sums,
     with_one_channel_products,
+    with_added_residuals,
     with_shifted_states,
 )
 

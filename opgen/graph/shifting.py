@@ -15,7 +15,7 @@ from opgen.graph.passes import copy_of
 
 def with_shifted_states(graph: Graph, _operators: Operators) -> Graph:
     stores = {s.before: graph.writers.get(s.after) for s in graph.states}
-    overwritten = {graph.base(node.inputs[0]) for node in graph.nodes if node.in_place}
+    overwritten = {graph.base(node.overwritten) for node in graph.nodes if node.overwritten}
     shifts: dict[Node, Node] = {}
     for node in (node for node in graph.nodes if node.op == "concatenate"):
         state = graph.base(node.inputs[0])
@@ -51,7 +51,7 @@ def _joined(graph: Graph, node: Node) -> list[Node]:
     copies = {}
     for number, tensor in enumerate(others):
         writer = graph.writers.get(tensor)
-        if not (writer and writer.is_layer and not writer.in_place and graph.uses[tensor] == 1):
+        if not (writer and writer.is_layer and not writer.overwritten and graph.uses[tensor] == 1):
             copies[number] = replace(copy_of(tensor, "a new value"), origin=node.origin)
     parts = (copies[n].output if n in copies else tensor for n, tensor in enumerate(others))
     return [*copies.values(), Node(node.origin, JOIN, (state, *parts), node.output)]

@@ -14,6 +14,7 @@ from opgen.graph.operators import Price
 from opgen.graph.pipeline import prepared
 from opgen.oracle.models import node_output
 from opgen.plan.function import plan_function
+from opgen.plan.model import ModelPlan
 from opgen.quantization.rounding import Rounding
 from opgen.schema.layer import Layer, resolve_layer
 from opgen.schema.limits import MOST_CONSTANT_BYTES, MOST_ELEMENTS, MOST_READS
@@ -120,6 +121,10 @@ class Builder:
             Price(estimate.instructions, estimate.flash) if estimate else Price(math.inf, math.inf)
         )
 
+    def total(self, graph: Graph) -> Price:
+        model = Model(self.file, graph, self._named_layers(graph))
+        return Price(**ModelPlan(self.project, model).totals)
+
     def output(self, node: Node, inputs: Sequence[Array]) -> Array:
         return node_output(node, self.layer(node) if node.is_layer else None, inputs, self.rounding)
 
@@ -153,12 +158,13 @@ class Builder:
         if layer.extents.reads > MOST_READS:
             raise InputError(f"it reads more than the limit of {MOST_READS:,} elements")
         tensors = (*operator.data_inputs, *operator.outputs)
-        for ours, theirs in zip(tensors, (*node.inputs, node.output), strict=True):
+        for ours, theirs in zip(tensors, (*node.operands, node.output), strict=True):
             dtype, count = layer.variant.dtype_of(ours).name, layer.extents.count(ours.plane)
             if (dtype, count) != (theirs.dtype, theirs.count) and not node.maxima:
                 cause = f"its {ours.c_name} is {theirs}, where {count} of {dtype} would fit"
                 raise InputError(cause)
-        return replace(layer, maxima=node.maxima)
+        residual = node.residual and (self.layer(node.residual.node), node.residual.position)
+        return replace(layer, maxima=node.maxima, residual=residual)
 
     def _named_layers(self, graph: Graph) -> dict[Node, Layer]:
         """Nodes that compute the very same have one layer."""

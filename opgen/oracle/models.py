@@ -1,6 +1,7 @@
 """What the operators' references say about a graph. Arrays have their tensors' own shapes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,6 +28,11 @@ def node_output(
     if layer is None:
         start = node.start if node.is_view else 0
         return inputs[0].ravel()[start : start + node.output.count].reshape(node.output.shape)
+    if node.residual and layer.residual:
+        (total, position), (*own, other) = node.residual, inputs
+        result = node_output(replace(node, residual=None), layer, own, rounding)
+        terms = [other, result] if position else [result, other]
+        return node_output(total, layer.residual[0], terms, rounding)
     variant, extents = layer.variant, layer.extents
     operands = {**layer.constants, **node_operands(layer, inputs)}
     (output,) = reference_outputs(variant, extents, layer.scalars, operands, rounding).values()

@@ -244,7 +244,7 @@ class ModelPlan:
             Operand(self._dtype(tensor), constant=self.constants[tensor].name)
             if tensor in self.constants
             else Operand(self._dtype(tensor), self.arena.tensors[tensor])
-            for tensor in (*(node.inputs if fill is None else ()), node.output)
+            for tensor in (*(node.operands if fill is None else ()), node.output)
         ]
         function = self._function_of.get(node)
         if function and function.scratch:

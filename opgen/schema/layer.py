@@ -54,6 +54,9 @@ class Layer:
     samples: Constants = field(default_factory=dict)
     # For a model's depthwise node: along each axis, it keeps the greatest of every so many outputs.
     maxima: tuple[int, ...] = ()
+    # For a model's product: the layer of a sum, and which of its inputs this one's result is.
+    # The other is what the output holds before the call.
+    residual: "tuple[Layer, int] | None" = None
 
     @property
     def geometry(self) -> Geometry:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from opgen.graph.overlap import Overlap, window_lead
 from opgen.plan.families.window import WINDOW_FIELDS, WindowParams
-from opgen.plan.function import Function
+from opgen.plan.function import Function, plan_function
 from opgen.plan.params import Field
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.lanes import Lanes, widest_lanes
@@ -28,9 +28,11 @@ from opgen.schedules.product.code import ProductCode
 from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.estimate import product_work
 from opgen.schedules.product.problem import Problem, any_problem, layer_problem
+from opgen.schedules.quantized import Line, StraightLine
 from opgen.schedules.schedule import Candidate, until_served
 from opgen.schedules.work import Work
 from opgen.schema.costs import Costs
+from opgen.schema.layer import Layer
 
 _OUTPUTS = Field("out_channels", per_axis=False)
 _GROUPS = Field("groups", per_axis=False, comment="it divides both numbers of channels")
@@ -53,6 +55,8 @@ class ConvolutionFunction(Function):
         has_winograd = WinogradTile.serves(self.problem, self.project.target.products)
         if self.takes_scalars:
             return ("size", "speed")
+        if self._layer.residual:
+            return ("compact", "speed")
         return ("size", "compact", "speed", *["winograd"] * has_winograd)
 
     @property
@@ -77,9 +81,23 @@ class ConvolutionFunction(Function):
             is_compact=self.form == "compact",
             spends_flash=self.form == "winograd",
             saves_flash=self._layer.is_step,
+            residual_shift=self.residual and self.residual.shift,
             has_one_scale=self._layer.geometry.per_tensor,
             is_linear=self.takes_scalars and not self.operator.rank,
         )
+
+    @cached_property
+    def residual(self) -> Line | None:
+        """The line of its sum, if that has one and no clamp. Its own weight comes first."""
+        if not self._layer.residual:
+            return None
+        layer, position = self._layer.residual
+        total = plan_function(self.project, layer.variant, layer)
+        schedule = total.schedules[0]
+        is_clamped = total.limits("activation_min") or total.limits("activation_max")
+        if is_clamped or not isinstance(schedule, StraightLine) or not schedule.line:
+            return None
+        return schedule.line._replace(weights=schedule.line.weights[:: 1 - 2 * position])
 
     @cached_property
     def sums(self) -> WeightedSums:
@@ -90,7 +108,7 @@ class ConvolutionFunction(Function):
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:
         if not self.takes_scalars:
-            return self._tiles([self])
+            return () if self._layer.residual and not self.residual else self._tiles([self])
         target, problem = (
             self.project.target,
             replace(self.problem, is_compact=self.form != "speed"),
@@ -124,11 +142,15 @@ class ConvolutionFunction(Function):
         """None if no tile of their kind serves them all."""
         if self.takes_scalars:
             return self.code
-        best = self._tiles(layers)[-1].code
+        best = tiles[-1].code if (tiles := self._tiles(layers)) else None
         return best if best and best.tile.name == self.code.tile.name else None
 
     def arrays(self, code: ProductCode) -> dict[str, NDArray[Any]]:
-        return code.arrays(self.sums, self._layer.geometry.groups)
+        arrays = code.arrays(self.sums, self._layer.geometry.groups)
+        if line := self.residual:
+            words = np.array([*line.weights, line.offset]).astype(np.uint32)
+            arrays["table"] = np.concatenate([words, arrays["table"]])
+        return arrays
 
     def work(self, costs: Costs, shared: ProductCode | None = None) -> Work:
         if isinstance(self.code, ArrayCode):
@@ -154,6 +176,11 @@ class ConvolutionFunction(Function):
         if self.takes_scalars or geometry.groups > 1:
             return Overlap()
         return Overlap(window_lead(geometry, self.code.pixels_ahead))
+
+    @property
+    def lean_layer(self) -> Layer:
+        """Only a tile that packs can add a residual."""
+        return self._layer if self.residual and self.problem.pixels == 1 else super().lean_layer
 
     @property
     def rows_together(self) -> int:

@@ -69,6 +69,13 @@ def product_schedules(
 ) -> Iterator[ProductTiles]:
     """For layers that hold their constants, and are to have one copy of their code."""
     epilogue = reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
+    if problem.residual_shift is not None:
+        tile = DspTile.fit(problem, core, epilogue, layers) if DspTile.suits(core) else None
+        if tile and not (tile.is_far or epilogue.narrow_range) and problem.groups == 1:
+            yield ProductTiles(
+                needs=(), variety=tile.name, lanes=tile.lanes, code=ProductCode(tile)
+            )
+        return
     if fast := WinogradTile.fit(problem, core, epilogue, layers):
         yield WinogradTiles(needs=(), variety="", lanes=fast.lanes, code=WinogradCode(fast))
     for kind in (each for each in TILES if each.suits(core)):

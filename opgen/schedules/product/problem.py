@@ -76,6 +76,8 @@ class Problem:
     spends_flash: bool = False
     # Whether fewer bytes for each channel are worth an instruction or two.
     saves_flash: bool = False
+    # Where its outputs are added to those that lie there, the shift of the line that does so.
+    residual_shift: int | None = None
     # Whether its caller passes one multiplier and one shift for all channels.
     has_one_scale: bool = False
     # Set only for a layer on its caller's arrays.

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from opgen.cli import main
 from opgen.cli.model_tables import explain_model
-from opgen.graph import chains, dead_channels, one_channel, padding, pooled_sums, ranges
+from opgen.graph import chains, dead_channels, one_channel, padding, pooled_sums, ranges, residuals
 from opgen.models.compiling import load_project
 from opgen.oracle.models import model_runs
 from opgen.plan.library import plan_library
@@ -315,6 +315,57 @@ def test_a_fault_in_pooled_sums_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(pooled_sums, "_is_in_runs", lambda axis: True)
     with pytest.raises(AssertionError, match=r"the first to differ is node 1 \(MAX_POOL_2D\)"):
         assert_conforms(tmp_path / "opgen.yaml", cases=0)
+
+
+def residual_blocks(net, count, spent=True):
+    """Each adds a convolution's result and a tensor that it does not read, in either order."""
+    outputs = []
+    for _ in range(count):
+        x = net.input((net.pick(1, 1, 2), net.pick(1, 4, 7), net.pick(5, 8), net.pick(3, 8)))
+        channels = net.pick(5, 8, 16)
+        other = net.convolution(x, channels, 1)
+        terms = [net.convolution(net.depthwise(other), channels, net.pick(1, 3)), other]
+        kind = net.pick("Add", "Add", "Sub")
+        outputs.append(net.fresh(kind.upper(), terms[:: net.pick(1, -1)], options(kind)))
+        outputs += [] if spent else [net.mean(other)]
+    return net.finish(*outputs)
+
+
+def residual_count(graph):
+    return sum(change.name == "residual" for change in graph.changes)
+
+
+@pytest.fixture
+def any_gain_pays(monkeypatch):
+    monkeypatch.setattr(residuals, "_pays", lambda *_: True)
+
+
+@pytest.mark.parametrize(("seed", "sanitize"), [(2, False), (3, True)])
+def test_random_convolutions_add_their_residuals(tmp_path, any_gain_pays, seed, sanitize):
+    assert residual_count(checked(tmp_path, residual_blocks(Network(seed), 4), settings=M4)) >= 2
+    assert_conforms(tmp_path / "opgen.yaml", cases=0, sanitize=sanitize)
+
+
+@pytest.mark.parametrize(
+    ("settings", "spent", "count"),
+    [
+        (M4, True, 1),
+        (M4, False, 0),
+        (f"{M4}\noptimize: size", True, 0),
+        (f"{M4}\nflash_budget: 0", True, 0),
+        ("target: cortex-m55", True, 0),
+    ],
+)
+def test_where_a_residual_is_added(tmp_path, any_gain_pays, settings, spent, count):
+    content = residual_blocks(Network(2), 1, spent)
+    assert residual_count(checked(tmp_path, content, settings=settings)) == count
+
+
+def test_a_fault_in_residuals_is_caught(tmp_path, any_gain_pays, monkeypatch):
+    monkeypatch.setattr(residuals, "_is_spent", lambda *_: True)
+    project = project_of(tmp_path, residual_blocks(Network(2), 1, spent=False), settings=M4)
+    with pytest.raises(AssertionError, match="output 1"):
+        assert_conforms(project, cases=0)
 
 
 def test_explain_names_each_change(tmp_path):

@@ -77,6 +77,11 @@ class PairedTile(Tile):
         return self.offset is None and not self.has_plain_lines
 
     @property
+    def adds_residual(self) -> bool:
+        """The two weights and the offset of its line then precede the table."""
+        return self.problem.residual_shift is not None
+
+    @property
     def head_words(self) -> int:
         """Those before a group's first record."""
         return 3 if self.has_one_line else int(self.has_plain_lines)

@@ -141,6 +141,7 @@ class Assembly:
                 offsets = range(done - moved, done - moved + count * channels, channels)
                 yield f".irp channel, {', '.join(map(str, offsets))}"
                 yield from self._outputs(own, budget)
+                yield from self._residuals(own, "\\\\channel + ")
                 yield self._move_slots("ld", [_INPUTS, output])
                 yield from self._stores(own, moves=False)
                 yield ".endr"
@@ -150,12 +151,14 @@ class Assembly:
     def finish_steps(self) -> float:
         """About how many steps are as long as all else that a tile does."""
         tile = self.tile
-        return 1.2 + 0.5 * (not tile.shift) + tile.epilogue.rounds_away + tile.mends + tile.is_long
+        extras = tile.epilogue.rounds_away + tile.mends + tile.is_long + 2 * tile.adds_residual
+        return 1.2 + 0.5 * (not tile.shift) + extras
 
     def _turn_of_channels(self, own: Registers, budget: int) -> Text:
         output, end = own.spare[:2]
         yield "2:"
         yield from self._outputs(own, budget)
+        yield from self._residuals(own, "")
         yield self._move_slots("ld", [_INPUTS, output, end])
         yield from self._stores(own, moves=True)
         yield f"str {output}, {self._slot(Slot.OUTPUT)}"
@@ -322,6 +325,25 @@ class Assembly:
                 high = f"smmla {n}, {n}, {multiplier}, {'r0' if kink else half}"
                 yield line(f"bic {n}, #63", *kink, high)
                 yield line(f"asr {n}, {shift}", f"add {n}, {zero}", f"ssat {n}, #8, {n}, asr #1")
+
+    def _residuals(self, own: Registers, channel: str) -> Text:
+        """Takes each output and what lies in its place through the line before the table."""
+        problem = self.tile.problem
+        if problem.residual_shift is None:
+            return
+        mine, theirs, offset, output = own.spare[:4]
+        head = [f"sub r0, #{4 * self.tile.head_words}"] * bool(self.tile.head_words)
+        yield line(f"ldr r0, {self._slot(Slot.TABLE)}", *head, f"ldmdb r0, {_list(own.spare[:3])}")
+        yield f"ldr {output}, {self._slot(Slot.OUTPUT)}"
+        for pixel, sums in enumerate(own.sums):
+            for at, n in enumerate(sums, pixel * known(problem.output_pixel)):
+                yield line(
+                    f"ldrsb r0, [{output}, #{channel}{at}]", f"mla {n}, {n}, {mine}, {offset}"
+                )
+                yield line(
+                    f"mla {n}, r0, {theirs}, {n}",
+                    f"ssat {n}, #8, {n}, asr #{problem.residual_shift}",
+                )
 
     def _stores(self, own: Registers, moves: bool) -> Text:
         """Unless it `moves` the pointer, the assembler's `channel` adds to each offset."""

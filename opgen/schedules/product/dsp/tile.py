@@ -75,6 +75,7 @@ class DspTile(PairedTile):
             return Assembly(self, rank.pixels, rank.block > 1, rank.is_main, room, 0)
         other_tiles = len(code.ranks) * len(self.widths) - 1
         finish = 150 + 60 * self.mends + 240 * self.is_long + 40 * self.epilogue.rounds_away
+        finish += 110 * self.adds_residual
         stage = (1200 if self.problem.window.is_small else 700) * code.is_staged
         left = _CODE_BYTES - 12 * code.written_loads - stage - finish * (other_tiles + 1)
         other = max((left - _LOOP_BYTES) // max(other_tiles, 1), _LEAST_BYTES)
@@ -97,6 +98,8 @@ class DspTile(PairedTile):
         lines = 2 if self.has_one_line else channels * (0.5 + self.has_halfwords)
         lines += channels + 3 if self.has_plain_lines else self.offset is not None
         work += straight(sums * each + lines + 4)
+        if self.adds_residual:
+            work += straight(4 * sums + 3)
         if self.mends:
             work += straight(sums + 8)
         if self.is_long:
