@@ -12,9 +12,10 @@ from opgen.executorch.wheel import import_executorch
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import UNSUPPORTED, Outcome
 from opgen.harness.runners.in_process import Call, InProcessRunner
+from opgen.harness.runners.pte import PteCall, PteTensor, PteWriter, Slot
 from opgen.harness.runners.python import aten_arguments
 from opgen.reference.windows import Array
-from opgen.schema.executorch import Overload, overloads_of
+from opgen.schema.executorch import overloads_of
 from opgen.schema.memory import memory_axes
 from opgen.schema.tensors import Tensor
 
@@ -26,13 +27,11 @@ class ExecuTorchRunner(InProcessRunner):
     def __init__(self, guard_pages: bool = True, timeout_seconds: float | None = None) -> None:
         super().__init__(guard_pages, timeout_seconds)
         self._runtime = import_executorch("executorch.runtime")
-        self._schema = import_executorch("executorch.exir.schema")
-        self._serializer = import_executorch("executorch.exir._serialize._program")
-        self._scalar_type = import_executorch("executorch.exir.tensor").scalar_type_enum
+        self._writer = PteWriter()
         self._torch = importlib.import_module("torch")
         self._operators = self._runtime.Runtime.get().operator_registry.operator_names
         # The serializer loads its tables on first use, which each new worker would do again.
-        self._serialize([])
+        self._writer.serialized(PteCall("none.out", (), (), (Slot(0),)))
 
     def bind(self, case: Case) -> Call:
         operator, index = case.function.operator, case.function.index
@@ -44,7 +43,12 @@ class ExecuTorchRunner(InProcessRunner):
         is_uneven = any(isinstance(pad, list) for pad in arguments.get("padding", ()))
         if case.null != case.absent or is_uneven:
             return lambda _: Outcome(UNSUPPORTED)
-        program = self._serialize([self._plan(case, overload, arguments)])
+        passed = {tensor.name: self._tensor(case, tensor) for tensor in _passed(case)}
+        slots = {name: Slot(number) for number, name in enumerate(passed)}
+        given = {name: tuple(v) if isinstance(v, list) else v for name, v in arguments.items()}
+        stack = tuple((given | slots)[argument.name] for argument in overload.signature.arguments)
+        outputs = tuple(slots[tensor.name] for tensor in operator.outputs)
+        program = self._writer.program(PteCall(overload.name, (*passed.values(),), stack, outputs))
         # The harness has no memory for a tensor that gives only its shape, or a layer's constants.
         others = {
             tensor.name: arguments[tensor.name].flatten().view("u1")
@@ -55,7 +59,7 @@ class ExecuTorchRunner(InProcessRunner):
 
         def call(tensors: Mapping[str, Array]) -> Outcome:
             memories = others | {**tensors}
-            inputs = [self._wrap(case, t, memories[t.name]) for t in _passed(case)]
+            inputs = [self._wrap(tensor, memories[name]) for name, tensor in passed.items()]
             try:
                 if not loaded:
                     loaded.append(self._runtime.Runtime.get().load_program(program))
@@ -68,76 +72,15 @@ class ExecuTorchRunner(InProcessRunner):
 
         return call
 
-    def _wrap(self, case: Case, tensor: Tensor, memory: Array) -> Any:
+    def _wrap(self, tensor: PteTensor, memory: Array) -> Any:
         """The runtime takes an input's address and sizes; its dim order is in the program."""
-        dtype, shape = self._dtype(case, tensor), case.extents.shape(tensor.plane)
         if not memory.size:
-            return self._torch.empty(shape, dtype=dtype)
-        return self._torch.frombuffer(memory, dtype=dtype).view(shape)
+            return self._torch.empty(tensor.sizes, dtype=tensor.dtype)
+        return self._torch.frombuffer(memory, dtype=tensor.dtype).view(tensor.sizes)
 
-    def _dtype(self, case: Case, tensor: Tensor) -> Any:
-        return getattr(self._torch, case.function.variant.dtype_of(tensor).name)
-
-    def _plan(self, case: Case, overload: Overload, arguments: Mapping[str, Any]) -> Any:
-        schema, operator = self._schema, case.function.operator
-        values: list[Any] = []
-
-        def add(value: Any) -> int:
-            values.append(schema.EValue(value))
-            return len(values) - 1
-
-        def add_plain(value: object) -> int:
-            if value is None:
-                return add(schema.Null())
-            if isinstance(value, list):
-                return add(schema.IntList(list(map(add_plain, value))))
-            kinds = {bool: schema.Bool, int: schema.Int, float: schema.Double}
-            return add(kinds[type(value)](value))
-
-        slots = {tensor.name: add(self._tensor(case, tensor)) for tensor in _passed(case)}
-        outputs = [slots[tensor.name] for tensor in operator.outputs]
-        stack = [
-            slots[argument.name] if argument.name in slots else add_plain(arguments[argument.name])
-            for argument in overload.signature.arguments
-        ]
-        returned = add(schema.TensorList(outputs)) if len(outputs) > 1 else outputs[0]
-        instruction = schema.Instruction(schema.KernelCall(0, [*stack, *outputs, returned]))
-        return schema.ExecutionPlan(
-            name="forward",
-            container_meta_type=schema.ContainerMetadata("", ""),
-            values=values,
-            inputs=list(slots.values()),
-            outputs=[],
-            chains=[schema.Chain([], [], [instruction], None)],
-            operators=[schema.Operator(*overload.name.split("."))],
-            delegates=[],
-            non_const_buffer_sizes=[0],
-        )
-
-    def _tensor(self, case: Case, tensor: Tensor) -> Any:
-        return self._schema.Tensor(
-            scalar_type=self._scalar_type(self._dtype(case, tensor)),
-            storage_offset=0,
-            sizes=list(case.extents.shape(tensor.plane)),
-            dim_order=_dim_order(case, tensor),
-            requires_grad=False,
-            layout=0,
-            data_buffer_idx=0,
-            allocation_info=None,
-            shape_dynamism=self._schema.TensorShapeDynamism.STATIC,
-        )
-
-    def _serialize(self, plans: list[Any]) -> bytes:
-        schema = self._schema
-        program = schema.Program(
-            version=0,
-            execution_plan=plans,
-            constant_buffer=[schema.Buffer(b"")],
-            backend_delegate_data=[],
-            segments=[],
-            constant_segment=schema.SubsegmentOffsets(0, []),
-        )
-        return bytes(self._serializer.serialize_pte_binary(self._serializer.PTEFile(program)))
+    def _tensor(self, case: Case, tensor: Tensor) -> PteTensor:
+        dtype = getattr(self._torch, case.function.variant.dtype_of(tensor).name)
+        return PteTensor(dtype, case.extents.shape(tensor.plane), (*_dim_order(case, tensor),))
 
 
 def _passed(case: Case) -> list[Tensor]:

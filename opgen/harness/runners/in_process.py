@@ -19,6 +19,8 @@ from opgen.reference.windows import Array
 Call = Callable[[Mapping[str, Array]], Outcome]
 
 _FEW_READS = 5_000
+# As many as shrinking tries at once. A report tells only of calls that it made.
+_FEW_TRIALS = 24
 _LEAST_BYTES = 1 << 20
 _SLACK_BYTES = 1 << 16
 
@@ -32,6 +34,7 @@ class InProcessRunner(ABC):
 
     def __init__(self, guard_pages: bool = True, timeout_seconds: float | None = None) -> None:
         self._guard_pages = guard_pages and not host.WINDOWS
+        self._has_few_trials = True
         self._memories: dict[tuple[str, bool], GuardedMemory] = {}
         self._worker = (
             UnprotectedCalls(self._run_one)
@@ -47,6 +50,7 @@ class InProcessRunner(ABC):
         return iter(())
 
     def run(self, trials: Sequence[Trial], past_faults: bool = True) -> list[Outcome]:
+        self._has_few_trials = len(trials) <= _FEW_TRIALS
         return self._worker.run(trials, past_faults)
 
     def _run_one(self, trial: Trial) -> Outcome:
@@ -63,7 +67,8 @@ class InProcessRunner(ABC):
         if self._guard_pages and case.null == case.absent and not outcome.reason:
             buffers = [buffer for buffer in buffers if not buffer.is_null]
             # Moving one tensor at a time tells which it was, and moving all is quicker.
-            for moved in [[b] for b in buffers] if case.reads < _FEW_READS else [buffers]:
+            is_little = self._has_few_trials and case.reads < _FEW_READS
+            for moved in [[b] for b in buffers] if is_little else [buffers]:
                 name = moved[0].tensor.c_name if len(moved) == 1 else "a tensor"
                 for at_end, side in ((True, "past the end"), (False, "before the start")):
                     self._worker.note(f"it touched the guard page {side} of {name}")
