@@ -47,7 +47,7 @@ def make_buffers(case: Case) -> list[Buffer]:
             layout = variant.layout_of(tensor)
             content = in_memory_order(case.inputs[tensor.name], layout, operator.rank).tobytes()
         before, after = (filler * (n // dtype.bytes) for n in (_GUARD_BYTES + shift, _GUARD_BYTES))
-        image = before + content + after
+        image = b"".join((before, content, after))
         is_null = tensor.name in case.null or (tensor.role == "scratch" and not count)
         buffers.append(Buffer(tensor, image, len(before), len(content), is_null))
     return buffers

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -84,6 +84,10 @@ class Cases(ABC):
 
     def traits(self, case: Case) -> Iterable[str]:
         """Those of its values and scalars that only this family has."""
+        return ()
+
+    def traits_of_inputs(self, case: Case, wanted: Collection[str]) -> Iterable[str]:
+        """Those that are slow to find, and so looked for only if `wanted`."""
         return ()
 
     def traits_of_extents(self, extents: Extents) -> set[str]:

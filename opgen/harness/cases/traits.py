@@ -1,6 +1,6 @@
 """What is special about a case: it decides who supports the case, and names its failure."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -22,22 +22,27 @@ RULES = Supports.features() | {
     "large": "a large tensor",
 }
 
+_OF_VALUES = ("nan", "infinities", "subnormals", "signed_zeros", "negatives")
 _REFUSALS = {Status.NULL_POINTER: "null_pointers", Status.BAD_INDEX: "bad_indices"}
 _COMMON_REFUSALS = {"kernel_size", "stride", "padding", "dilation"}
 
 
-def traits(case: Case) -> frozenset[str]:
+def traits(case: Case, wanted: Collection[str] = RULES) -> frozenset[str]:
+    """One that takes a look at every element may be left out, unless it is `wanted`."""
     function, family = case.function, cases_of(case.function)
     found = {*family.traits_of_extents(case.extents), *family.traits(case), *_call_traits(case)}
-    for tensor in (t for t in function.operator.inputs if t.role == "values"):
-        found.update(_value_traits(case.inputs[tensor.name], function.variant.dtype_of(tensor)))
+    found.update(family.traits_of_inputs(case, wanted))
+    if any(name in wanted for name in _OF_VALUES):
+        for tensor in (t for t in function.operator.inputs if t.role == "values"):
+            dtype = function.variant.dtype_of(tensor)
+            found.update(_value_traits(case.inputs[tensor.name], dtype))
     return frozenset(found)
 
 
 def lacking(case: Case) -> str | None:
     """The rule of a trait of the case that its implementation does not support."""
     missing = case.supports.missing
-    found = traits(case) if missing else frozenset()
+    found = traits(case, missing) if missing else frozenset()
     if _is_too_large(case.extents, case.supports):
         return "a size past max_size"
     return next((RULES[name] for name in missing if name in found), None)

@@ -114,10 +114,10 @@ def _compare(case: Case, tensor: Tensor, actual: Array, expected: Array) -> Verd
             wrong &= distances > tolerance
     if not wrong.any():
         return Verdict(error=error)
-    at = tuple(np.argwhere(wrong)[0].tolist())
+    at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     text = f"{tensor.name}{list(at)} is {actual[at]!s}, not {expected[at]!s}"
-    if wrong.sum() > 1:
-        text += f" ({wrong.sum()} of {wrong.size} elements differ)"
+    if (count := np.count_nonzero(wrong)) > 1:
+        text += f" ({count} of {wrong.size} elements differ)"
     return Verdict(Problem(text, "value", Mismatch(tensor, at, actual, expected, wrong, error)))
 
 

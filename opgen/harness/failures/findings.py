@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opgen.base.status import Status
+from opgen.harness.cases.case import Case
 from opgen.harness.cases.traits import RULES
 from opgen.harness.check import Failure
 from opgen.harness.failures.history import with_history
 from opgen.harness.failures.meter import MeteredRunner
 from opgen.harness.failures.remedies import Remedies, remedies
 from opgen.harness.failures.shrink import fails_alone, shrink
+from opgen.harness.failures.suspects import Suspect, culprit
 from opgen.harness.runners.runner import Runner
 
 _MOST_SHRUNK = 8
 _PLAIN_RULE = "ordinary values"
+_LAYER_RULE = "this layer's shape"
 _OTHER_RULE = "other failures"
 _STOPPED_RULE = "not yet shrunk"
 _HISTORY_RULE = "earlier calls"
@@ -44,17 +47,31 @@ def find_causes(failures: Sequence[Failure], runner: Runner, seconds: float) -> 
     metered, left = MeteredRunner(runner, seconds), _smallest_first(failures)
     findings: dict[tuple[str, str], Finding] = {}
     groups: dict[tuple[str, str], list[Failure]] = {}
+    culprits: dict[str, list[Suspect]] = {}
     rounds = 0
     while left:
         first, rounds = left[0], rounds + 1
         may_shrink = rounds <= _MOST_SHRUNK and metered.has_time
-        smallest, needed, rule = _cause(first, metered, may_shrink)
+        avoided = [each for each in culprits.get(first.kind, ()) if not each.holds(first.case)]
+        smallest, needed, rule = _cause(first, metered, may_shrink, avoided)
+        # Another fault, with one channel, may be all that kept several.
+        others = needed - {"channels"}
+        kin = (f for f in left if _kind(f) == _kind(first) and others <= f.traits)
+        if others and others != needed and any("channels" not in f.traits for f in kin):
+            needed, rule = others, _rule(others)
         is_steady = rule not in (_HISTORY_RULE, _UNSTEADY_RULE)
         if first.case.status and is_steady:
             rule, needed = first.case.rule, frozenset()
-        is_alike = [_kind(f) == _kind(first) and needed <= f.traits for f in left]
-        alike = [f for f, same in zip(left, is_alike, strict=True) if same]
-        left = [f for f, same in zip(left, is_alike, strict=True) if not same]
+        alike = [f for f in left if _kind(f) == _kind(first) and needed <= f.traits]
+        if may_shrink and is_steady and not first.case.status:
+            if found := culprit(smallest, alike, bool(needed), runner):
+                rule = f"{rule}, {found.rule}" if needed else found.rule
+                alike = [failure for failure in alike if found.holds(failure.case)]
+                culprits.setdefault(first.kind, []).append(found)
+            elif first.case.function.layer and first.kind == "status" and not needed:
+                rule = _LAYER_RULE
+        settled = set(map(id, alike))
+        left = [failure for failure in left if id(failure) not in settled]
         if (rule, first.kind) in groups:
             smallest = findings[rule, first.kind].smallest
         alike = groups[rule, first.kind] = [*groups.get((rule, first.kind), ()), *alike]
@@ -75,7 +92,7 @@ def unshrunk(failures: Sequence[Failure], is_stopped: bool = False) -> list[Find
 
 
 def _cause(
-    failure: Failure, runner: MeteredRunner, may_shrink: bool
+    failure: Failure, runner: MeteredRunner, may_shrink: bool, avoided: Sequence[Suspect]
 ) -> tuple[Failure, frozenset[str], str]:
     """The shrunk failure, the traits that it needs, and its rule. It recurs in a fresh process."""
     if not (again := fails_alone(failure.case, failure.kind, runner)):
@@ -84,12 +101,19 @@ def _cause(
         return found or failure, frozenset(), _HISTORY_RULE if found else _UNSTEADY_RULE
     if not may_shrink:
         return again, frozenset(), _OTHER_RULE
-    smallest, needed = shrink(again, runner)
+
+    def avoid(case: Case) -> bool:
+        return any(suspect.holds(case) for suspect in avoided)
+
+    smallest, needed = shrink(again, runner, avoid=avoid)
     # Tries share a process, so one may have failed only because of another.
     if smallest is not again and not fails_alone(smallest.case, failure.kind, runner):
-        smallest, needed = shrink(again, runner, alone=True)
-    rule = ", ".join(text for name, text in RULES.items() if name in needed)
-    return smallest, needed, rule or _PLAIN_RULE
+        smallest, needed = shrink(again, runner, alone=True, avoid=avoid)
+    return smallest, needed, _rule(needed)
+
+
+def _rule(needed: frozenset[str]) -> str:
+    return ", ".join(text for name, text in RULES.items() if name in needed) or _PLAIN_RULE
 
 
 def _finding(rule: str, smallest: Failure, alike: Sequence[Failure], keys: Remedies) -> Finding:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from opgen.base.errors import ArgumentError
@@ -31,11 +31,15 @@ _CONSTANT_STATUSES = (Status.BAD_MULTIPLIER, Status.BAD_SHIFT)
 
 
 def shrink(
-    failure: Failure, runner: MeteredRunner, alone: bool = False
+    failure: Failure,
+    runner: MeteredRunner,
+    alone: bool = False,
+    avoid: Callable[[Case], bool] = lambda _: False,
 ) -> tuple[Failure, frozenset[str]]:
     """The smallest failure found in time, and the traits that it could not do without.
 
-    With `alone`, each try has a process of its own, which is slower.
+    With `alone`, each try has a process of its own, which is slower. `avoid` tells the cases
+    that are known to fail for another cause.
     """
     patience = runner.spent + (_HANG_SECONDS if failure.kind == "hang" else math.inf)
 
@@ -48,7 +52,7 @@ def shrink(
         return next(filter(None, (fails_alone(c, failure.kind, runner) for c in cases)), None)
 
     first, needed = failure.case, traits(failure.case)
-    others = candidates(failure.case, failure.mismatch)
+    others = itertools.filterfalse(avoid, candidates(failure.case, failure.mismatch))
     while has_time():
         at_once = min(max(_READS_AT_ONCE // max(failure.case.reads, 1), 1), _AT_ONCE)
         if not (cases := list(itertools.islice(others, at_once))):
@@ -56,7 +60,7 @@ def shrink(
         if found := failing(sorted(cases, key=complexity)):
             failure = found
             needed &= traits(failure.case)
-            others = candidates(failure.case, failure.mismatch)
+            others = itertools.filterfalse(avoid, candidates(failure.case, failure.mismatch))
     if first.function.layer:
         # Every case of a layer has its geometry, and a large plane has ties by chance.
         common = cases_of(first.function).traits_of_extents(first.extents)
@@ -65,7 +69,7 @@ def shrink(
     if needed & _INCIDENTAL and has_time():
         family = kernel_cases_of(first.function)
         squares = (*family.with_equal_axes(failure.case), *family.with_equal_axes(first))
-        if failing(list(filter(_can_run, squares))):
+        if failing(list(filter(can_run, squares))):
             needed -= _INCIDENTAL
     return failure, needed
 
@@ -109,11 +113,11 @@ def candidates(case: Case, mismatch: Mismatch | None = None) -> Iterator[Case]:
     for other in itertools.chain(*sources):
         if (key := _identity(other)) not in seen:
             seen.add(key)
-            if complexity(other) < limit and traits(other) <= allowed and _can_run(other):
+            if complexity(other) < limit and traits(other) <= allowed and can_run(other):
                 yield other
 
 
-def _can_run(case: Case) -> bool:
+def can_run(case: Case) -> bool:
     """A change may have made good constants bad, or have cut the bad one away."""
     wants_bad = case.function.operator.constants and case.status in _CONSTANT_STATUSES
     try:

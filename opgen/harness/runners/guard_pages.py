@@ -26,7 +26,7 @@ class GuardedMemory:
             if libc.mprotect(start, ctypes.c_size_t(_GUARD_BYTES), _PROT_NONE):
                 raise OSError(ctypes.get_errno(), "cannot protect a guard page")
 
-    def place(self, content: bytes, start: int) -> Array:
+    def place(self, content: bytes | memoryview, start: int) -> Array:
         """A copy of `content`, `start` bytes after the first guard."""
         memory: Array = self.usable[start : start + len(content)]
         memory[:] = np.frombuffer(content, np.uint8)

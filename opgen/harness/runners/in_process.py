@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from opgen.base import host
-from opgen.harness.cases.buffers import Buffer
+from opgen.harness.cases.buffers import ALIGNMENT, Buffer
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.guard_pages import GuardedMemory
@@ -21,8 +21,9 @@ Call = Callable[[Mapping[str, Array]], Outcome]
 _FEW_READS = 5_000
 # As many as shrinking tries at once. A report tells only of calls that it made.
 _FEW_TRIALS = 24
-_LEAST_BYTES = 1 << 20
+_LEAST_BYTES = 1 << 24  # Only the pages that are touched cost anything.
 _SLACK_BYTES = 1 << 16
+_SIDES = ((True, "past the end"), (False, "before the start"))
 
 
 class InProcessRunner(ABC):
@@ -56,21 +57,30 @@ class InProcessRunner(ABC):
     def _run_one(self, trial: Trial) -> Outcome:
         case, buffers = trial
         call = self.bind(case)
+        is_guarded = self._guard_pages and case.null == case.absent
+        # Among many, the first call can start at a guard page too, but for its tensors' shifts.
+        saves_a_call = is_guarded and not (self._has_few_trials or case.status)
+        saves_a_call &= case.reads >= _FEW_READS or not case.shift
+        cuts = [b.start // ALIGNMENT * ALIGNMENT * saves_a_call for b in buffers]
         # Off the heap, a stray write cannot make a later case crash.
-        images = [self._memory(b, False).place(b.image, _SLACK_BYTES) for b in buffers]
+        images = [
+            self._memory(b, False).place(memoryview(b.image)[cut:], 0 if cut else _SLACK_BYTES)
+            for b, cut in zip(buffers, cuts, strict=True)
+        ]
+        placed = list(zip(buffers, images, cuts, strict=True))
         tensors = {
-            buffer.tensor.name: image[buffer.start : buffer.end]
-            for buffer, image in zip(buffers, images, strict=True)
-            if not buffer.is_null
+            b.tensor.name: image[b.start - cut : b.end - cut]
+            for b, image, cut in placed
+            if not b.is_null
         }
-        outcome = replace(call(tensors), images=[image.tobytes() for image in images])
-        if self._guard_pages and case.null == case.absent and not outcome.reason:
+        outcome = replace(call(tensors), images=[b.image[:cut] + i.data for b, i, cut in placed])
+        if is_guarded and not outcome.reason:
             buffers = [buffer for buffer in buffers if not buffer.is_null]
             # Moving one tensor at a time tells which it was, and moving all is quicker.
             is_little = self._has_few_trials and case.reads < _FEW_READS
             for moved in [[b] for b in buffers] if is_little else [buffers]:
                 name = moved[0].tensor.c_name if len(moved) == 1 else "a tensor"
-                for at_end, side in ((True, "past the end"), (False, "before the start")):
+                for at_end, side in _SIDES[:1] if saves_a_call else _SIDES:
                     self._worker.note(f"it touched the guard page {side} of {name}")
                     call(tensors | {b.tensor.name: self._at_guard(case, b, at_end) for b in moved})
             for side in self.scratch_at_guards():
@@ -84,7 +94,7 @@ class InProcessRunner(ABC):
             SCRATCH_ALIGNMENT if buffer.tensor.role == "scratch" else case.supports.alignment
         )
         start = (memory.size - buffer.length) // alignment * alignment if at_end else 0
-        return memory.place(buffer.image[buffer.start : buffer.end], start)
+        return memory.place(memoryview(buffer.image)[buffer.start : buffer.end], start)
 
     def _memory(self, buffer: Buffer, at_guard: bool) -> GuardedMemory:
         key, size = (buffer.tensor.name, at_guard), len(buffer.image) + 2 * _SLACK_BYTES

@@ -2,20 +2,23 @@
 
 import faulthandler
 import gc
+import itertools
 import mmap
 import os
 import signal
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
-from typing import NoReturn
+from typing import IO, NoReturn
 
 from opgen.harness.cases.verdict import HUNG, Outcome
 from opgen.harness.runners.runner import Trial, describe_end, run_past_faults, with_output
 
 _MOST_HANGS = 10
 _NOTE_BYTES = 256
+_CHANGED = b"changed"
 # A call that waits uses no CPU time, so the clock limits it too, with room for a busy machine.
 _CLOCK_FACTOR = 5
 _LEAST_CLOCK_SECONDS = 3
@@ -48,13 +51,17 @@ class Worker:
         # Mapped any earlier, it would be shared with the workers of other jobs.
         self._note = mmap.mmap(-1, _NOTE_BYTES)
         receiver, sender = Pipe(duplex=False)
-        with tempfile.TemporaryFile(buffering=0) as log, receiver:
+        with (
+            tempfile.TemporaryFile(buffering=0) as log,
+            tempfile.TemporaryFile() as spool,
+            receiver,
+        ):
             with sender:
                 sys.stdout.flush()
                 sys.stderr.flush()
                 if (child := os.fork()) == 0:
                     receiver.close()
-                    self._serve(trials, sender, log.fileno())
+                    self._serve(trials, sender, spool, log.fileno())
             outcomes: list[Outcome] = []
             try:
                 for trial in trials:
@@ -68,6 +75,8 @@ class Worker:
             finally:
                 os.kill(child, signal.SIGKILL)
                 exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            spool.seek(0)
+            outcomes = [_unspooled(*pair, spool) for pair in zip(trials, outcomes, strict=False)]
             if len(outcomes) == len(trials):
                 return outcomes
             limit = 0.0
@@ -82,7 +91,9 @@ class Worker:
             log.seek(0)
             return [*outcomes, Outcome(fault=with_output(fault, log.read(1 << 16)), waited=limit)]
 
-    def _serve(self, trials: Sequence[Trial], sender: Connection, log: int) -> NoReturn:
+    def _serve(
+        self, trials: Sequence[Trial], sender: Connection, spool: IO[bytes], log: int
+    ) -> NoReturn:
         try:
             _detach(log)
             for trial in trials:
@@ -92,11 +103,25 @@ class Worker:
                 signal.setitimer(signal.ITIMER_PROF, self._limit(trial))
                 outcome = self._call(trial)
                 signal.setitimer(signal.ITIMER_PROF, 0)
-                sender.send(outcome)
+                sender.send(_spooled(trial, outcome, spool))
         except BaseException as error:
             print(f"{type(error).__name__}: {error}", flush=True)
         finally:
             os._exit(1)
+
+
+def _spooled(trial: Trial, outcome: Outcome, spool: IO[bytes]) -> Outcome:
+    """A pipe is slow for large images. Those that changed go to a file, and leave only a mark."""
+    pairs = list(zip(outcome.images, trial.buffers, strict=False))
+    marks = [_CHANGED if image != buffer.image else b"" for image, buffer in pairs]
+    spool.writelines(itertools.compress(outcome.images, marks))
+    spool.flush()
+    return replace(outcome, images=marks)
+
+
+def _unspooled(trial: Trial, outcome: Outcome, spool: IO[bytes]) -> Outcome:
+    pairs = zip(outcome.images, trial.buffers, strict=False)
+    return replace(outcome, images=[spool.read(len(b.image)) if m else b.image for m, b in pairs])
 
 
 def _detach(log: int) -> None:

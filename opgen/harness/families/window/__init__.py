@@ -1,6 +1,6 @@
 """The cases of pools, means and their backwards."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 
@@ -82,6 +82,9 @@ class WindowCases(KernelCases):
 
     def traits(self, case: Case) -> Iterable[str]:
         return traits.call_traits(case)
+
+    def traits_of_inputs(self, case: Case, wanted: Collection[str]) -> Iterable[str]:
+        return traits.input_traits(case, wanted)
 
     def traits_of_extents(self, extents: Extents) -> set[str]:
         return traits.geometry_traits(geometry_of(extents))

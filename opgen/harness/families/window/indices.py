@@ -18,8 +18,9 @@ def window_bounds(geometry: Geometry, number: int) -> Array:
 def is_tap(geometry: Geometry, number: int, coordinates: Array) -> Array:
     """Whether each output's window has its entry of `coordinates`, along one axis."""
     first, count = window_bounds(geometry, number)
-    tap, rest = np.divmod(coordinates - first, geometry.axes[number].dilation)
-    return np.asarray((rest == 0) & (tap >= 0) & (tap < count))
+    offset, dilation = coordinates - first, geometry.axes[number].dilation
+    is_within = np.asarray((offset >= 0) & (offset < count * dilation))
+    return is_within if dilation == 1 else is_within & (offset // dilation * dilation == offset)
 
 
 def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:

@@ -1,7 +1,7 @@
 """What is special about a call on windows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -42,24 +42,24 @@ def geometry_traits(geometry: Geometry) -> set[str]:
     return {name for name, is_present in present.items() if is_present}
 
 
-def call_traits(case: Case) -> Iterator[str]:
+def input_traits(case: Case, wanted: Collection[str]) -> Iterator[str]:
     operator, index = windowed(case.function.operator), case.function.index
-    yield from _average_traits(case)
     for tensor in operator.inputs:
         if index and tensor.role == "indices":
-            yield from _index_traits(case.inputs[tensor.name], index, case.geometry)
+            yield from _index_traits(case.inputs[tensor.name], index, case.geometry, wanted)
     tells_which = bool(operator.reduction and operator.scatter) or any(
         tensor.role == "indices" for tensor in operator.outputs
     )
-    if tells_which and "self" in case.inputs:
+    if tells_which and "ties" in wanted and "self" in case.inputs:
         rows = planes(case.inputs["self"], case.geometry, operator.source.plane)
         with np.errstate(invalid="ignore"):
-            ordered = np.sort(rows.astype(np.float64) if case.function.dtype.is_float else rows)
+            is_half = case.function.dtype.is_float and case.function.dtype.bits == 16
+            ordered = np.sort(rows.astype(np.float32) if is_half else rows)
         if (ordered[:, 1:] == ordered[:, :-1]).any():
             yield "ties"
 
 
-def _average_traits(case: Case) -> Iterator[str]:
+def call_traits(case: Case) -> Iterator[str]:
     scalars, geometry = case.scalars, case.geometry
     if scalars.get("divisor_override"):
         yield "divisor_override"
@@ -74,10 +74,12 @@ def _average_traits(case: Case) -> Iterator[str]:
             yield "huge_sums"
 
 
-def _index_traits(array: Array, index: IndexFormat, geometry: Geometry) -> Iterator[str]:
+def _index_traits(
+    array: Array, index: IndexFormat, geometry: Geometry, wanted: Collection[str]
+) -> Iterator[str]:
     if (array == index.empty).any():
         yield "empty_windows"
-    if index.within == "plane":
+    if index.within == "plane" and "stray_indices" in wanted:
         sizes = geometry.sizes("full")
         inside = (array >= 0) & (array < math.prod(sizes))
         coordinates = np.unravel_index(np.where(inside, array, 0), sizes)

@@ -1,0 +1,132 @@
+"""Causes in a call's shape that are no traits, as shrinking leads towards them or past them.
+
+A shrunk case has one channel whether or not its fault needs that. Only a larger one can tell.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from opgen.base.errors import InputError
+from opgen.harness.cases.case import Case
+from opgen.harness.cases.traits import traits
+from opgen.harness.cases.values import every_place
+from opgen.harness.check import Failure, check
+from opgen.harness.failures.shrink import can_run
+from opgen.harness.runners.runner import Runner
+from opgen.schema.arguments import resolve_extents
+from opgen.shapes.axes import Axis
+from opgen.shapes.geometry import Geometry
+
+# A multiple of every vector's lanes.
+_BLOCK = 64
+
+
+class Suspect(NamedTuple):
+    """To be the cause, it must hold for `least_share` of the failures, and `without` it none fail.
+
+    Where there is no `without`, shrinking has tried that already.
+    """
+
+    rule: str
+    test: Callable[[Geometry], bool]
+    without: Callable[[Case], list[Case | None]] | None = None
+    least_share: float = 1
+
+    def holds(self, case: Case) -> bool:
+        return isinstance(case.extents, Geometry) and self.test(case.extents)
+
+
+def culprit(
+    smallest: Failure, alike: Sequence[Failure], has_cause: bool, runner: Runner
+) -> Suspect | None:
+    """If the failure `has_cause` among its traits, only an experiment adds to that."""
+    case = smallest.case
+    for suspect in () if case.function.layer else _SUSPECTS:
+        count = sum(suspect.holds(failure.case) for failure in alike)
+        if not (suspect.holds(case) and count and count >= suspect.least_share * len(alike)):
+            continue
+        if suspect.without:
+            # A new trait could wake another fault.
+            allowed = traits(case) | {"channels", "ties", "large"}
+            others = [c for c in suspect.without(case) if c and traits(c) <= allowed and can_run(c)]
+            if others and _all_pass(others, runner):
+                return suspect
+        elif not has_cause:
+            return suspect
+    return None
+
+
+def _all_pass(cases: Sequence[Case], runner: Runner) -> bool:
+    """A call that is declined, or fails in another way, clears no suspect."""
+    return check(cases[0].function, cases, runner).passed == len(cases)
+
+
+def _resized(
+    case: Case, channels: int = 0, sizes: Sequence[int] = (), **changed: Any
+) -> Case | None:
+    """The call with another shape, in which its inputs repeat."""
+    function, geometry = case.function, case.geometry
+    shape = list(geometry.shape(function.operator.source.plane))
+    if len(shape) != geometry.rank + 2:
+        return None
+    shape[1:] = channels or shape[1], *(sizes or shape[2:])
+    arguments = {name: geometry.arguments()[name] for name in function.operator.shape_fields}
+    with suppress(InputError):
+        extents = resolve_extents(function.variant, shape, arguments | changed)
+        inputs = {}
+        for tensor in function.inputs:
+            array = case.inputs[tensor.name]
+            axes = zip(extents.shape(tensor.plane), array.shape, strict=True)
+            inputs[tensor.name] = array[every_place([_repeating(*axis) for axis in axes])]
+        return replace(case, extents=extents, inputs=inputs)
+    return None
+
+
+def _repeating(new: int, old: int) -> list[int]:
+    return [at % old for at in range(new)]
+
+
+def _more_channels(case: Case) -> list[Case | None]:
+    return [_resized(case, count) for count in (2, 3, _BLOCK + 1)]
+
+
+def _whole_blocks(case: Case) -> list[Case | None]:
+    return [_resized(case, (case.geometry.channels // _BLOCK + n) * _BLOCK) for n in (1, 2)]
+
+
+def _longer_sides(case: Case) -> list[Case | None]:
+    sizes = case.geometry.sizes(case.function.operator.source.plane)
+    return [_resized(case, sizes=[n if size == 1 else size for size in sizes]) for n in (2, 3, 5)]
+
+
+def _wider_windows(case: Case) -> list[Case | None]:
+    sizes = case.geometry.sizes("full")
+    return [
+        _resized(case, sizes=[size + n - 1 for size in sizes], kernel_size=[n] * len(sizes))
+        for n in (2, 3)
+    ]
+
+
+def _sliding(geometry: Geometry) -> Iterator[Axis]:
+    """The axes along which a window moves by a stride."""
+    return (axis for axis in geometry.axes if axis.pooled > 1 and geometry.kind == "window")
+
+
+# The narrowest come first.
+_SUSPECTS = (
+    Suspect("one channel", lambda g: g.channels == 1, _more_channels, least_share=0),
+    Suspect(
+        "a window of one element",
+        lambda g: g.kind == "window" and all(axis.kernel == 1 for axis in g.axes),
+        _wider_windows,
+        least_share=0.5,
+    ),
+    Suspect("a side of length 1", lambda g: 1 in g.sizes("full"), _longer_sides, least_share=0.5),
+    Suspect("a tail of channels", lambda g: g.channels % _BLOCK != 0, _whole_blocks),
+    Suspect("gaps between windows", lambda g: any(a.stride > a.span for a in _sliding(g))),
+    Suspect("overlapping windows", lambda g: any(a.stride < a.span for a in _sliding(g))),
+    Suspect("a stride", lambda g: any(axis.stride > 1 for axis in _sliding(g))),
+    Suspect("several windows", lambda g: max(g.sizes("pooled"), default=1) > 1),
+)
