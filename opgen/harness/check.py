@@ -17,7 +17,7 @@ from opgen.harness.runners.runner import Runner, Trial
 from opgen.plan.function import Function
 from opgen.schema.listed import NodeName
 
-_BATCH_BYTES = 32 * 1024 * 1024
+_BATCH_BYTES = 64 * 1024 * 1024
 # A larger mismatch is not kept. Shrinking meets it again.
 _KEPT_ELEMENTS = 1024
 _KEYS = {rule: f"{key}: true" for key, rule in RULES.items()}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from opgen.base.errors import ArgumentError
@@ -73,7 +74,7 @@ class Geometry(Extents):
             for axis in self.axes
         )
 
-    @property
+    @cached_property
     def reads(self) -> int:
         return self.count("full") + self.count("pooled") * self.window_taps * self.group_channels
 
@@ -87,7 +88,11 @@ class Geometry(Extents):
             return ()
         if plane in ("window", "filter"):
             return tuple(axis.kernel for axis in self.axes)
-        return tuple(axis.size if plane == "full" else axis.pooled for axis in self.axes)
+        return self._full_and_pooled[plane != "full"]
+
+    @cached_property
+    def _full_and_pooled(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        return tuple(a.size for a in self.axes), tuple(a.pooled for a in self.axes)
 
     def shape(self, plane: str) -> tuple[int, ...]:
         """In N, C, spatial order. Constants have no batch, and TFLite's order."""

@@ -23,8 +23,8 @@ DEFAULT_CASES = 200
 
 # A large layer gets fewer cases, so that the reference reads about this many elements.
 _LAYER_BUDGET = 30_000_000
-# A slice is about half a second of work, beside which starting a process costs little.
-_SLICE_CASES = 400
+# A slice is about a second of work, beside which starting a process costs little.
+_SLICE_CASES = 500
 _SLICE_READS = 4_000_000
 
 

@@ -5,6 +5,7 @@ The outputs are inputs of the program too, so that the kernel writes to the harn
 
 import importlib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from opgen.base.status import Status
@@ -14,8 +15,9 @@ from opgen.harness.cases.verdict import UNSUPPORTED, Outcome
 from opgen.harness.runners.in_process import Call, InProcessRunner
 from opgen.harness.runners.pte import PteCall, PteTensor, PteWriter, Slot
 from opgen.harness.runners.python import aten_arguments
+from opgen.plan.function import Function
 from opgen.reference.windows import Array
-from opgen.schema.executorch import overloads_of
+from opgen.schema.executorch import Overload, overloads_of
 from opgen.schema.memory import memory_axes
 from opgen.schema.tensors import Tensor
 
@@ -35,8 +37,7 @@ class ExecuTorchRunner(InProcessRunner):
 
     def bind(self, case: Case) -> Call:
         operator, index = case.function.operator, case.function.index
-        overloads = overloads_of(operator, {case.function.dtype.name})
-        overload = next((o for o in overloads if o.namespace == "aten"), overloads[0])
+        overload = _overload(case.function)
         if overload.name not in self._operators or index not in (None, *operator.index_formats[:1]):
             return lambda _: Outcome(UNSUPPORTED)
         arguments = aten_arguments(case)
@@ -81,6 +82,12 @@ class ExecuTorchRunner(InProcessRunner):
     def _tensor(self, case: Case, tensor: Tensor) -> PteTensor:
         dtype = getattr(self._torch, case.function.variant.dtype_of(tensor).name)
         return PteTensor(dtype, case.extents.shape(tensor.plane), (*_dim_order(case, tensor),))
+
+
+@lru_cache(maxsize=1)
+def _overload(function: Function) -> Overload:
+    overloads = overloads_of(function.operator, {function.dtype.name})
+    return next((o for o in overloads if o.namespace == "aten"), overloads[0])
 
 
 def _passed(case: Case) -> list[Tensor]:

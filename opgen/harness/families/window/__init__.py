@@ -87,7 +87,7 @@ class WindowCases(KernelCases):
         return traits.input_traits(case, wanted)
 
     def traits_of_extents(self, extents: Extents) -> set[str]:
-        return traits.geometry_traits(geometry_of(extents))
+        return set(traits.geometry_traits(geometry_of(extents)))
 
     def blamed(self, extents: Extents, mismatch: Mismatch, tensor: Tensor) -> list[range]:
         return cuts.blamed_window(geometry_of(extents), mismatch, tensor.plane)

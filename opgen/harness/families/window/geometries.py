@@ -270,7 +270,7 @@ def _nearest(variant: Variant, draft: Draft) -> Geometry | None:
             arguments["depth_multiplier"] = draft.depth_multiplier
             arguments["out_channels"] = draft.channels * draft.depth_multiplier
             arguments["groups"] = draft.channels
-        else:
+        elif operator.geometry != "window":
             pooled = window_geometry(shape, operator.rank, **arguments).sizes("pooled")
         arguments = {key: arguments[key] for key in operator.shape_fields if key in arguments}
         if operator.geometry == "adaptive":

@@ -1,5 +1,8 @@
 """The indices that a backward or an unpooling is given."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
 from opgen.reference.indices import encode
@@ -8,6 +11,7 @@ from opgen.schema.types import IndexFormat
 from opgen.shapes.geometry import Geometry
 
 
+@lru_cache(maxsize=4)  # One case asks several times.
 def window_bounds(geometry: Geometry, number: int) -> Array:
     """Each window's first tap and its number of taps along an axis, to broadcast over a plane."""
     axis = geometry.axes[number]
@@ -25,7 +29,7 @@ def is_tap(geometry: Geometry, number: int, coordinates: Array) -> Array:
 
 def random_indices(rng: np.random.Generator, geometry: Geometry, index: IndexFormat) -> Array:
     """Mostly taps of each output's own window, as a forward gives; else any valid index."""
-    shape, plane = geometry.shape("pooled"), int(np.prod(geometry.sizes("full")))
+    shape, plane = geometry.shape("pooled"), math.prod(geometry.sizes("full"))
     coordinates = []
     for number, axis in enumerate(geometry.axes):
         first, count = window_bounds(geometry, number)
@@ -43,6 +47,6 @@ def bad_indices(geometry: Geometry, index: IndexFormat) -> list[int]:
     if index.within == "window":
         taps = int(np.prod([axis.kernel for axis in geometry.axes]))
         return [taps, index.empty - 1] if taps < index.empty else []
-    plane = int(np.prod(geometry.sizes("full")))
+    plane = math.prod(geometry.sizes("full"))
     wrapped = [2**32, -(2**32), 2**32 - 1] if index.element.bits > 32 else []
     return [plane, -2, int(index.element.highest), int(index.element.lowest), *wrapped]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,8 @@ _HUGE = 2**15
 _LARGE = 2**15
 
 
-def geometry_traits(geometry: Geometry) -> set[str]:
+@lru_cache(maxsize=1024)  # A case asks as it is drawn, and again as it is judged.
+def geometry_traits(geometry: Geometry) -> frozenset[str]:
     axes = geometry.axes
     windows = {(axis.kernel, axis.stride, axis.before, axis.dilation) for axis in axes}
     present = {
@@ -39,7 +41,7 @@ def geometry_traits(geometry: Geometry) -> set[str]:
             for output in range(axis.pooled)
         ),
     }
-    return {name for name, is_present in present.items() if is_present}
+    return frozenset(name for name, is_present in present.items() if is_present)
 
 
 def input_traits(case: Case, wanted: Collection[str]) -> Iterator[str]:
