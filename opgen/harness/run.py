@@ -39,6 +39,8 @@ from opgen.schema.limits import require_checkable
 _SHRINK_SECONDS = 60.0
 # A run of a model is a case for every node.
 _CASES_FOR_A_RUN = 25
+# A case costs more there. This cuts only the two longest designs, and leaves them every pair.
+_EXECUTORCH_ROWS = 1200
 
 Work = Mapping[Function, Suite | Sequence[Case]]
 
@@ -63,7 +65,10 @@ def suites(
     for function in library.functions:
         if function.layer:
             require_checkable(library.project, function.layer)
-    return suites_of(library, seed, cases, supports_of(library), True, nodes_only)
+    found = suites_of(library, seed, cases, supports_of(library), True, nodes_only)
+    if isinstance(library, ForeignLibrary) and library.implementation.executorch:
+        return {f: replace(suite, most_rows=_EXECUTORCH_ROWS) for f, suite in found.items()}
+    return found
 
 
 def blank_report(library: Library, seed: int) -> Report:

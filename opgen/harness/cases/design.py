@@ -1,5 +1,6 @@
 """Designs of cases: their factors, the rows that cover them, and what a run has covered."""
 
+import itertools
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -69,6 +70,18 @@ class Plan:
         if not self.design.factors:
             return np.empty((0, 0), np.intp)
         return _rows(self._columns, self.design.strength, self.design.limit, self.seed)
+
+    def first_rows(self, most: int | None) -> list[int]:
+        """Those cover the most. After `most`, only the rows that have a new pair of levels."""
+        if most is None or len(self.rows) <= most:
+            return list(range(len(self.rows)))
+        seen: set[object] = set()
+        kept = []
+        for number, row in enumerate(self.rows.tolist()):
+            pairs = set(itertools.combinations(enumerate(row), 2))
+            kept += [number] * (number < most or not pairs <= seen)
+            seen |= pairs
+        return kept
 
     def choices(self, row: int, rng: np.random.Generator) -> Choices:
         levels = zip(self.design.factors.items(), self.rows[row].tolist(), strict=True)

@@ -42,6 +42,7 @@ class Suite:
     random_cases: int
     supports: Supports = GENERATED
     designed: bool = False
+    most_rows: int | None = None  # about, of one design
 
     def __len__(self) -> int:
         if layer := self.function.layer:
@@ -157,7 +158,7 @@ class Suite:
     @cached_property
     def _rows(self) -> list[tuple[Plan, int]]:
         """The designs take turns, so that a run which ends early has had some of each."""
-        rows = [(plan, row) for plan in self.plans for row in range(len(plan.rows))]
+        rows = [(plan, row) for plan in self.plans for row in plan.first_rows(self.most_rows)]
         return sorted(rows, key=lambda pair: pair[1] / len(pair[0].rows))
 
     @cached_property

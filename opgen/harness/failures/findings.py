@@ -13,7 +13,7 @@ from opgen.harness.failures.history import with_history
 from opgen.harness.failures.meter import MeteredRunner
 from opgen.harness.failures.remedies import Remedies, remedies
 from opgen.harness.failures.shrink import fails_alone, shrink
-from opgen.harness.failures.suspects import Suspect, culprit
+from opgen.harness.failures.suspects import ONE_CHANNEL, Suspect, culprit
 from opgen.harness.runners.runner import Runner
 
 _MOST_SHRUNK = 8
@@ -109,6 +109,8 @@ def _cause(
     # Tries share a process, so one may have failed only because of another.
     if smallest is not again and not fails_alone(smallest.case, failure.kind, runner):
         smallest, needed = shrink(again, runner, alone=True, avoid=avoid)
+    if any(suspect is ONE_CHANNEL for suspect in avoided):
+        needed -= {"channels"}
     return smallest, needed, _rule(needed)
 
 

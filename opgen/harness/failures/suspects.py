@@ -21,6 +21,8 @@ from opgen.shapes.geometry import Geometry
 
 # A multiple of every vector's lanes.
 _BLOCK = 64
+# The kinds of failure, in the order in which a call is judged.
+_KINDS = ("hang", "fault", "status", "write", "value")
 
 
 class Suspect(NamedTuple):
@@ -51,16 +53,18 @@ def culprit(
             # A new trait could wake another fault.
             allowed = traits(case) | {"channels", "ties", "large"}
             others = [c for c in suspect.without(case) if c and traits(c) <= allowed and can_run(c)]
-            if others and _all_pass(others, runner):
+            if others and _get_further(others, smallest.kind, runner):
                 return suspect
         elif not has_cause:
             return suspect
     return None
 
 
-def _all_pass(cases: Sequence[Case], runner: Runner) -> bool:
-    """A call that is declined, or fails in another way, clears no suspect."""
-    return check(cases[0].function, cases, runner).passed == len(cases)
+def _get_further(cases: Sequence[Case], kind: str, runner: Runner) -> bool:
+    """A refused call cannot show that a value is right, but a wrong value was not refused."""
+    result = check(cases[0].function, cases, runner)
+    later = sum(_KINDS.index(each.kind) > _KINDS.index(kind) for each in result.failures)
+    return result.passed + later == len(cases)
 
 
 def _resized(
@@ -102,11 +106,22 @@ def _longer_sides(case: Case) -> list[Case | None]:
 
 
 def _wider_windows(case: Case) -> list[Case | None]:
-    sizes = case.geometry.sizes("full")
+    """As many as before, and with the same gaps."""
+    axes = case.geometry.axes
     return [
-        _resized(case, sizes=[size + n - 1 for size in sizes], kernel_size=[n] * len(sizes))
-        for n in (2, 3)
+        _resized(
+            case,
+            sizes=[axis.size + more * axis.pooled for axis in axes],
+            kernel_size=[1 + more] * len(axes),
+            stride=[axis.stride + more for axis in axes],
+        )
+        for more in (1, 2)
     ]
+
+
+def _more_windows(case: Case) -> list[Case | None]:
+    axes = case.geometry.axes if case.geometry.kind == "window" else ()
+    return [_resized(case, sizes=[a.size + n * a.stride for a in axes]) for n in (1, 2) if axes]
 
 
 def _sliding(geometry: Geometry) -> Iterator[Axis]:
@@ -114,16 +129,18 @@ def _sliding(geometry: Geometry) -> Iterator[Axis]:
     return (axis for axis in geometry.axes if axis.pooled > 1 and geometry.kind == "window")
 
 
+ONE_CHANNEL = Suspect("one channel", lambda g: g.channels == 1, _more_channels, least_share=0)
 # The narrowest come first.
 _SUSPECTS = (
-    Suspect("one channel", lambda g: g.channels == 1, _more_channels, least_share=0),
+    ONE_CHANNEL,
+    Suspect("a side of length 1", lambda g: 1 in g.sizes("full"), _longer_sides, least_share=0.5),
     Suspect(
         "a window of one element",
         lambda g: g.kind == "window" and all(axis.kernel == 1 for axis in g.axes),
         _wider_windows,
         least_share=0.5,
     ),
-    Suspect("a side of length 1", lambda g: 1 in g.sizes("full"), _longer_sides, least_share=0.5),
+    Suspect("a single window", lambda g: set(g.sizes("pooled")) == {1}, _more_windows),
     Suspect("a tail of channels", lambda g: g.channels % _BLOCK != 0, _whole_blocks),
     Suspect("gaps between windows", lambda g: any(a.stride > a.span for a in _sliding(g))),
     Suspect("overlapping windows", lambda g: any(a.stride < a.span for a in _sliding(g))),

@@ -1,0 +1,50 @@
+"""A finding is filed under its cause, also where shrinking ends at that cause anyway."""
+
+import pytest
+
+from opgen import reference
+from opgen.testing import check
+
+from support.foreign import findings_of
+from support.projects import write_project
+
+FAULTS = {
+    "one channel": lambda shape, kernel, stride: shape[1] == 1,
+    "a window of one element": lambda shape, kernel, stride: kernel == 1,
+    "a side of length 1": lambda shape, kernel, stride: shape[2] == 1,
+    "a single window": lambda shape, kernel, stride: shape[2] - kernel < stride,
+    "a tail of channels": lambda shape, kernel, stride: shape[1] % 2,
+    "several channels, a tail of channels": lambda shape, *_: shape[1] > 8 and shape[1] % 8,
+    "gaps between windows": lambda shape, kernel, stride: shape[2] - kernel >= stride > kernel,
+    "overlapping windows": lambda shape, kernel, stride: shape[2] - kernel >= stride < kernel,
+    "a stride": lambda shape, kernel, stride: shape[2] - kernel >= stride > 1,
+    "several windows": lambda shape, kernel, stride: shape[2] - kernel >= stride,
+    "ordinary values": lambda *_: True,
+}
+PLAIN = dict.fromkeys(["padding", "dilation", "ceil_mode", "empty_batch"], False)
+
+
+def rules_of(folder, *faults, **keys):
+    def pool(x, kernel_size, stride, *rest):
+        if any(fault(x.shape, kernel_size[0], stride[0]) for fault in faults):
+            raise ValueError("no")
+        return reference.max_pool1d(x, kernel_size, stride, *rest)
+
+    project = write_project(folder, **keys or {"kernels": [{"op": "max_pool1d", "dtype": "uint8"}]})
+    report = check(project, python=pool, supports=PLAIN, cases=30)
+    return {finding["rule"] for finding in findings_of(report.json())}
+
+
+@pytest.mark.parametrize("rule", FAULTS)
+def test_a_shape_is_named(tmp_path, rule):
+    assert rules_of(tmp_path, FAULTS[rule]) == {rule}
+
+
+def test_one_channel_hides_no_other_fault(tmp_path):
+    rules = {"one channel", "gaps between windows"}
+    assert rules_of(tmp_path, *map(FAULTS.get, rules)) == rules
+
+
+def test_a_refused_layer(tmp_path):
+    layer = {"name": "p", "op": "max_pool1d", "shape": [1, 1, 2], "kernel_size": 2}
+    assert rules_of(tmp_path, FAULTS["one channel"], layers=[layer]) == {"this layer's shape"}
