@@ -112,6 +112,7 @@ def array_layers():
         layer("colour", [2, 3, 5, 7], 7, kernel_size=3, stride=2, padding=1),
         layer("groups", [1, 134, 9], 10, kernel_size=5, dilation=2, groups=2, padding=3),
         layer("one_channel", [1, 1, 310], 3, kernel_size=301, padding=2),
+        layer("whole_rows", [1, 40, 6, 7], 6, kernel_size=4, padding=[[1, 2], [0, 0]]),
         layer("far_channels", [7, 4201], 3),
         layer("short_rest", [6, 131], 40),
         layer("one_scale", [1, 50], 43) | {"per_tensor": True},

@@ -31,7 +31,7 @@ from opgen.schema.tensors import Tensor
 from opgen.shapes.extents import Extents
 
 # Those that only unusual constants reach, in a layer on the caller's arrays.
-_RARE_INSTRUCTIONS = 170
+_RARE_INSTRUCTIONS = 140
 _COPIES = Field("depth_multiplier", False, comment="output channels for each input channel")
 
 
@@ -160,7 +160,7 @@ class DepthwiseFunction(WindowFunction):
         work = windows_work(self.code, self._layer.geometry, costs, code.is_general)
         if channels is None:
             checks = straight(8).times(self._layer.geometry.output_channels)
-            return work + checks + Work(written=_RARE_INSTRUCTIONS * len(self.schedules))
+            return work + checks + Work(written=_RARE_INSTRUCTIONS + 4 * costs.requantize)
         tables = channels.weight.size + (8 + code.shift_bytes) * len(channels.bias)
         return work + Work(table_bytes=tables)
 

@@ -36,6 +36,7 @@ class DspArrayCode(ArrayCode):
 
     template = "primitives/dsp/array_tile.j2"
     most_bytes = 816, 768
+    size = 3.6, 720
 
     @property
     def _lends_r2(self) -> bool:
@@ -99,6 +100,8 @@ class DspArrayCode(ArrayCode):
 @dataclass(frozen=True)
 class Thumb1ArrayCode(ArrayCode):
     """One channel. Only the high registers are free for the sums, and r1 counts up to 0."""
+
+    size = 2.0, 560
 
     @property
     def fits(self) -> bool:

@@ -12,14 +12,23 @@ from opgen.schema.targets import Products
 
 # The instructions of a tile that are written out: for speed, and otherwise.
 _MOST_WRITTEN, _MOST_COMPACT = 340, 110
-# Those of the exact output of a dead channel, and of the pass that narrows the range.
-_RARE_INSTRUCTIONS = 330
+# The checks of a layer's arguments, which it does not share with others.
+_ENTRY_BYTES = 170
 _LARGEST_PRODUCT = 255 * 128
 
 
 def scale_check(core: Products | None) -> float:
     """The instructions that check one channel's multiplier and shift."""
     return 1.5 if core and core.instructions == "helium" else 8
+
+
+def in_flash(work: Work, size: tuple[float, int], costs: Costs) -> Work:
+    """`size` is the bytes of an instruction that `work` counts, and those of all the other code.
+
+    Both were fitted to gcc on random shapes. Most of the latter serve unusual constants.
+    """
+    each, other = size
+    return Work(work.run, (work.written * each + other) / costs.instruction_bytes, _ENTRY_BYTES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class ArrayCode(ProductCode):
     template = "primitives/common/array_tile.j2"
     # Of its buffers, and if it gathers pieces. With gcc and clang, frames take the rest of 1 KB.
     most_bytes = 768, 720
+    size = 3.0, 720
 
     @property
     def depth(self) -> int:
@@ -141,15 +151,22 @@ class ArrayCode(ProductCode):
                 count * (self.blocks if self.is_deep else 1)
             )
             work += (self._multiply(length, costs).times(tiles) + call).times(count * self.blocks)
-        finish = straight(pixels * costs.line + 2 * costs.line).times(self.block) + call
+        finish = (
+            straight((pixels + 2 - problem.has_one_scale) * costs.line).times(self.block) + call
+        )
+        finish += Work(written=pixels * costs.line * self._finishes)
         work += finish.times(self.blocks) + call
         work = work.times(known(problem.images * problem.groups) * self.tiles)
-        return work + self._checks(costs)
+        return in_flash(work + self._checks(costs), self.size, costs)
+
+    @property
+    def _finishes(self) -> int:
+        """The further copies of its finish: one for a ReLU, where that pays."""
+        return not self.problem.is_compact and self.tile.pixels > 1
 
     def _checks(self, costs: Costs) -> Work:
         scales = 1 if self.problem.has_one_scale else known(self.problem.output_pixel)
-        checks = straight(scale_check(self.core)).times(scales) + straight(3 * costs.call)
-        return checks + Work(written=_RARE_INSTRUCTIONS)
+        return straight(scale_check(self.core)).times(scales) + straight(3 * costs.call)
 
     def _gather(self, length: int, costs: Costs) -> Work:
         """Of one pixel. A piece inside one run of the input is not copied."""
@@ -163,4 +180,12 @@ class ArrayCode(ProductCode):
         lanes = 16 if self.core and self.core.instructions == "helium" else 4
         copy = straight(costs.move * (2 if self.is_deep else 1)).times(length / lanes)
         copy += straight(costs.call if self.is_deep else costs.turn).times(runs)
-        return copy.times(copied) + straight(costs.call * (1 + self.is_deep)) + Work(written=60)
+        work = copy.times(copied) + straight(costs.call * (1 + self.is_deep))
+        if self.is_deep:
+            return work + Work(written=90)
+        # A window that an edge cuts along its rows is copied a tap at a time.
+        columns, taps = problem.columns, known(problem.rows.kernel * problem.columns.kernel)
+        by_taps = taps * (1 - known(columns.whole) / known(columns.outputs))
+        copies = 2 * min(length / lanes, 30) * (1 + problem.is_cut)
+        edges = problem.is_cut * (40 + 8 * taps * self.unrolls_taps)
+        return work + Work(run=by_taps * 1.5 * costs.turn, written=30 + copies + edges)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from opgen.quantization.requantization import TINY_MULTIPLIER
 from opgen.schedules.product.arrays.arm import added, loaded_into
-from opgen.schedules.product.arrays.code import ArrayCode
+from opgen.schedules.product.arrays.code import ArrayCode, in_flash
 from opgen.schedules.product.problem import known
 from opgen.schedules.work import Work, straight
 from opgen.schema.costs import Costs
@@ -93,6 +93,7 @@ class HeliumArrayCode(ArrayCode):
     """
 
     most_bytes = 784, 640
+    size = 4.0, 800
     lists_runs = False
     tiny_multiplier = TINY_MULTIPLIER
 
@@ -161,9 +162,9 @@ class HeliumArrayCode(ArrayCode):
             tile += self._products(length, pixels, False).times(alone)
             block += self._products(length, int(self.totals_on_the_way), True).times(totals)
         block += tile.times(self.tiles)
-        return block.times(known(problem.images * problem.groups) * self.blocks) + self._checks(
-            costs
-        )
+        block += Work(written=(6 + 9 * pixels) * (self._finishes + bool(self.block % 4)))
+        work = block.times(known(problem.images * problem.groups) * self.blocks)
+        return in_flash(work + self._checks(costs), self.size, costs)
 
 
 @dataclass(frozen=True)
@@ -237,4 +238,4 @@ class HeliumRunsCode(HeliumArrayCode):
         problem = self.problem
         cut = 1 - known(problem.rows.whole * problem.columns.whole) / known(problem.pixels)
         written = 40 + 3 * min(self.run_count, 12) + 40 * problem.is_cut
-        return Work(self.run_count * (2 + 7 * cut) + 18, written)
+        return Work(self.run_count * (2 + 10 * cut) + 18, written)

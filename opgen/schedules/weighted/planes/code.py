@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from opgen.schedules.product.arrays.code import scale_check
+from opgen.schedules.product.arrays.code import in_flash, scale_check
 from opgen.schedules.weighted.problem import Direction, Problem
 from opgen.schedules.work import Work, straight, total
 from opgen.schema.costs import Costs
@@ -87,6 +87,11 @@ class PlaneCode(ABC):
     @abstractmethod
     def element_bytes(self) -> int:
         """Of one channel's input in the plane."""
+
+    @property
+    @abstractmethod
+    def size(self) -> tuple[float, int]:
+        """What `in_flash` needs."""
 
     @property
     @abstractmethod
@@ -182,5 +187,5 @@ class PlaneCode(ABC):
             block += straight(4).times(self.plane_size / (2 if self.lanes == 1 else 16))
         block += straight(25 * (1 + rows.varies + self.columns.varies))
         checks = straight(scale_check(self.core)).times(problem.output_channels)
-        rare = Work(run=3 * costs.call, written=250)
-        return block.times(problem.images * rows.blocks * self.columns.blocks) + checks + rare
+        work = block.times(problem.images * rows.blocks * self.columns.blocks) + checks
+        return in_flash(work + Work(run=3 * costs.call), self.size, costs)

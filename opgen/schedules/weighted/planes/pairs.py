@@ -108,6 +108,7 @@ class PairPlanes(PlaneCode):
     template = "primitives/dsp/plane_tile.j2"
     lanes = 1
     element_bytes = 2
+    size = 3.93, 150
     most_bytes = 808
 
     @cached_property

@@ -24,6 +24,7 @@ class LanePlanes(PlaneCode):
     template = "primitives/helium/plane_tile.j2"
     lanes = 8
     element_bytes = 1
+    size = 4.08, 520
     reach = 127
     tiny_multiplier = TINY_MULTIPLIER
     most_bytes = 668

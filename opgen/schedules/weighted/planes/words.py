@@ -28,6 +28,10 @@ class WordPlanes(PlaneCode):
         return 4 if self.is_thumb1 else 2
 
     @property
+    def size(self) -> tuple[float, int]:
+        return (2.0, 270) if self.is_thumb1 else (3.78, 160)
+
+    @property
     def buffer_bytes(self) -> int:
         return 16 + self.element_bytes * (self.problem.taps + self.plane_size)
 
