@@ -170,10 +170,27 @@ static OUT_OF_LINE int8_t output_of_conv(int32_t sum, const layer_of_conv_t *lay
 }
 
 static OUT_OF_LINE void finish_any_of_conv(int32_t *sums, int8_t *output, size_t channel,
-        const layer_of_conv_t *layer)
+        size_t count, const layer_of_conv_t *layer)
 {
-    for (size_t pixel = 0u; pixel < 2u; ++pixel) {
-        output[pixel * 5u] = output_of_conv(sums[pixel], layer, channel);
+    int32_t *from = sums;
+    const int32_t offset = word_offset(layer->output_zero_point);
+    for (size_t at = 0u; at < count; ++at) {
+        const int32_t bias = (layer->bias != NULL) ? layer->bias[channel + at] : 0;
+        int32_t twice;
+        int32_t bits;
+        const bool scales_down = word_scales_down(layer->multiplier[channel + at],
+                layer->shift[channel + at], &twice, &bits);
+        if (LIKELY(scales_down && (((uint32_t)bias + 2145819007u) <= 4291638014u))) {
+            for (size_t pixel = 0u; pixel < 2u; ++pixel) {
+                output[(pixel * 5u) + at] = word_scaled_down(from[pixel] + bias, twice, bits,
+                        offset);
+            }
+        } else {
+            for (size_t pixel = 0u; pixel < 2u; ++pixel) {
+                output[(pixel * 5u) + at] = output_of_conv(from[pixel], layer, channel + at);
+            }
+        }
+        from = &from[2];
     }
 }
 
@@ -221,12 +238,10 @@ static OUT_OF_LINE size_t finish_usual_of_conv(int32_t *sums, int8_t *output, si
 static ALWAYS_INLINE void finish_of_conv(int32_t *sums, int8_t *output, size_t channel,
         const layer_of_conv_t *layer)
 {
-    for (size_t at = 0u; at < 5u; ++at) {
-        at = 5u - finish_usual_of_conv(&sums[at * 2u], &output[at], channel + at, 5u - at, layer);
-        if (LIKELY(at == 5u)) {
-            break;
-        }
-        finish_any_of_conv(&sums[at * 2u], &output[at], channel + at, layer);
+    const size_t left = finish_usual_of_conv(sums, output, channel, 5u, layer);
+    if (!LIKELY(left == 0u)) {
+        const size_t at = 5u - left;
+        finish_any_of_conv(&sums[at * 2u], &output[at], channel + at, left, layer);
     }
 }
 

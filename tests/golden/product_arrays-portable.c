@@ -124,10 +124,14 @@ static OUT_OF_LINE int8_t output_of_conv(int32_t sum, const layer_of_conv_t *lay
 }
 
 static OUT_OF_LINE void finish_any_of_conv(int32_t *sums, int8_t *output, size_t channel,
-        const layer_of_conv_t *layer)
+        size_t count, const layer_of_conv_t *layer)
 {
-    for (size_t pixel = 0u; pixel < 1u; ++pixel) {
-        output[pixel * 5u] = output_of_conv(sums[pixel], layer, channel);
+    int32_t *from = sums;
+    for (size_t at = 0u; at < count; ++at) {
+        for (size_t pixel = 0u; pixel < 1u; ++pixel) {
+            output[(pixel * 5u) + at] = output_of_conv(from[pixel], layer, channel + at);
+        }
+        from = &from[1];
     }
 }
 
@@ -135,9 +139,7 @@ static OUT_OF_LINE void finish_any_of_conv(int32_t *sums, int8_t *output, size_t
 static ALWAYS_INLINE void finish_of_conv(int32_t *sums, int8_t *output, size_t channel,
         const layer_of_conv_t *layer)
 {
-    for (size_t at = 0u; at < 5u; ++at) {
-        finish_any_of_conv(&sums[at * 1u], &output[at], channel + at, layer);
-    }
+    finish_any_of_conv(sums, output, channel, 5u, layer);
 }
 
 static void convolve_of_conv(const int8_t *input, int8_t *output, const layer_of_conv_t *layer)

@@ -50,13 +50,12 @@ static OUT_OF_LINE void add_up20_of_dense(work_of_dense_t *work, const int8_t *w
     __asm__ volatile(
         "push {r7, r8, r10, r11}\n"
         "mov r3, r1; addw r3, r3, #20\n"
-        "mov r0, #4; vctp.8 r0\n"
+        "mov r2, #4; vctp.8 r2\n"
         "mov lr, #3; 1:\n"
         "vldrb.u8 q3, [r1, #0]; vaddv.s8 r0, q3; vldrb.u8 q3, [r3, #0]; vaddv.s8 r2, q3\n"
         "vpst; vldrbt.u8 q3, [r1, #16]; vaddva.s8 r0, q3; vpst; vldrbt.u8 q3, [r3, #16]; vaddva.s8 r2, q3\n"
         "strd r0, r2, [r12, #0]; add r12, #8\n"
-        "addw r1, r1, #40\n"
-        "addw r3, r3, #40\n"
+        "addw r1, r1, #40; addw r3, r3, #40\n"
         "le lr, 1b; pop {r7, r8, r10, r11}\n"
         : "+r"(patches), "+r"(row), "+r"(sums) :  : "r2", "r3", "r4", "r5", "r6", "lr", "q0", "q1",
                 "q2", "q3", "cc", PREDICATE_AND_MEMORY);
@@ -89,15 +88,14 @@ static OUT_OF_LINE void multiply20_of_dense(work_of_dense_t *work, const int8_t 
 #endif
     __asm__ volatile(
         "push {r7, r8, r10, r11}\n"
-        "ldm r0, {r5, r7, r11}\n"
         "mov r3, r1; addw r3, r3, #20\n"
-        "mov r0, #4; vctp.8 r0\n"
+        "mov r2, #4; vctp.8 r2\n"
+        "ldm r0, {r5, r7, r11}\n"
         "mov lr, #3; 1:\n"
         "vldrb.u8 q0, [r5, #0]; vldrb.u8 q1, [r7, #0]; vldrb.u8 q2, [r11, #0]; vldrb.u8 q3, [r1, #0]; vmladav.s8 r0, q0, q3; vmladav.s8 r4, q1, q3; vmladav.s8 r8, q2, q3; vldrb.u8 q3, [r3, #0]; vmladav.s8 r2, q0, q3; vmladav.s8 r6, q1, q3; vmladav.s8 r10, q2, q3\n"
         "vpsttt; vldrbt.u8 q0, [r5, #16]; vldrbt.u8 q1, [r7, #16]; vldrbt.u8 q2, [r11, #16]; vpst; vldrbt.u8 q3, [r1, #16]; vmladava.s8 r0, q0, q3; vmladava.s8 r4, q1, q3; vmladava.s8 r8, q2, q3; vpst; vldrbt.u8 q3, [r3, #16]; vmladava.s8 r2, q0, q3; vmladava.s8 r6, q1, q3; vmladava.s8 r10, q2, q3\n"
         "strd r0, r2, [r12, #32]; strd r4, r6, [r12, #64]; strd r8, r10, [r12, #96]; add r12, #8\n"
-        "addw r1, r1, #40\n"
-        "addw r3, r3, #40\n"
+        "addw r1, r1, #40; addw r3, r3, #40\n"
         "le lr, 1b; pop {r7, r8, r10, r11}\n"
         : "+r"(patches), "+r"(row), "+r"(sums) :  : "r2", "r3", "r4", "r5", "r6", "lr", "q0", "q1",
                 "q2", "q3", "cc", PREDICATE_AND_MEMORY);
@@ -124,54 +122,69 @@ static OUT_OF_LINE int8_t output_of_dense(int32_t sum, const layer_of_dense_t *l
     return (int8_t)((value < INT8_MIN) ? INT8_MIN : ((value > INT8_MAX) ? INT8_MAX : value));
 }
 
-/* Negative unless vectors can finish the channel: it is scaled down, and its bias is within
- * 2^30. */
-static ALWAYS_INLINE int32_t unusual_of_dense(int32_t bias, int32_t shift)
-{
-    return (int32_t)((uint32_t)bias + 0x40000000u) | ~shift;
-}
-
-/* Turns the totals into starts. Returns whether every channel is usual. */
+/* Turns the totals into starts. Returns whether every channel is scaled down, and no sum can
+ * pass 32 bits. */
 static OUT_OF_LINE bool start_of_dense(int32_t *totals, size_t channel,
         const layer_of_dense_t *layer)
 {
     const int32_t *const biases = layer->bias;
-    const int32_t *const shifts = &layer->shift[channel];
-    const uint32_t zero_point = (uint32_t)layer->input_zero_point;
-    int32_t any = 0;
-    size_t at = 0u;
-    if (biases != NULL) {
-        int32_t least = 0;
-        int32_t greatest = 0;
-        int32_t shift = -1;
-        for (; at < 4u; at += 4u) {
-            const half_t bias = half_load(&biases[channel + at]);
-            half_store_words(&totals[at], half_add_product(bias, half_load(&totals[at]),
-                    -layer->input_zero_point));
-            least = half_least(least, bias);
-            greatest = half_greatest(greatest, bias);
-            shift = half_greatest(shift, half_load(&shifts[at]));
+    const int32_t less = -layer->input_zero_point;
+    uint32_t largest = 0u;
+    int32_t shift = -1;
+    for (size_t at = 0u; at < 4u; at += 4u) {
+        half_t bias = half_splat(0);
+        if (LIKELY(biases != NULL)) {
+            bias = half_load(&biases[channel + at]);
         }
-        any = unusual_of_dense(least, shift) | unusual_of_dense(greatest, shift);
+        largest = half_largest(largest, bias);
+        half_store_words(&totals[at], half_add_product(bias, half_load(&totals[at]), less));
+        shift = half_greatest(shift, half_load(&layer->shift[channel + at]));
     }
-    for (; at < 6u; ++at) {
-        const int32_t bias = (biases != NULL) ? biases[channel + at] : 0;
-        totals[at] = (int32_t)((uint32_t)bias - (zero_point * (uint32_t)totals[at]));
-        any |= unusual_of_dense(bias, shifts[at]);
+    for (size_t at = 4u; at < 6u; at += 4u) {
+        half_t bias = half_splat(0);
+        if (LIKELY(biases != NULL)) {
+            bias = half_load_some(&biases[channel + at], 2u);
+        }
+        largest = half_largest(largest, bias);
+        half_store_words(&totals[at], half_add_product(bias, half_load_some(&totals[at], 2u),
+                less));
+        shift = (layer->shift[channel + at + 0u] < 0) ? shift : 0;
+        shift = (layer->shift[channel + at + 1u] < 0) ? shift : 0;
     }
-    return any >= 0;
+    return (largest <= 2146830847u) && (shift < 0);
 }
 
-static OUT_OF_LINE void mend_of_dense(const work_of_dense_t *work, int8_t *output, size_t channel,
-        const layer_of_dense_t *layer)
+/* With any constants. A sum saturates as it is scaled up, which a tiny multiplier would show. */
+static OUT_OF_LINE void finish_any_of_dense(const work_of_dense_t *work, int8_t *output,
+        size_t channel, const layer_of_dense_t *layer)
 {
-    for (size_t at = 0u; at < 6u; ++at) {
-        const int32_t bias = (layer->bias != NULL) ? layer->bias[channel + at] : 0;
-        if (unusual_of_dense(bias, layer->shift[channel + at]) < 0) {
-            for (size_t pixel = 0u; pixel < 3u; ++pixel) {
-                const uint32_t sum = (uint32_t)work->sums[pixel + 1u][at] +
-                        (uint32_t)work->sums[0][at] - (uint32_t)bias;
-                output[(pixel * 6u) + at] = output_of_dense((int32_t)sum, layer, channel + at);
+    for (size_t at = 0u; at < 6u; at += 4u) {
+        PIN(at);
+        const size_t room = min_size(6u - at, 4u);
+        const half_t multipliers = half_load_some(&layer->multiplier[channel + at], room);
+        const half_t shifts = half_load_some(&layer->shift[channel + at], room);
+
+        /* Less 1, and in the order of unsigned numbers, so that 0 is not tiny. */
+        const int32_t least = half_least(0, half_plus(multipliers, half_splat(INT32_MAX)));
+        const uint32_t largest = (layer->bias != NULL) ?
+                half_largest(0u, half_load_some(&layer->bias[channel + at], room)) : 0u;
+        const bool suits_lanes = (largest <= 2146830847u) && (least >= (INT32_MIN + 1024));
+        for (size_t pixel = 0u; pixel < 3u; ++pixel) {
+            int8_t *const to = &output[(pixel * 6u) + at];
+            if (LIKELY(suits_lanes)) {
+                const half_t sums = half_plus(half_load_some(&work->sums[pixel + 1u][at], room),
+                        half_load_some(&work->sums[0][at], room));
+                half_store_some(to, half_requantized(sums, multipliers, shifts),
+                        layer->output_zero_point, room);
+            } else {
+                for (size_t lane = 0u; lane < room; ++lane) {
+                    PIN(lane);
+                    const int32_t bias = (layer->bias != NULL) ? layer->bias[channel + at + lane] :
+                            0;
+                    const uint32_t sum = (uint32_t)work->sums[pixel + 1u][at + lane] +
+                            (uint32_t)work->sums[0][at + lane] - (uint32_t)bias;
+                    to[lane] = output_of_dense((int32_t)sum, layer, channel + at + lane);
+                }
             }
         }
     }
@@ -180,60 +193,60 @@ static OUT_OF_LINE void mend_of_dense(const work_of_dense_t *work, int8_t *outpu
 static OUT_OF_LINE void finish_of_dense(const work_of_dense_t *work, int8_t *output, size_t channel,
         const layer_of_dense_t *layer)
 {
-    const int32_t *const multipliers = &layer->multiplier[channel];
-    const int32_t *const shifts = &layer->shift[channel];
+    const int32_t *const multiplier = &layer->multiplier[channel];
+    const int32_t *const shift = &layer->shift[channel];
     const int32_t zero_point = layer->output_zero_point;
     if (layer->activation_min >= layer->output_zero_point) {
         for (size_t at = 0u; at < 4u; at += 4u) {
             const half_t starts = half_load(&work->sums[0][at]);
-            const half_t by = half_load(&multipliers[at]);
-            const half_t bits = half_load(&shifts[at]);
+            const half_t multipliers = half_load(&multiplier[at]);
+            const half_t shifts = half_load(&shift[at]);
             half_store(&output[at], half_scaled(half_plus(half_load(&work->sums[1][at]), starts),
-                    by, bits), zero_point);
+                    multipliers, shifts), zero_point);
             half_store(&output[at + 6u], half_scaled(half_plus(half_load(&work->sums[2][at]),
-                    starts), by, bits), zero_point);
+                    starts), multipliers, shifts), zero_point);
             half_store(&output[at + 12u], half_scaled(half_plus(half_load(&work->sums[3][at]),
-                    starts), by, bits), zero_point);
+                    starts), multipliers, shifts), zero_point);
         }
         for (size_t at = 4u; at < 6u; at += 4u) {
             const half_t starts = half_load_some(&work->sums[0][at], 2u);
-            const half_t by = half_load_some(&multipliers[at], 2u);
-            const half_t bits = half_load_some(&shifts[at], 2u);
+            const half_t multipliers = half_load_some(&multiplier[at], 2u);
+            const half_t shifts = half_load_some(&shift[at], 2u);
             half_store_some(&output[at], half_scaled(half_plus(half_load_some(&work->sums[1][at],
-                    2u), starts), by, bits), zero_point, 2u);
+                    2u), starts), multipliers, shifts), zero_point, 2u);
             half_store_some(&output[at + 6u],
-                    half_scaled(half_plus(half_load_some(&work->sums[2][at], 2u), starts), by,
-                    bits), zero_point, 2u);
+                    half_scaled(half_plus(half_load_some(&work->sums[2][at], 2u), starts),
+                    multipliers, shifts), zero_point, 2u);
             half_store_some(&output[at + 12u],
-                    half_scaled(half_plus(half_load_some(&work->sums[3][at], 2u), starts), by,
-                    bits), zero_point, 2u);
+                    half_scaled(half_plus(half_load_some(&work->sums[3][at], 2u), starts),
+                    multipliers, shifts), zero_point, 2u);
         }
     } else {
         for (size_t at = 0u; at < 4u; at += 4u) {
             const half_t starts = half_load(&work->sums[0][at]);
-            const half_t by = half_load(&multipliers[at]);
-            const half_t bits = half_load(&shifts[at]);
+            const half_t multipliers = half_load(&multiplier[at]);
+            const half_t shifts = half_load(&shift[at]);
             half_store(&output[at], half_scaled_signed(half_plus(half_load(&work->sums[1][at]),
-                    starts), by, bits), zero_point);
+                    starts), multipliers, shifts), zero_point);
             half_store(&output[at + 6u], half_scaled_signed(half_plus(half_load(&work->sums[2][at]),
-                    starts), by, bits), zero_point);
+                    starts), multipliers, shifts), zero_point);
             half_store(&output[at + 12u],
-                    half_scaled_signed(half_plus(half_load(&work->sums[3][at]), starts), by, bits),
-                    zero_point);
+                    half_scaled_signed(half_plus(half_load(&work->sums[3][at]), starts),
+                    multipliers, shifts), zero_point);
         }
         for (size_t at = 4u; at < 6u; at += 4u) {
             const half_t starts = half_load_some(&work->sums[0][at], 2u);
-            const half_t by = half_load_some(&multipliers[at], 2u);
-            const half_t bits = half_load_some(&shifts[at], 2u);
+            const half_t multipliers = half_load_some(&multiplier[at], 2u);
+            const half_t shifts = half_load_some(&shift[at], 2u);
             half_store_some(&output[at],
                     half_scaled_signed(half_plus(half_load_some(&work->sums[1][at], 2u), starts),
-                    by, bits), zero_point, 2u);
+                    multipliers, shifts), zero_point, 2u);
             half_store_some(&output[at + 6u],
                     half_scaled_signed(half_plus(half_load_some(&work->sums[2][at], 2u), starts),
-                    by, bits), zero_point, 2u);
+                    multipliers, shifts), zero_point, 2u);
             half_store_some(&output[at + 12u],
                     half_scaled_signed(half_plus(half_load_some(&work->sums[3][at], 2u), starts),
-                    by, bits), zero_point, 2u);
+                    multipliers, shifts), zero_point, 2u);
         }
     }
 }
@@ -247,7 +260,12 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, const layer_o
         const size_t block = next;
         const size_t channel = block;
         const int8_t *const weights = &layer->weight[channel * 20u];
-        {
+        UNROLLED
+        for (size_t at = 0u; at < 32u; at += 16u) {
+            vec_store(&((int8_t *)&work)[at], vec_splat(0));
+            RELOAD(&work);
+        }
+        if (layer->input_zero_point != 0) {
             size_t start = 0u;
             add_up20_of_dense(&work, &weights[start]);
         }
@@ -263,9 +281,10 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, const layer_o
             }
             multiply20_of_dense(&work, &weights[start]);
             int8_t *const to = &results[(pixel * 6u) + block];
-            finish_of_dense(&work, to, channel, layer);
-            if (!LIKELY(is_usual)) {
-                mend_of_dense(&work, to, channel, layer);
+            if (LIKELY(is_usual)) {
+                finish_of_dense(&work, to, channel, layer);
+            } else {
+                finish_any_of_dense(&work, to, channel, layer);
             }
         }
     }
@@ -297,13 +316,16 @@ opgen_status opgen_dense(const int8_t *input, const int8_t *weight, const int32_
     const layer_of_dense_t layer = {weight, bias, multiplier, shift, (int8_t)input_zero_point,
             (int8_t)output_zero_point, activation_min, activation_max};
     size_t o = 0u;
+    int32_t least = 0;
+    uint32_t largest = 0u;
+    int32_t greatest = 0;
     for (; o < 4u; o += 4u) {
         const half_t shifts = half_load(&shift[o]);
-        if ((half_least(0, half_load(&multiplier[o])) < 0) || (half_least(0, shifts) < -31) ||
-                (half_greatest(0, shifts) > 30)) {
-            break;
-        }
+        least = half_least(least, half_load(&multiplier[o]));
+        largest = half_largest(largest, shifts);
+        greatest = half_greatest(greatest, shifts);
     }
+    o = ((least < 0) || (largest > 31u) || (greatest > 30)) ? 0u : o;
     for (; o < 6u; ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;
