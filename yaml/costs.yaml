@@ -19,19 +19,26 @@
 #   wide_product       The high word of a product.
 #   float_step         Converting a float, and scaling it.
 #   library_bytes      The C library's code for that, in bytes.
+#   most_growth        The most by which the bytes of a model's layers in a runtime passed their estimate,
+#                      rounded up. It is clang 19's at -O2, which unrolls more loops.
 cores:
   dsp: {instruction_bytes: 3.1, call: 12.9, turn: 4.8, move: 2.3, memcpy: 0.71, product: 1.0,
     window_product: 7.4, shared_product: 5.3, tile_growth: 1.0, line: 9.0, requantize: 12.1,
-    tap: 3.0, average: 7.5, element: 2.4, wide_product: 3.7, float_step: 8.5, library_bytes: 0}
+    tap: 3.0, average: 7.5, element: 2.4, wide_product: 3.7, float_step: 8.5, library_bytes: 0,
+    most_growth: 1.4}
   helium: {instruction_bytes: 2.6, call: 22, turn: 5.2, move: 2.6, memcpy: 0.88, product: 1.0,
     window_product: 5.8, shared_product: 1.06, tile_growth: 1.03, line: 9.0, requantize: 12.4,
-    tap: 2.0, average: 16.6, element: 1.45, wide_product: 3.3, float_step: 2.2, library_bytes: 0}
+    tap: 2.0, average: 16.6, element: 1.45, wide_product: 3.3, float_step: 2.2, library_bytes: 0,
+    most_growth: 1.9}
   thumb1: {instruction_bytes: 1.79, call: 42, turn: 7.6, move: 1.98, memcpy: 0.92, product: 1.68,
     window_product: 10.0, shared_product: 6.5, tile_growth: 1.05, line: 35, requantize: 37,
-    tap: 3.5, average: 29, element: 5.1, wide_product: 52, float_step: 457, library_bytes: 1596}
+    tap: 3.5, average: 29, element: 5.1, wide_product: 52, float_step: 457, library_bytes: 1596,
+    most_growth: 1.35}
   thumb2: {instruction_bytes: 2.8, call: 16.9, turn: 6.0, move: 2.0, memcpy: 0.63, product: 0.89,
     window_product: 4.1, shared_product: 1.5, tile_growth: 1.13, line: 15.0, requantize: 16.1,
-    tap: 3.2, average: 9.0, element: 3.6, wide_product: 3.6, float_step: 193, library_bytes: 1000}
+    tap: 3.2, average: 9.0, element: 3.6, wide_product: 3.6, float_step: 193, library_bytes: 1000,
+    most_growth: 1.45}
   rv32: {instruction_bytes: 3.0, call: 22, turn: 6.9, move: 1.92, memcpy: 5.8, product: 1.98,
     window_product: 4.5, shared_product: 2.5, tile_growth: 1.04, line: 10.3, requantize: 16.2,
-    tap: 1.93, average: 17.5, element: 4.6, wide_product: 4.6, float_step: 194, library_bytes: 2529}
+    tap: 1.93, average: 17.5, element: 4.6, wide_product: 4.6, float_step: 194, library_bytes: 2529,
+    most_growth: 1.2}

@@ -273,9 +273,10 @@ kernel_arguments:
 
 # For estimates: the bytes of each route's glue, those that each operator and each layer add to it, and
 # the instructions that it adds to a call. Measured in the real runtimes on Cortex-M4, and rounded up.
+# `probe_bytes` are those of `probed_function`, which only a model with a depthwise node links anyway.
 glue_costs:
-  tflite_micro: {bytes: 4500, operator_bytes: 400, layer_bytes: 130, instructions: 100}
-  cmsis_nn: {bytes: 3000, operator_bytes: 400, layer_bytes: 130, instructions: 250}
+  tflite_micro: {bytes: 3000, operator_bytes: 600, layer_bytes: 130, probe_bytes: 2100, instructions: 100}
+  cmsis_nn: {bytes: 600, operator_bytes: 600, layer_bytes: 130, probe_bytes: 2100, instructions: 250}
   executorch: {bytes: 3600, operator_bytes: 400, layer_bytes: 130, instructions: 550}
 
 # What templates/runtimes/probe.j2 calls, to learn how CMSIS-NN rounds.

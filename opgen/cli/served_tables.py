@@ -58,7 +58,8 @@ def served_summary(model: ServedModel) -> Iterator[str]:
         which = f" (number{'s' * (len(nodes) > 1)} {numbers})" if is_listed else ""
         yield f"  leaves {len(nodes)}{_kinds(nodes)}{which}: {why}"
     if served:
-        yield f"  an estimated {model.flash:,} more bytes of flash, of a budget of {model.budget:,}"
+        flash = f"{model.flash:,} more bytes of flash (up to {model.most_flash:,} with clang)"
+        yield f"  an estimated {flash}, of a budget of {model.budget:,}"
     priced = [node for node in served if node.stock_instructions]
     if ours := sum(node.instructions or 0 for node in priced):
         stock = sum(node.stock_instructions or 0 for node in priced)

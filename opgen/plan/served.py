@@ -1,5 +1,6 @@
 """Chooses the nodes of a runtime's model that get a layer, by their gain for their bytes."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from opgen.graph.graph import Origin
 from opgen.plan.budget import Option, choose, flash_of, priced
 from opgen.plan.function import Estimate, Function, plan_function
 from opgen.plan.stock import stock_instructions
+from opgen.schema.costs import known_costs
 from opgen.schema.layer import Layer
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Project
@@ -19,7 +21,7 @@ _FREE_BYTES, _FREE_SHARE = 20_000, 1 / 4
 # Within that, the share of instructions that a step saves must be this much of the share of flash
 # that it adds.
 _LEAST_RETURN = 0.01
-# How far an estimate may be too low. A budget and a gain must hold even so.
+# How far an estimate of instructions or of the glue may be too low.
 _DOUBT = 1.1
 # A target with no costs of its own is priced as this core, which has no special instructions.
 _PLAIN_CORE = "rv32"
@@ -32,13 +34,18 @@ class Prices:
     """The estimates of layers in the project's runtime, with their share of the glue."""
 
     def __init__(self, project: Project) -> None:
-        target = project.target.model_copy(update={"costs": project.target.costs or _PLAIN_CORE})
-        self._project = replace(project, target=target)
+        core = project.target.costs or _PLAIN_CORE
+        self._project = replace(project, target=project.target.model_copy(update={"costs": core}))
+        self.most_growth = known_costs()[core].most_growth
         self._glues = [NODE_FACTS.glue_costs[route] for route in project.routes]
 
     def glue_bytes(self, layers: Iterable[Layer]) -> int:
-        operators = len({layer.variant.operator.name for layer in layers})
-        return sum(glue.bytes + operators * glue.operator_bytes for glue in self._glues)
+        families = {x.variant.operator.name: x.variant.operator.family for x in layers}
+        links_probe = "depthwise" not in families.values()
+        return sum(
+            glue.bytes + len(families) * glue.operator_bytes + links_probe * glue.probe_bytes
+            for glue in self._glues
+        )
 
     def options(self, layers: Sequence[Layer]) -> list[list[Option]]:
         """For each layer, its forms from the smallest up."""
@@ -87,7 +94,7 @@ def serve_model(
         budget, least_return = _FREE_BYTES + int(file_bytes * _FREE_SHARE), _LEAST_RETURN
     glue = prices.glue_bytes(layer for layer, row in rows.items() if row[-1].function)
     smallest = flash_of(row[0] for row in rows.values())
-    room = max(int(budget / _DOUBT) - glue - smallest, 0)
+    room = max(int((budget - glue * _DOUBT) / prices.most_growth) - smallest, 0)
     choices = [[option.called(calls[layer]) for option in row] for layer, row in rows.items()]
     chosen = dict(zip(rows, choose(choices, room, least_return), strict=True))
 
@@ -106,8 +113,9 @@ def serve_model(
         paid += [option] * (option not in paid)
         costs = stock_cost, option.estimate.instructions // calls[layer], flash_of(paid) - before
         served.append(ServedNode(origin, option.function.layer, None, *costs))
-    flash = flash_of(paid) + prices.glue_bytes(node.layer for node in served if node.layer)
-    model = ServedModel(file.name, (*served,), flash, budget)
+    code, glue = flash_of(paid), prices.glue_bytes(node.layer for node in served if node.layer)
+    most = math.ceil(code * prices.most_growth + glue * _DOUBT)
+    model = ServedModel(file.name, (*served,), code + glue, most, budget)
     _check(project, file, model)
     return model
 
@@ -130,6 +138,6 @@ def _check(project: Project, file: ModelFile, model: ServedModel) -> None:
         raise file.error(f"has no node that a flash_budget of {model.budget:,} bytes pays for")
     if not model.layers and not (project.kernels or project.layers or project.model_files[1:]):
         raise file.error(f"has no node that opgen can speed up with {routes}")
-    if model.layers and model.flash > model.budget and file.flash_budget is not None:
-        cause = f"needs a flash_budget of {round(model.flash * _DOUBT):,}, as strict leaves no node"
+    if model.layers and model.most_flash > model.budget and file.flash_budget is not None:
+        cause = f"needs a flash_budget of {model.most_flash:,}, as strict leaves no node"
         raise file.error(cause)

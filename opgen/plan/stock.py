@@ -45,10 +45,10 @@ def stock_calls(layer: Layer, core: str) -> list[StockCalls]:
         return [StockCalls(name, {"elements": elements, "row": row, "rows": elements // row})]
     if operator.family == "convolution" or layer.node_op == "CONV_2D":
         return _convolution(extents, core)
+    if name == "quantized_mean" or layer.node_op in ("MEAN", "REDUCE_MAX"):
+        return [StockCalls("reduction", _window_sizes(extents, extents.batch * extents.channels))]
     if operator.family == "depthwise":
         kernel = _depthwise_kernel(extents, core)
-    elif name == "quantized_mean" or layer.node_op in ("MEAN", "REDUCE_MAX"):
-        kernel = "reduction"
     else:
         kernel = f"{name.removeprefix('quantized_')}_{layer.variant.dtype.name}"
     return [StockCalls(kernel, _window_sizes(extents, extents.channels), extents.batch)]

@@ -26,6 +26,7 @@ class Costs(Model):
     wide_product: float
     float_step: float
     library_bytes: int
+    most_growth: float
 
 
 class _CostsFile(FileModel):

@@ -83,6 +83,7 @@ class GlueCosts(Model):
     bytes: int
     operator_bytes: int
     layer_bytes: int
+    probe_bytes: int = 0
     instructions: int
 
 

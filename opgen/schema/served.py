@@ -23,11 +23,12 @@ class ServedNode:
 
 @dataclass(frozen=True)
 class ServedModel:
-    """`flash` is the estimated growth of the firmware, with the glue."""
+    """`flash` is the firmware's estimated growth, with the glue. A budget holds `most_flash`."""
 
     name: str
     nodes: tuple[ServedNode, ...]
     flash: int
+    most_flash: int
     budget: int
 
     @property

@@ -100,3 +100,11 @@ def test_a_kernel_has_a_formula_for_each_core_that_has_it():
         "depthwise_as_convolution": {"dsp", "thumb1", "thumb2", "rv32"},
         "quantize_per_tensor": {"helium", "thumb1", "thumb2", "rv32"},
     }
+
+
+def test_a_mean_is_one_call_for_all_its_rows(tmp_path):
+    project = project_for(tmp_path, "cortex-m4")
+    scale = {"multiplier": 2**30, "shift": 1, "input_zero_point": 0, "output_zero_point": 0}
+    work = Work(op="quantized_mean1d", dtype="int8", layout="channels_last", arguments=scale)
+    layer = workload_layer(project, "node", Workload(shape=(480, 1, 3)), work)
+    assert stock_instructions(layer, project.target) == pytest.approx(203474, rel=0.15)

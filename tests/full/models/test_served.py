@@ -277,7 +277,10 @@ def test_generate_and_explain_say_what_is_served_and_left(tmp_path):
         assert re.search(r"net: serves \d of 13 nodes \[\d CONV_2D", printed)
         assert "[2 QUANTIZE, 1 ADD, 1 DEQUANTIZE, 1 SOFTMAX]: opgen does not serve such" in printed
         assert "not worth their flash within the budget" in printed
-        assert "more bytes of flash, of a budget of 12,000" in printed
+        sizes = re.search(r"(\S+) more bytes of flash \(up to (\S+) with clang\)", printed).groups()
+        with_gcc, with_clang = (int(size.replace(",", "")) for size in sizes)
+        assert with_gcc < with_clang <= 12_000
+        assert "of a budget of 12,000" in printed
         assert "times fewer" in printed
 
 
