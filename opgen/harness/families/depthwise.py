@@ -3,21 +3,26 @@
 from collections.abc import Iterator
 
 from opgen.harness.cases.design import Design
-from opgen.harness.cases.levels import FEW_LANES
+from opgen.harness.cases.levels import FEW_LANES, FEW_TURNS
 from opgen.harness.families.convolution import ConvolutionCases
 from opgen.harness.families.window import WindowCases, levels
 from opgen.harness.families.window.designs import designs_for
 from opgen.harness.families.window.geometries import Draft, Window
 
+# A case of weights takes twice the time of a pool's, so these designs get fewer levels.
+_FEWER_LEVELS = {
+    "common windows": {"window": levels.COMMON_WINDOWS, "lanes": FEW_LANES},
+    "single rows": {"turns": FEW_TURNS},
+    "whole planes": {"channels": FEW_LANES},
+}
 
-def _cheaper(design: Design) -> Iterator[Design]:
-    """A case of weights takes twice the time of a pool's."""
-    if design.rule == "common windows":
-        yield design._replace(rule="windows and channels", strength=2)
-        few = {"window": levels.COMMON_WINDOWS, "lanes": FEW_LANES}
-        yield design._replace(factors={**design.factors, **few})
-    elif design.rule != "planes of every count":
-        yield design
+
+def _designs() -> Iterator[Design]:
+    for design in levels.DESIGNS:
+        if design.rule == "common windows":
+            yield design._replace(rule="windows and channels", strength=2)
+        if design.rule != "planes of every count":
+            yield design._replace(factors={**design.factors, **_FEWER_LEVELS.get(design.rule, {})})
 
 
 class DepthwiseCases(ConvolutionCases):
@@ -34,5 +39,4 @@ class DepthwiseCases(ConvolutionCases):
         return drafts
 
     def designs(self) -> Iterator[Design]:
-        table = (each for design in levels.DESIGNS for each in _cheaper(design))
-        return designs_for(self.function, self.fillings, table)
+        return designs_for(self.function, self.fillings, _designs())
