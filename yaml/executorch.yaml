@@ -118,7 +118,8 @@ overloads:
 
 # The Cortex-M backend's operators that compute a node of nodes.yaml. templates/executorch/cortex_m.j2
 # knows the `arguments`; a number is the value that one must have. An operator with a window has a
-# twin, <name>_nhwc, whose sizes are in N, H, W, C order.
+# twin, <name>_nhwc, whose sizes are in N, H, W, C order. A call ends in its output twice, so
+# an older one that lacks an unused argument is read as well.
 cortex_m:
   - name: quantized_max_pool2d
     node: MAX_POOL_2D
@@ -152,7 +153,8 @@ cortex_m:
 spatial_mean: adaptive_avg_pool{N}d
 
 # The Cortex-M backend calls these, so one that is linked shows that the firmware has CMSIS-NN.
-signs_of_cmsis_nn: [arm_depthwise_conv_wrapper_s8, arm_convolve_wrapper_s8, arm_fully_connected_s8]
+signs_of_cmsis_nn:
+  [arm_depthwise_conv_wrapper_s8, arm_convolve_wrapper_s8, arm_fully_connected_s8, arm_elementwise_add_s8]
 
 # `opgen import` reads these too. The general glue does not serve them.
 unserved:

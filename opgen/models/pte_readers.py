@@ -24,7 +24,7 @@ from opgen.shapes.axes import is_absent
 Reader = Callable[[Node], Candidate | None]
 
 _CORTEX_M_AVERAGE = "cortex_m::quantized_avg_pool2d.out"
-_OLD_AVERAGE = "The call is from before ExecuTorch 1.5, so of opgen's glue only cmsis_nn serves it."
+_OLD_AVERAGE = "The call is from before ExecuTorch 1.5, so only a C++ build's glue serves it."
 _UNUSED_INDICES = "Nothing reads the indices, so the operator without them would do, and is faster."
 _MIXED_LAYOUTS = (
     "Its tensors are not all in one layout. opgen's ExecuTorch glue copies the others to and "

@@ -13,6 +13,7 @@ from opgen.executorch import retarget_pools
 from opgen.plan.library import plan_library
 from opgen.schema.project import read_project
 
+from support.backend_net import Net
 from support.docs import run_page
 from support.programs import channels_last, edge_of, export, tied, with_argument
 from support.projects import ROOT
@@ -34,6 +35,7 @@ def folder(tmp_path_factory):
     """The page's runner is linked again, so that each generated function says when it is called."""
     folder = tmp_path_factory.mktemp("guide")
     (folder / "examples").symlink_to(EXAMPLE.parent)
+    (folder / "net.pte").write_bytes(Net(only=["conv"]).content)
     run_page("docs/executorch.md", folder)
 
     functions = plan_library(read_project(EXAMPLE / "opgen.yaml")).functions
