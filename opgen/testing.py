@@ -10,11 +10,13 @@ from typing import Any
 from opgen.base.errors import ArgumentError
 from opgen.harness.cases.suite import DEFAULT_CASES
 from opgen.harness.foreign.implementation import Choice, library_under_test
+from opgen.harness.output_folder import output_notes
 from opgen.harness.reports.report import Report
 from opgen.harness.run import Run, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.models.compiling import with_models
 from opgen.models.listing import with_nodes
+from opgen.native.user_build import UserBuild
 from opgen.plan.library import plan_interface
 from opgen.schema.project import read_project
 from opgen.schema.project_path import ProjectPath
@@ -41,6 +43,9 @@ def check(
     failures: str | os.PathLike[str] | None = None,
     known: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    compiler: str | None = None,
+    cflags: str | Sequence[str] = (),
+    output: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Tests the project's functions. The keywords are the options of `opgen test`.
 
@@ -60,15 +65,22 @@ def check(
         # A pattern that matched no file must not pass on opgen's own kernels.
         raise ArgumentError("sources is empty, so it names no implementation to test", "sources")
     choice = Choice(paths, python, executorch, supports=supports or {})
-    library = select(library_under_test(loaded, choice), only)
+    library = select(whole := library_under_test(loaded, choice), only)
+    build = UserBuild.parse(compiler, [cflags] if isinstance(cflags, str) else cflags)
     runner_for = partial(
-        choose_runner, sanitize=sanitize, guard_pages=guard_pages, timeout_seconds=timeout
+        choose_runner,
+        sanitize=sanitize,
+        guard_pages=guard_pages,
+        timeout_seconds=timeout,
+        compiler=build.compiler,
+        cflags=build.flags,
     )
-    blank = blank_report(library, seed)
+    notes = output_notes(whole, None if output is None else Path(output))
+    blank = replace(blank_report(library, seed), notes=notes)
     if known is not None:
         blank = replace(blank, known=known_entries(read_known(Path(known), library), library, only))
     folder = None if failures is None else Path(failures)
-    run = Run(library, suites(library, seed, cases, nodes_only), blank, cases, folder)
+    run = Run(library, suites(library, seed, cases, nodes_only), blank, cases, folder, build=build)
     return run.execute(runner_for, jobs)
 
 

@@ -1,6 +1,7 @@
 # Copy to .github/workflows/. It expects opgen.yaml at the root of the repository, and opgen as a
-# submodule in third_party/opgen.
-name: Pooling conformance
+# submodule in third_party/opgen. Commit known-findings.txt, which may be empty: to accept what a
+# step finds, run its command with --update-known.
+name: Kernel conformance
 on: [push, pull_request]
 
 jobs:
@@ -18,10 +19,14 @@ jobs:
           pip install ./third_party/opgen
           sudo apt-get update
           sudo apt-get install -y gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
+      # With exec, the signal of a timeout reaches opgen, which then saves what it has found.
       - name: On the host, under the sanitizers
-        run: opgen test --target portable --sanitize --junit reports/host.xml
+        timeout-minutes: 15
+        run: exec opgen test --target portable --sanitize --known known-findings.txt --junit reports/host.xml
       - name: On an emulated Cortex-M4
-        run: opgen test --target cortex-m4 --junit reports/cortex-m4.xml
+        if: ${{ !cancelled() }}
+        timeout-minutes: 15
+        run: exec opgen test --target cortex-m4 --known known-findings.txt --junit reports/cortex-m4.xml
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -2,20 +2,22 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from opgen.base import host
 from opgen.base.errors import InputError, ToolError
-from opgen.native.compiler import Compiler, find_program
+from opgen.native.compiler import CLANG_NAMES, Compiler, find_program
+from opgen.native.user_build import UserBuild
 from opgen.schema.boards import Board, Platform, known_boards
 from opgen.schema.targets import Target
 
 COMPILERS = ("gcc", "clang")
 
-# Debian's clang-19 package has no plain `clang`.
-_CLANG_NAMES = ("clang", *(f"clang-{version}" for version in range(30, 13, -1)))
+# Of flags for clang, those by which gcc chooses a C library.
+_ABI_FLAGS = ("-mcpu=", "-march=", "-mthumb", "-mfpu=", "-mfloat-abi=", "-mabi=")
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,37 @@ class Toolchain:
 
     def binutil(self, name: str) -> Compiler:
         platform = self.board.platform
-        return Compiler((find_program(platform.compiler_package, platform.tool_prefix + name),))
+        name = platform.tool_prefix + name
+        beside = str(Path(self.linker.command[0]).with_name(name))
+        return Compiler((find_program(platform.compiler_package, name, beside),))
 
 
-def find_toolchain(target: Target, compiler: str | None = None) -> Toolchain:
+def find_toolchain(
+    target: Target, compiler: str | None = None, flags: Sequence[str] = ()
+) -> Toolchain:
+    """The arguments are those of a UserBuild."""
     if target.board is None:
         raise InputError(f"target {target.name} has no board")
     board = known_boards()[target.board]
     platform = board.platform
-    program = find_program(platform.compiler_package, f"{platform.tool_prefix}gcc")
-    chosen = gcc = Compiler((program, *platform.gcc_flags))
+    build = UserBuild(compiler, tuple(flags))
+    is_clang, given = build.family() == "clang", build.command()
+    if given and not is_clang:
+        gcc = Compiler((*given, *platform.gcc_flags))
+    else:
+        program = find_program(platform.compiler_package, f"{platform.tool_prefix}gcc")
+        gcc = Compiler((program, *platform.gcc_flags))
     headers = _libc_headers(gcc, platform)
     emulator = find_program(platform.emulator_package, platform.emulator)
     if host.WINDOWS:
         _require_binary_files(emulator)
-    if compiler == "clang":
-        clang = find_program("clang-19", *_CLANG_NAMES)
-        chosen = Compiler((clang, *platform.clang_flags, "-isystem", str(headers)))
-    return Toolchain(target, board, chosen, gcc, emulator)
+    if not is_clang:
+        gcc = build.applied(gcc, target.flags)
+        return Toolchain(target, board, gcc, gcc, emulator)
+    program_words = given or (find_program("clang-19", *CLANG_NAMES),)
+    clang = Compiler((*program_words, *platform.clang_flags, "-isystem", str(headers)))
+    linker = replace(gcc, last=tuple(flag for flag in flags if flag.startswith(_ABI_FLAGS)))
+    return Toolchain(target, board, build.applied(clang, target.flags), linker, emulator)
 
 
 def refuse_compiler(target: Target, compiler: str | None) -> None:

@@ -19,7 +19,6 @@ from opgen.base.files import (
 )
 from opgen.cli.case_options import (
     cases_option,
-    compiler_option,
     nodes_option,
     only_option,
     seed_option,
@@ -30,19 +29,23 @@ from opgen.cli.common import (
     print_json,
     progress,
     project_argument,
+    runtime_option,
     target_option,
 )
 from opgen.cli.inputs import project_inputs
 from opgen.cli.process import CHECK_FAILED
 from opgen.harness.foreign.implementation import Choice, ForeignLibrary, library_under_test
+from opgen.harness.output_folder import output_notes
 from opgen.harness.reports.case_file import read_case
 from opgen.harness.reports.known import KnownFile
 from opgen.harness.reports.report import Report
 from opgen.harness.run import Run, Work, blank_report, known_entries, read_known, select, suites
 from opgen.harness.runners.choose import choose_runner
 from opgen.harness.runners.runner import Runner
+from opgen.native.user_build import UserBuild
 from opgen.plan.library import Library
 from opgen.schema.project import read_project
+from opgen.schema.runtimes import Route
 
 # Which headers, modules and data a kernel reads is known only as it is built or run.
 _CODE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".inc", ".py")
@@ -51,13 +54,14 @@ _LONGEST_TIMEOUT = 86_400
 # The options that say what runs, and so belong in the command that repeats a failure.
 _REPEATED = (
     *("sources", "python", "executorch", "register", "generated"),
-    *("sanitize", "no_guard_pages", "timeout", "compiler"),
+    *("sanitize", "no_guard_pages", "timeout", "compiler", "cflags", "runtime"),
 )
 
 
 @click.command("test")
 @project_argument
 @target_option
+@runtime_option
 @click.option(
     "--source",
     "sources",
@@ -102,11 +106,29 @@ _REPEATED = (
     type=click.IntRange(1, 1024),
     help="How many processes share the work.  [default: OPGEN_JOBS, or the usable cores]",
 )
-@compiler_option
+@click.option(
+    "--compiler",
+    metavar="CC",
+    help="gcc or clang, which stand for the target's, or the path of your firmware's compiler.",
+)
+@click.option(
+    "--cflags",
+    metavar="FLAGS",
+    multiple=True,
+    help="Your build's flags, in quotes. They follow the target's, and so win.",
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=PATH,
+    help="Say if this library is not the one tested.  [default: generated, if it is there]",
+)
 @json_option
 def test_command(
     project: Path | None,
     target: str | None,
+    runtime: Route | None,
     sources: tuple[Path, ...],
     python: str | None,
     executorch: bool,
@@ -127,6 +149,8 @@ def test_command(
     update_known: bool,
     jobs: int | None,
     compiler: str | None,
+    cflags: tuple[str, ...],
+    output: Path | None,
     as_json: bool,
 ) -> None:
     """Compare a project's compiled C with the reference.
@@ -142,12 +166,14 @@ def test_command(
         raise InputError("--known is for a whole run, and not for --replay or --case")
     if update_known and not known:
         raise InputError("--update-known goes with --known FILE")
-    loaded = read_project(project, target)
+    loaded = read_project(project, target, runtime=runtime)
     # The registered kernels are opgen's own, which never get a tolerance.
     exact = {"float_tolerance": 0, "integer_tolerance": 0}
     supports = exact if register and loaded.implementation else {}
     choice = Choice(sources, python, executorch, generated, supports, register)
-    library = select(library_under_test(loaded, choice, bool(replay)), only)
+    build = UserBuild.parse(compiler, cflags)
+    planned = library_under_test(loaded, choice, bool(replay))
+    library, notes = select(planned, only), output_notes(planned, output)
     if replay or number is not None:
         if not library.functions:
             raise InputError("--replay and --case are for kernels and layers, not for a model")
@@ -173,12 +199,14 @@ def test_command(
 
     def runner_for(part: Library) -> Runner:
         with progress("compiling") as advance:
-            return choose_runner(part, sanitize, advance, compiler, not no_guard_pages, timeout)
+            return choose_runner(
+                part, sanitize, advance, compiler, not no_guard_pages, timeout, build.flags
+            )
 
     command = ["opgen", "test", *([str(project)] if project else [])]
     command += ["--target", library.project.target.name] if target else []
     command += _repeated_options(click.get_current_context())
-    blank = replace(blank_report(library, seed), command=command, replayed=replay)
+    blank = replace(blank_report(library, seed), command=command, replayed=replay, notes=notes)
     if number is not None:
         blank = replace(blank, untested={})
     if known_file:
@@ -189,7 +217,7 @@ def test_command(
             with suppress(FileError):  # The last write reports it, after the report.
                 write_whole(junit, report.junit())
 
-    run = Run(library, work, blank, cases, None if replay else failures, keep)
+    run = Run(library, work, blank, cases, None if replay else failures, keep, build)
     try:
         report = run.execute(runner_for, jobs, progress("checking"))
     except (KeyboardInterrupt, SystemExit):

@@ -31,6 +31,7 @@ from opgen.harness.runners.in_process import InProcessRunner
 from opgen.harness.runners.runner import Runner
 from opgen.harness.slices import check_slice, has_hung_too_often, merge
 from opgen.native.compiler import Progress, compiling_at_once
+from opgen.native.user_build import UserBuild
 from opgen.plan.function import Function
 from opgen.plan.library import Library, probed_library
 from opgen.schema.limits import require_checkable
@@ -120,7 +121,9 @@ class Run:
         cases: int,
         failures: Path | None = None,
         changed: Callable[[Report], None] = lambda _: None,
+        build: UserBuild | None = None,
     ) -> None:
+        self._build = build or UserBuild()
         self._library, self._blank, self._changed = library, blank, changed
         self._failures, self._has_saved = failures, False
         self._model_runs = max(cases // _CASES_FOR_A_RUN, 2)
@@ -236,7 +239,9 @@ class Run:
         if not (self._failures and findings):
             return findings
         try:
-            findings = [save_finding(each, self._library, self._failures) for each in findings]
+            findings = [
+                save_finding(each, self._library, self._failures, self._build) for each in findings
+            ]
             self._has_saved = True
         except FileError as error:
             logging.getLogger("opgen").warning("the failures are not saved: %s", error)

@@ -19,6 +19,9 @@ from opgen.schema.project import Project
 # Told how many files are compiled, and how many there are.
 Progress = Callable[[int, int], None]
 
+# Debian's clang-19 package has no plain `clang`.
+CLANG_NAMES = ("clang", *(f"clang-{version}" for version in range(30, 13, -1)))
+
 # Windows aligns the stack to 16 bytes, yet gcc spills AVX registers as if to 32 (its bug 54412).
 _UNALIGNED_SPILLS = "-Wa,-muse-unaligned-vector-move"
 
@@ -27,16 +30,24 @@ _at_once = ContextVar[int | None]("compilers at once", default=None)
 
 @dataclass(frozen=True)
 class Compiler:
+    """The `last` flags follow all others, and so win. `forced_headers` sums up what they add."""
+
     command: tuple[str, ...]
+    last: tuple[str, ...] = ()
+    forced_headers: str = ""
 
     @property
     def identity(self) -> list[object]:
         """Changes when the compiler does, and takes no process to learn."""
         programs = [Path(found).resolve() for word in self.command if (found := shutil.which(word))]
-        return [self.command, *((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in programs)]
+        stamps = ((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in programs)
+        return [self.command, *self.last, *filter(None, [self.forced_headers]), *stamps]
 
     def run(self, arguments: Sequence[str], folder: Path) -> None:
-        command = [*self.command, *arguments]
+        # Given two values of such an option, gcc would link the library for neither.
+        given = set(map(_machine_option, self.last)) - {None}
+        kept = (word for word in arguments if _machine_option(word) not in given)
+        command = [*self.command, *kept, *self.last]
         try:
             done = subprocess.run(
                 command, cwd=folder, capture_output=True, text=True, errors="replace", check=False
@@ -74,6 +85,11 @@ class Compiler:
         return ["@objects.txt"]
 
 
+def _machine_option(word: str) -> str | None:
+    name, equals, _ = word.partition("=")
+    return name.replace("-march", "-mcpu") if equals and name.startswith("-m") else None
+
+
 @contextmanager
 def compiling_at_once(count: int | None) -> Iterator[None]:
     """None stands for the usable cores."""
@@ -84,9 +100,14 @@ def compiling_at_once(count: int | None) -> Iterator[None]:
         _at_once.reset(token)
 
 
-def find_compiler(variable: str = "CC", names: Sequence[str] = ("cc", "gcc", "clang")) -> Compiler:
-    """The command in the environment variable, or else the first of `names` on the PATH."""
-    text = os.environ.get(variable, "")
+def find_compiler(
+    variable: str = "CC",
+    names: Sequence[str] = ("cc", "gcc", "clang"),
+    text: str | None = None,
+    is_native: bool = True,
+) -> Compiler:
+    """The command in `text` or the environment variable, or else the first of `names` found."""
+    text = os.environ.get(variable, "") if text is None else text
     try:
         chosen = [text] if _which(text) else split_command(text)
     except ValueError as error:
@@ -94,7 +115,8 @@ def find_compiler(variable: str = "CC", names: Sequence[str] = ("cc", "gcc", "cl
     for command in [chosen] if chosen else [[name] for name in names]:
         if program := _which(command[0]):
             compiler = Compiler((program, *command[1:]))
-            return _with_flag_if_known(compiler, _UNALIGNED_SPILLS) if host.WINDOWS else compiler
+            is_for_windows = host.WINDOWS and is_native
+            return _with_flag_if_known(compiler, _UNALIGNED_SPILLS) if is_for_windows else compiler
     missing = f"{variable} is '{chosen[0]}', which is not" if chosen else f"no {names[0]} is"
     raise ToolError(
         f"a compiler is needed, but {missing} on the PATH. Install gcc or clang (Debian: "

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from opgen.base import host
@@ -19,6 +20,7 @@ from opgen.plan.library import Library
 _SHARED_LIBRARY = re.compile(r".*\.(so(\.\d+)*|dylib|dll)")
 _BUILT = (".o", ".a", ".obj", ".lib")
 _CXX = (".cc", ".cpp", ".cxx", ".c++", ".C")
+_C_STANDARD = re.compile(r"-std=(c|gnu)\d")
 # A board has no C++ runtime library.
 _BARE_CXX_FLAGS = ("-fno-exceptions", "-fno-rtti")
 # As the loader, lld, GNU ld, Microsoft's linker and Apple's put it.
@@ -44,6 +46,7 @@ def library_code(
     implementation, headers = library.implementation, adapter_headers(library.whole)
     all_flags = [*compile_flags(library), *flags]
     cxx_flags = _BARE_CXX_FLAGS if library.project.target.board else ()
+    for_cxx = replace(compiler, last=tuple(f for f in compiler.last if not _C_STANDARD.match(f)))
     linked: list[str] = []
     with scratch_folder() as name:
         for path, text in headers.items():
@@ -59,7 +62,8 @@ def library_code(
                 built = Path(name) / "source.o"
                 arguments = [f"-I{name}/include", *(cxx_flags if source.suffix in _CXX else ())]
                 arguments += [*all_flags, "-c", str(source), "-o", str(built)]
-                compiler.run([f"-ffile-prefix-map={name}=.", *arguments], implementation.folder)
+                chosen = for_cxx if source.suffix in _CXX else compiler
+                chosen.run([f"-ffile-prefix-map={name}=.", *arguments], implementation.folder)
                 linked.append(_by_content(built))
             if progress:
                 progress(done, len(implementation.sources))

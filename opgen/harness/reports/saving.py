@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,11 +19,12 @@ from opgen.harness.foreign.sources import compile_flags, link_arguments, link_fl
 from opgen.harness.reports.c_cases import render_cases
 from opgen.harness.reports.case_file import encode_case
 from opgen.native.shell import batch_arguments
+from opgen.native.user_build import UserBuild
 from opgen.plan.function import Function
 from opgen.plan.library import Library
 
 
-def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
+def save_finding(finding: Finding, library: Library, parent: Path, build: UserBuild) -> Finding:
     """The folder is named after the case, so that a run never replaces another's findings."""
     case = replace(finding.smallest.case, rule=finding.rule)
     digest = hashlib.sha256(encode_case(case, "").encode()).hexdigest()[:8]
@@ -32,7 +33,10 @@ def save_finding(finding: Finding, library: Library, parent: Path) -> Finding:
         [replace(call, number=n) for n, call in enumerate(case.calls)] if case.earlier else [case]
     )
     files["main.c"] = render_cases(case.function, calls, stand_alone=True)
-    files |= _build_scripts(["-Iinclude", "main.c", *arguments, "-o"])
+    is_native = host.runs(target := library.project.target) and not target.board
+    compiler = build.host_compiler().command if build.compiler and is_native else ()
+    flags = (*build.flags, "-w") if build.flags else ()
+    files |= _build_scripts(compiler, ["-Iinclude", "main.c", *arguments, *flags, "-o"])
     source = f"; from {case.source}" if case.source else ""
     files["case.json"] = encode_case(case, finding.smallest.problem + source)
     contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
@@ -65,8 +69,8 @@ def _folder_for(contents: dict[str, bytes], parent: Path, name: str) -> Path:
     return next(f for f in folders if not any(would_change(f / n, c) for n, c in contents.items()))
 
 
-def _build_scripts(arguments: list[str]) -> Files:
-    command = f'${{CC:-cc}} {shlex.join(arguments)} main "$@"'
+def _build_scripts(compiler: Sequence[str], arguments: list[str]) -> Files:
+    command = f'{shlex.join(compiler) or "${CC:-cc}"} {shlex.join(arguments)} main "$@"'
     scripts = {"build.sh": f'#!/bin/sh\ncd "$(dirname "$0")" && {command}\n'}
     if host.WINDOWS:
         lines = [
@@ -75,7 +79,7 @@ def _build_scripts(arguments: list[str]) -> Files:
             "chcp 65001 >nul",  # The file is UTF-8.
             'cd /d "%~dp0"',
             "if not defined CC set CC=gcc",
-            f"%CC% {batch_arguments(arguments)} main.exe %*",
+            f"{batch_arguments(compiler) or '%CC%'} {batch_arguments(arguments)} main.exe %*",
         ]
         scripts["build.bat"] = "".join(f"{line}\r\n" for line in lines)
     return scripts

@@ -1,6 +1,7 @@
 """Runs cases as another CPU's Linux program, as the target's `emulator` says."""
 
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,6 +10,7 @@ from opgen.base.errors import InputError, ToolError
 from opgen.harness.runners.driver import DriverRunner, build_driver
 from opgen.native.cache import scratch_folder
 from opgen.native.compiler import Compiler, Progress, find_program
+from opgen.native.user_build import UserBuild
 from opgen.plan.library import Library
 from opgen.schema.targets import Target
 
@@ -23,25 +25,30 @@ class Emulation:
     command: tuple[str, ...]
 
 
-def find_emulation(target: Target, compiler: str | None = None) -> Emulation:
+def find_emulation(
+    target: Target, compiler: str | None = None, flags: Sequence[str] = ()
+) -> Emulation:
+    build = UserBuild(compiler, tuple(flags))
     emulator = target.emulator
     if emulator is None:
         raise InputError(f"target {target.name} has no emulator")
     if not host.LINUX:
         raise ToolError(f"{target.name} is emulated as a Linux program, so it needs a Linux host")
-    cross = emulator.compilers.get(compiler or next(iter(emulator.compilers)))
+    cross = emulator.compilers.get(build.family() or next(iter(emulator.compilers)))
     if cross is None:
         raise InputError(f"{target.name} builds with {' or '.join(emulator.compilers)} only")
     name, *options = emulator.command
     command = (find_program(emulator.package, name), *options)
     packages = " ".join(cross.packages)
-    chosen = Compiler((find_program(packages, *cross.programs), *cross.flags))
+    chosen = Compiler(
+        (*(build.command() or [find_program(packages, *cross.programs)]), *cross.flags)
+    )
     if problem := _link_problem(chosen, target.flags):
         raise ToolError(
             f"{chosen.command[0]} cannot build a program for {target.name} "
             f"(Debian: `apt install {packages}`): {problem}"
         )
-    return Emulation(chosen, command)
+    return Emulation(build.applied(chosen, target.flags), command)
 
 
 def emulation_obstacle(target: Target) -> str | None:

@@ -20,8 +20,8 @@ def test_the_guide_and_its_workflow(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     workflow = yaml.safe_load((ROOT / "examples/conformance/github-workflow.yml").read_text())
     for step in workflow["jobs"]["conformance"]["steps"]:
-        if step.get("run", "").startswith("opgen "):
-            assert run_cli(*shlex.split(step["run"])[1:], "--cases", 100).exit_code == 0
+        if step.get("run", "").startswith("exec opgen "):
+            assert run_cli(*shlex.split(step["run"])[2:], "--cases", 100).exit_code == 0
     reports = [ElementTree.parse(path).getroot() for path in tmp_path.glob("reports/*.xml")]
     assert [report.get("failures") for report in reports] == ["0", "0"]
 

@@ -68,6 +68,12 @@ def test_a_dll_chosen_by_a_pattern(wine, tmp_path):
     assert report_of(wine.opgen("test", *options, cwd=tmp_path), 0)["passed"] == 1
 
 
+def test_jobs_give_the_same_report(wine, tmp_path):
+    project, options = write_project(tmp_path, layers=LAYERS[:2]), ["--json", "--cases", 0]
+    windows = report_of(wine.opgen("test", *options, "--jobs", 2, cwd=tmp_path), 0)
+    assert windows == json.loads(run_cli("test", project, *options).stdout)
+
+
 def test_what_cannot_work_is_said(wine, tmp_path):
     write_project(tmp_path, layers=LAYERS[:1])
     done = wine.opgen("test", "--python", "opgen.reference", "--json", "--cases", 0, cwd=tmp_path)
