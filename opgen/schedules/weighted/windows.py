@@ -138,7 +138,9 @@ class WindowCode:
         sizes = {"rows": choose(self._is_column, last, outer[0]), "columns": columns}
         if all(axis.kernel != 1 for axis in self.shape.axes):
             count = columns if isinstance(columns, int) else _field("columns")
-            for name, row in zip(("input", "weight"), self._steps(0), strict=True):
+            steps = zip(("input", "weight"), self._steps(0), self._steps(-1), strict=True)
+            for name, down, along in steps:
+                row = choose(self.takes_runs and self._is_column, along, down)
                 sizes[f"{name}_gap"] = row - count * self.size(f"{name}_step")
         return sizes
 
@@ -164,6 +166,11 @@ class WindowCode:
     def checks_multipliers(self) -> bool:
         """Whether a call must find out `SUITS_LANES`."""
         return self.group.is_vector and not self.holds_constants
+
+    @property
+    def flags(self) -> list[str]:
+        """What the checks of a call's scales find out."""
+        return ["suits_lanes", "scales_up"] * self.checks_multipliers
 
     # The function of one window.
 
@@ -236,12 +243,32 @@ class WindowCode:
             Loop(
                 f"o{axis.letter}",
                 *span,
-                step=Variable("alike") if axis is self.shape.width and self.has_runs else 1,
+                step=self._run(axis),
                 locals=tuple(locals_among((self._first(axis), self._count(axis)))),
                 spares_stack=self.spares_stack,
             )
             for axis, span in zip(self.shape.axes, ranges, strict=False)
         ]
+
+    def _run(self, axis: AxisShape) -> Term:
+        if axis is self.shape.width:
+            return Variable("alike") if self.has_runs else 1
+        return choose(self._runs_down, Variable("alike"), 1)
+
+    @property
+    def takes_runs(self) -> bool:
+        """Whether the function of a window loops over a run. That saves a kernel its dispatch."""
+        return not (self.shape.is_fixed or self.holds_constants)
+
+    @property
+    def _runs_down(self) -> Condition:
+        """Whether a run goes down the rows, as each has one window. So it is in a 1-d model."""
+        return self.takes_runs and len(self.shape.axes) > 1 and equal(self.shape.width.pooled, 1)
+
+    @property
+    def any_run_step(self) -> Term:
+        down = self._source("stride", 0) * self._source("input_size", -1)
+        return choose(self._runs_down, down, self._source("stride", -1)) * param("channels")
 
     @property
     def has_runs(self) -> bool:
@@ -256,7 +283,12 @@ class WindowCode:
         end = (
             least(width.whole_end, self.share.end) if len(self.shape.axes) == 1 else width.whole_end
         )
-        return choose(equal(self._count(width), width.kernel), end - width.output, 1)
+        along = choose(equal(self._count(width), width.kernel), end - width.output, 1)
+        rows = self.shape.axes[0]
+        # Worked out where it is needed, it takes no room on the stack.
+        last = rows.whole_end.value if isinstance(rows.whole_end, Local) else rows.whole_end
+        is_down = all_of(self._runs_down, equal(self._count(rows), rows.kernel))
+        return choose(is_down, least(last, self.share.end) - rows.output, along)
 
     @property
     def run_step(self) -> Term:
@@ -299,7 +331,9 @@ class WindowCode:
 
     @property
     def _is_column(self) -> Condition:
-        return equal(self._source("kernel_size", -1), 1)
+        """Whether the inner loop goes down a window. A kernel's takes the longer way."""
+        width, height = (self._source("kernel_size", axis) for axis in (-1, 0))
+        return below(width, height) if self.takes_runs else equal(width, 1)
 
     def _source(self, field: str, axis: int) -> Term:
         """A size of one axis. A kernel reads it from the params."""
