@@ -29,7 +29,7 @@ cores:
   helium: {instruction_bytes: 2.6, call: 22, turn: 5.2, move: 2.6, memcpy: 0.88, product: 1.0,
     window_product: 5.8, shared_product: 1.06, tile_growth: 1.03, line: 9.0, requantize: 12.4,
     tap: 2.0, average: 16.6, element: 1.45, wide_product: 3.3, float_step: 2.2, library_bytes: 0,
-    most_growth: 1.9}
+    most_growth: 1.3}
   thumb1: {instruction_bytes: 1.79, call: 42, turn: 7.6, move: 1.98, memcpy: 0.92, product: 1.68,
     window_product: 10.0, shared_product: 6.5, tile_growth: 1.05, line: 35, requantize: 37,
     tap: 3.5, average: 29, element: 5.1, wide_product: 52, float_step: 457, library_bytes: 1596,
