@@ -252,12 +252,14 @@ static void convolve_of_conv(const int8_t *input, int8_t *output, const layer_of
     int8_t *const results = output;
     size_t y = 0u;
     size_t x = 0u;
+    ROLLED
     for (size_t pixel = 0u; pixel < 4u; pixel += 2u) {
         stage_of_conv(work.staged, first, y, x, 2u, layer);
         for (size_t at = 0u; at < 2u; ++at) {
             const int8_t *const from = &work.staged[at * 51u];
             pack51_of_conv(&work, at, from, layer->input_zero_point);
         }
+        ROLLED
         for (size_t next = 0u; next < 5u; next += 5u) {
             const size_t block = next;
             const size_t channel = block;
@@ -299,6 +301,7 @@ opgen_status opgen_conv(const int8_t *input, const int8_t *weight, const int32_t
     const layer_of_conv_t layer = {weight, bias, multiplier, shift, (int8_t)input_zero_point,
             (int8_t)output_zero_point, activation_min, activation_max};
     size_t o = 0u;
+    ROLLED
     for (; o < 5u; ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;

@@ -131,6 +131,7 @@ static OUT_OF_LINE bool start_of_dense(int32_t *totals, size_t channel,
     const int32_t less = -layer->input_zero_point;
     uint32_t largest = 0u;
     int32_t shift = -1;
+    ROLLED
     for (size_t at = 0u; at < 4u; at += 4u) {
         half_t bias = half_splat(0);
         if (LIKELY(biases != NULL)) {
@@ -140,6 +141,7 @@ static OUT_OF_LINE bool start_of_dense(int32_t *totals, size_t channel,
         half_store_words(&totals[at], half_add_product(bias, half_load(&totals[at]), less));
         shift = half_greatest(shift, half_load(&layer->shift[channel + at]));
     }
+    ROLLED
     for (size_t at = 4u; at < 6u; at += 4u) {
         half_t bias = half_splat(0);
         if (LIKELY(biases != NULL)) {
@@ -169,6 +171,7 @@ static OUT_OF_LINE void finish_any_of_dense(const work_of_dense_t *work, int8_t 
         const uint32_t largest = (layer->bias != NULL) ?
                 half_largest(0u, half_load_some(&layer->bias[channel + at], room)) : 0u;
         const bool suits_lanes = (largest <= 2146830847u) && (least >= (INT32_MIN + 1024));
+        ROLLED
         for (size_t pixel = 0u; pixel < 3u; ++pixel) {
             int8_t *const to = &output[(pixel * 6u) + at];
             if (LIKELY(suits_lanes)) {
@@ -197,6 +200,7 @@ static OUT_OF_LINE void finish_of_dense(const work_of_dense_t *work, int8_t *out
     const int32_t *const shift = &layer->shift[channel];
     const int32_t zero_point = layer->output_zero_point;
     if (layer->activation_min >= layer->output_zero_point) {
+        ROLLED
         for (size_t at = 0u; at < 4u; at += 4u) {
             const half_t starts = half_load(&work->sums[0][at]);
             const half_t multipliers = half_load(&multiplier[at]);
@@ -208,6 +212,7 @@ static OUT_OF_LINE void finish_of_dense(const work_of_dense_t *work, int8_t *out
             half_store(&output[at + 12u], half_scaled(half_plus(half_load(&work->sums[3][at]),
                     starts), multipliers, shifts), zero_point);
         }
+        ROLLED
         for (size_t at = 4u; at < 6u; at += 4u) {
             const half_t starts = half_load_some(&work->sums[0][at], 2u);
             const half_t multipliers = half_load_some(&multiplier[at], 2u);
@@ -222,6 +227,7 @@ static OUT_OF_LINE void finish_of_dense(const work_of_dense_t *work, int8_t *out
                     multipliers, shifts), zero_point, 2u);
         }
     } else {
+        ROLLED
         for (size_t at = 0u; at < 4u; at += 4u) {
             const half_t starts = half_load(&work->sums[0][at]);
             const half_t multipliers = half_load(&multiplier[at]);
@@ -234,6 +240,7 @@ static OUT_OF_LINE void finish_of_dense(const work_of_dense_t *work, int8_t *out
                     half_scaled_signed(half_plus(half_load(&work->sums[3][at]), starts),
                     multipliers, shifts), zero_point);
         }
+        ROLLED
         for (size_t at = 4u; at < 6u; at += 4u) {
             const half_t starts = half_load_some(&work->sums[0][at], 2u);
             const half_t multipliers = half_load_some(&multiplier[at], 2u);
@@ -256,6 +263,7 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, const layer_o
     work_of_dense_t work;
     const int8_t *const first = input;
     int8_t *const results = output;
+    ROLLED
     for (size_t next = 0u; next < 6u; next += 6u) {
         const size_t block = next;
         const size_t channel = block;
@@ -270,6 +278,7 @@ static void convolve_of_dense(const int8_t *input, int8_t *output, const layer_o
             add_up20_of_dense(&work, &weights[start]);
         }
         const bool is_usual = start_of_dense(work.sums[0], channel, layer);
+        ROLLED
         for (size_t pixel = 0u; pixel < 7u; pixel += 3u) {
             if (pixel > 4u) {
                 pixel = 4u;
@@ -318,14 +327,16 @@ opgen_status opgen_dense(const int8_t *input, const int8_t *weight, const int32_
     size_t o = 0u;
     int32_t least = 0;
     uint32_t largest = 0u;
-    int32_t greatest = 0;
-    for (; o < 4u; o += 4u) {
+    int32_t greatest = -1;
+    ROLLED
+    for (; (o + 4u) <= 6u; o += 4u) {
         const half_t shifts = half_load(&shift[o]);
         least = half_least(least, half_load(&multiplier[o]));
         largest = half_largest(largest, shifts);
         greatest = half_greatest(greatest, shifts);
     }
     o = ((least < 0) || (largest > 31u) || (greatest > 30)) ? 0u : o;
+    ROLLED
     for (; o < 6u; ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;

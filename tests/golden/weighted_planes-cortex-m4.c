@@ -36,6 +36,7 @@ static OUT_OF_LINE void stage_of_dw(int16_t *plane, const int8_t *input, size_t 
 {
     int16_t *row = plane;
     const int8_t *first = input;
+    ROLLED
     for (size_t left = rows; left != 0u; --left) {
         int16_t *to = row;
         const int8_t *from = first;
@@ -66,6 +67,7 @@ static OUT_OF_LINE void tiles_of_dw(work_of_dw_t *work, const int16_t *plane, in
 {
     const int16_t *first = plane;
     int8_t *to = output;
+    ROLLED
     for (size_t rows = 4u; rows != 0u; --rows) {
         {
             RELOAD(work);
@@ -263,6 +265,7 @@ opgen_status opgen_dw(const int8_t *input, const int8_t *weight, const int32_t *
     const layer_of_dw_t layer = {weight, bias, multiplier, shift, (int8_t)input_zero_point,
             (int8_t)output_zero_point, activation_min, activation_max};
     size_t o = 0u;
+    ROLLED
     for (; o < 8u; ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;

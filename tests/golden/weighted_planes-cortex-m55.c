@@ -35,9 +35,11 @@ static OUT_OF_LINE void stage_of_dw(int8_t *plane, const int8_t *input, size_t r
 {
     int8_t *row = plane;
     const int8_t *first = input;
+    ROLLED
     for (size_t left = rows; left != 0u; --left) {
         int8_t *to = row;
         const int8_t *from = first;
+        ROLLED
         for (size_t turns = 2u; turns != 0u; --turns) {
             lanes_store(&to[0], LANES_LOAD(from, 0));
             lanes_store(&to[8], LANES_LOAD(from, 12));
@@ -93,6 +95,7 @@ static OUT_OF_LINE void tiles_of_dw(work_of_dw_t *work, const int8_t *plane, int
     const int8_t *first = plane;
     int8_t *to = output;
     {
+        ROLLED
         for (size_t tiles = 10u; tiles != 0u; --tiles) {
             RELOAD(work);
             const int8_t *inputs = first;
@@ -206,6 +209,7 @@ static void convolve_of_dw(const int8_t *input, int8_t *output, const layer_of_d
         int8_t *const to = &output[(image * 240u) + (row * 240u) + (column * 12u)];
         if ((rows * columns) != 22u) {
             const vec_t padding = vec_splat(layer->input_zero_point);
+            ROLLED
             for (size_t at = 0u; at < 176u; at += 16u) {
                 vec_store(&work.plane[at], padding);
                 RELOAD(&work);
@@ -250,14 +254,16 @@ opgen_status opgen_dw(const int8_t *input, const int8_t *weight, const int32_t *
     size_t o = 0u;
     int32_t least = 0;
     uint32_t largest = 0u;
-    int32_t greatest = 0;
-    for (; o < 12u; o += 4u) {
+    int32_t greatest = -1;
+    ROLLED
+    for (; (o + 4u) <= 12u; o += 4u) {
         const half_t shifts = half_load(&shift[o]);
         least = half_least(least, half_load(&multiplier[o]));
         largest = half_largest(largest, shifts);
         greatest = half_greatest(greatest, shifts);
     }
     o = ((least < 0) || (largest > 31u) || (greatest > 30)) ? 0u : o;
+    ROLLED
     for (; o < 12u; ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;

@@ -31,63 +31,22 @@ typedef struct {
     /* The current group's first output channel, and the end of those that share its input. */
     size_t channel;
     size_t end;
+
+    /* The windows that are left of those with the same taps, and the inputs from one to the
+     * next. */
+    size_t windows;
+    size_t run_step;
 } convolution_of_nwc_c3e2_t;
 
-/* All the output channels of one window, 4 at a time. */
+/* All the output channels of a run of windows, 4 at a time. */
 static OUT_OF_LINE void weighted_windows_4_of_many_inputs_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
 {
     const size_t input_step = layer->input_step;
     const size_t weight_step = layer->weight_step;
-    size_t next = 0u;
     do {
-        const size_t o = min_size(next, layer->channels - 4u);
-        layer->channel = o;
-        static const int32_t no_bias[4] = {0};
-        const int32_t *const bias = (layer->bias == NULL) ? no_bias : &layer->bias[o];
-        int32_t sum0 = bias[0];
-        int32_t sum1 = bias[1];
-        int32_t sum2 = bias[2];
-        int32_t sum3 = bias[3];
-        if (layer->columns != 0u) {
-            const int8_t *at = &layer->input[o];
-            const int8_t *weights = &layer->weight[o];
-            const int32_t zero_point = layer->input_zero_point;
-            size_t columns = layer->columns;
-            do {
-                sum0 = word_add(sum0, at[0] - zero_point, weights[0]);
-                sum1 = word_add(sum1, at[1] - zero_point, weights[1]);
-                sum2 = word_add(sum2, at[2] - zero_point, weights[2]);
-                sum3 = word_add(sum3, at[3] - zero_point, weights[3]);
-                at = moved(at, input_step);
-                weights = moved(weights, weight_step);
-                --columns;
-            } while (columns != 0u);
-        }
-        RELOAD(layer);
-        const int32_t *const multiplier = &layer->multiplier[layer->channel];
-        const int32_t *const shift = &layer->shift[layer->channel];
-        const bool scales_up = true;
-        int8_t *const to = &layer->output[layer->channel];
-        const int32_t offset = layer->output_offset;
-        const bool rounds_away = true;
-        to[0] = word_output(sum0, multiplier[0], shift[0], offset, rounds_away, scales_up);
-        to[1] = word_output(sum1, multiplier[1], shift[1], offset, rounds_away, scales_up);
-        to[2] = word_output(sum2, multiplier[2], shift[2], offset, rounds_away, scales_up);
-        to[3] = word_output(sum3, multiplier[3], shift[3], offset, rounds_away, scales_up);
-        next = layer->channel + 4u;
-    } while (next != layer->channels);
-}
-
-/* All the output channels of one window, 4 at a time. */
-static OUT_OF_LINE void weighted_windows_4_of_one_input_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
-{
-    const size_t input_step = layer->input_step;
-    const size_t weight_step = layer->weight_step;
-    size_t next = 0u;
-    do {
-        layer->end = next + layer->depth_multiplier;
+        size_t next = 0u;
         do {
-            const size_t o = min_size(next, layer->end - 4u);
+            const size_t o = min_size(next, layer->channels - 4u);
             layer->channel = o;
             static const int32_t no_bias[4] = {0};
             const int32_t *const bias = (layer->bias == NULL) ? no_bias : &layer->bias[o];
@@ -96,16 +55,15 @@ static OUT_OF_LINE void weighted_windows_4_of_one_input_of_nwc_c3e2(convolution_
             int32_t sum2 = bias[2];
             int32_t sum3 = bias[3];
             if (layer->columns != 0u) {
-                const int8_t *at = layer->input;
+                const int8_t *at = &layer->input[o];
                 const int8_t *weights = &layer->weight[o];
                 const int32_t zero_point = layer->input_zero_point;
                 size_t columns = layer->columns;
                 do {
-                    const int32_t value = *at - zero_point;
-                    sum0 = word_add(sum0, value, weights[0]);
-                    sum1 = word_add(sum1, value, weights[1]);
-                    sum2 = word_add(sum2, value, weights[2]);
-                    sum3 = word_add(sum3, value, weights[3]);
+                    sum0 = word_add(sum0, at[0] - zero_point, weights[0]);
+                    sum1 = word_add(sum1, at[1] - zero_point, weights[1]);
+                    sum2 = word_add(sum2, at[2] - zero_point, weights[2]);
+                    sum3 = word_add(sum3, at[3] - zero_point, weights[3]);
                     at = moved(at, input_step);
                     weights = moved(weights, weight_step);
                     --columns;
@@ -123,52 +81,114 @@ static OUT_OF_LINE void weighted_windows_4_of_one_input_of_nwc_c3e2(convolution_
             to[2] = word_output(sum2, multiplier[2], shift[2], offset, rounds_away, scales_up);
             to[3] = word_output(sum3, multiplier[3], shift[3], offset, rounds_away, scales_up);
             next = layer->channel + 4u;
-        } while (next != layer->end);
-        layer->input = moved(layer->input, 1u);
-    } while (next != (layer->channels * layer->depth_multiplier));
-    layer->input = moved_back(layer->input, layer->channels);
+        } while (next != layer->channels);
+        layer->input = moved(layer->input, layer->run_step);
+        layer->output = &layer->output[next];
+        --layer->windows;
+    } while (layer->windows != 0u);
 }
 
-/* All the output channels of one window, 1 at a time. */
+/* All the output channels of a run of windows, 4 at a time. */
+static OUT_OF_LINE void weighted_windows_4_of_one_input_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
+{
+    const size_t input_step = layer->input_step;
+    const size_t weight_step = layer->weight_step;
+    do {
+        size_t next = 0u;
+        do {
+            layer->end = next + layer->depth_multiplier;
+            do {
+                const size_t o = min_size(next, layer->end - 4u);
+                layer->channel = o;
+                static const int32_t no_bias[4] = {0};
+                const int32_t *const bias = (layer->bias == NULL) ? no_bias : &layer->bias[o];
+                int32_t sum0 = bias[0];
+                int32_t sum1 = bias[1];
+                int32_t sum2 = bias[2];
+                int32_t sum3 = bias[3];
+                if (layer->columns != 0u) {
+                    const int8_t *at = layer->input;
+                    const int8_t *weights = &layer->weight[o];
+                    const int32_t zero_point = layer->input_zero_point;
+                    size_t columns = layer->columns;
+                    do {
+                        const int32_t value = *at - zero_point;
+                        sum0 = word_add(sum0, value, weights[0]);
+                        sum1 = word_add(sum1, value, weights[1]);
+                        sum2 = word_add(sum2, value, weights[2]);
+                        sum3 = word_add(sum3, value, weights[3]);
+                        at = moved(at, input_step);
+                        weights = moved(weights, weight_step);
+                        --columns;
+                    } while (columns != 0u);
+                }
+                RELOAD(layer);
+                const int32_t *const multiplier = &layer->multiplier[layer->channel];
+                const int32_t *const shift = &layer->shift[layer->channel];
+                const bool scales_up = true;
+                int8_t *const to = &layer->output[layer->channel];
+                const int32_t offset = layer->output_offset;
+                const bool rounds_away = true;
+                to[0] = word_output(sum0, multiplier[0], shift[0], offset, rounds_away, scales_up);
+                to[1] = word_output(sum1, multiplier[1], shift[1], offset, rounds_away, scales_up);
+                to[2] = word_output(sum2, multiplier[2], shift[2], offset, rounds_away, scales_up);
+                to[3] = word_output(sum3, multiplier[3], shift[3], offset, rounds_away, scales_up);
+                next = layer->channel + 4u;
+            } while (next != layer->end);
+            layer->input = moved(layer->input, 1u);
+        } while (next != (layer->channels * layer->depth_multiplier));
+        layer->input = moved_back(layer->input, layer->channels);
+        layer->input = moved(layer->input, layer->run_step);
+        layer->output = &layer->output[next];
+        --layer->windows;
+    } while (layer->windows != 0u);
+}
+
+/* All the output channels of a run of windows, 1 at a time. */
 static OUT_OF_LINE void weighted_windows_1_of_one_input_of_nwc_c3e2(convolution_of_nwc_c3e2_t *layer)
 {
     const size_t input_step = layer->input_step;
     const size_t weight_step = layer->weight_step;
-    size_t next = 0u;
     do {
-        layer->end = next + layer->depth_multiplier;
+        size_t next = 0u;
         do {
-            const size_t o = next;
-            layer->channel = o;
-            static const int32_t no_bias[1] = {0};
-            const int32_t *const bias = (layer->bias == NULL) ? no_bias : &layer->bias[o];
-            int32_t sum0 = bias[0];
-            if (layer->columns != 0u) {
-                const int8_t *at = layer->input;
-                const int8_t *weights = &layer->weight[o];
-                const int32_t zero_point = layer->input_zero_point;
-                size_t columns = layer->columns;
-                do {
-                    const int32_t value = *at - zero_point;
-                    sum0 = word_add(sum0, value, weights[0]);
-                    at = moved(at, input_step);
-                    weights = moved(weights, weight_step);
-                    --columns;
-                } while (columns != 0u);
-            }
-            RELOAD(layer);
-            const int32_t *const multiplier = &layer->multiplier[layer->channel];
-            const int32_t *const shift = &layer->shift[layer->channel];
-            const bool scales_up = true;
-            int8_t *const to = &layer->output[layer->channel];
-            const int32_t offset = layer->output_offset;
-            const bool rounds_away = true;
-            to[0] = word_output(sum0, multiplier[0], shift[0], offset, rounds_away, scales_up);
-            next = layer->channel + 1u;
-        } while (next != layer->end);
-        layer->input = moved(layer->input, 1u);
-    } while (next != (layer->channels * layer->depth_multiplier));
-    layer->input = moved_back(layer->input, layer->channels);
+            layer->end = next + layer->depth_multiplier;
+            do {
+                const size_t o = next;
+                layer->channel = o;
+                static const int32_t no_bias[1] = {0};
+                const int32_t *const bias = (layer->bias == NULL) ? no_bias : &layer->bias[o];
+                int32_t sum0 = bias[0];
+                if (layer->columns != 0u) {
+                    const int8_t *at = layer->input;
+                    const int8_t *weights = &layer->weight[o];
+                    const int32_t zero_point = layer->input_zero_point;
+                    size_t columns = layer->columns;
+                    do {
+                        const int32_t value = *at - zero_point;
+                        sum0 = word_add(sum0, value, weights[0]);
+                        at = moved(at, input_step);
+                        weights = moved(weights, weight_step);
+                        --columns;
+                    } while (columns != 0u);
+                }
+                RELOAD(layer);
+                const int32_t *const multiplier = &layer->multiplier[layer->channel];
+                const int32_t *const shift = &layer->shift[layer->channel];
+                const bool scales_up = true;
+                int8_t *const to = &layer->output[layer->channel];
+                const int32_t offset = layer->output_offset;
+                const bool rounds_away = true;
+                to[0] = word_output(sum0, multiplier[0], shift[0], offset, rounds_away, scales_up);
+                next = layer->channel + 1u;
+            } while (next != layer->end);
+            layer->input = moved(layer->input, 1u);
+        } while (next != (layer->channels * layer->depth_multiplier));
+        layer->input = moved_back(layer->input, layer->channels);
+        layer->input = moved(layer->input, layer->run_step);
+        layer->output = &layer->output[next];
+        --layer->windows;
+    } while (layer->windows != 0u);
 }
 
 static ALWAYS_INLINE void convolve_of_nwc_c3e2(const opgen_depthwise1d_params *params,
@@ -180,6 +200,7 @@ static ALWAYS_INLINE void convolve_of_nwc_c3e2(const opgen_depthwise1d_params *p
     const axis_t width = shape->axis[0];
     const size_t w_whole_end = count_fitting(width.pooled, width.stride, width.span,
             width.size + width.before);
+    layer->run_step = (size_t)params->stride[0] * (size_t)params->channels;
     for (size_t image = 0u; image < images; ++image) {
         size_t alike = 1u;
         for (size_t ow = 0u; ow < width.pooled; ow += alike) {
@@ -194,19 +215,14 @@ static ALWAYS_INLINE void convolve_of_nwc_c3e2(const opgen_depthwise1d_params *p
             layer->weight = moved(weight, w_first * layer->channels * layer->depth_multiplier);
             layer->columns = w_taps;
             alike = (w_taps == width.kernel) ? (min_size(w_whole_end, width.pooled) - ow) : 1u;
-            size_t windows = alike;
-            do {
-                if (((size_t)params->depth_multiplier == 1u) && (4u <= (size_t)params->channels)) {
-                    weighted_windows_4_of_many_inputs_of_nwc_c3e2(layer);
-                } else if (4u <= (size_t)params->depth_multiplier) {
-                    weighted_windows_4_of_one_input_of_nwc_c3e2(layer);
-                } else {
-                    weighted_windows_1_of_one_input_of_nwc_c3e2(layer);
-                }
-                layer->input = moved(layer->input, width.stride * layer->channels);
-                layer->output = &layer->output[layer->channels * layer->depth_multiplier];
-                --windows;
-            } while (windows != 0u);
+            layer->windows = alike;
+            if (((size_t)params->depth_multiplier == 1u) && (4u <= (size_t)params->channels)) {
+                weighted_windows_4_of_many_inputs_of_nwc_c3e2(layer);
+            } else if (4u <= (size_t)params->depth_multiplier) {
+                weighted_windows_4_of_one_input_of_nwc_c3e2(layer);
+            } else {
+                weighted_windows_1_of_one_input_of_nwc_c3e2(layer);
+            }
         }
         if ((layer->activation_min > INT8_MIN) || (layer->activation_max < INT8_MAX)) {
             clamp_outputs(&output[image * width.pooled * layer->channels * layer->depth_multiplier],
@@ -245,7 +261,8 @@ opgen_status opgen_quantized_depthwise_conv1d_i8_nwc(const opgen_depthwise1d_par
             (output == NULL)) {
         return OPGEN_NULL_POINTER;
     }
-    for (size_t o = 0u; o < ((size_t)params->channels * (size_t)params->depth_multiplier); ++o) {
+    size_t o = 0u;
+    for (; o < ((size_t)params->channels * (size_t)params->depth_multiplier); ++o) {
         if (multiplier[o] < 0) {
             return OPGEN_BAD_MULTIPLIER;
         }
