@@ -89,6 +89,8 @@ weighted_planes-cortex-m4:
   {target: cortex-m4, layers: [{name: dw, op: quantized_depthwise_conv2d, dtype: int8, shape: [1, 8, 4, 4], kernel_size: 3, padding: same}]}
 weighted_planes-cortex-m55:
   {target: cortex-m55, layers: [{name: dw, op: quantized_depthwise_conv1d, dtype: int8, shape: [1, 12, 20], kernel_size: 3, padding: same}]}
+weighted_planes-cortex-m0:
+  {target: cortex-m0, layers: [{name: dw, op: quantized_depthwise_conv1d, dtype: int8, shape: [1, 3, 20], kernel_size: 3, padding: same}]}
 along_rows-cortex-m4:
   {target: cortex-m4, layers: [{name: pool, op: max_pool2d, dtype: int8, shape: [1, 2, 4, 34], kernel_size: 2, stride: 1}]}
 folded_rows-cortex-m4:

@@ -23,7 +23,10 @@ def must_beat_cmsis_nn(target, work, layer):
     if work == "convolution-arrays":
         # On Helium its linear layers are given the totals of their weights, which ours add up.
         return not (target == "cortex-m55" and layer.endswith("-fc"))
-    return work in ("convolution", "depthwise-arrays") or (target, work) == ("cortex-m4", "depthwise")
+    return work in ("convolution", "depthwise-arrays") or (target, work) == (
+        "cortex-m4",
+        "depthwise",
+    )
 
 
 def measure(folder, work, optimize, compiler="gcc", *targets):
