@@ -24,6 +24,12 @@ def chosen_forms(project: Project, model: Model) -> Functions:
 
     usual = {node: planned(layer, None) for node, layer in model.layers.items()}
     forms = dict.fromkeys(form for function in usual.values() for form in function.forms)
+    budget = model.file.flash_budget
+    if budget is None and project.optimize == "size":
+        budget = 0
+    if budget is None:
+        # It takes twice the time, so the default budget is not counted from it.
+        forms.pop("packed", None)
     if not (forms and project.target.costs):
         return adjusted(usual)
 
@@ -38,9 +44,6 @@ def chosen_forms(project: Project, model: Model) -> Functions:
     calls = Counter(rows.values())
     options = priced([*dict.fromkeys(function for row in calls for function in row)])
     layers = [[options[function].called(times) for function in row] for row, times in calls.items()]
-    budget = model.file.flash_budget
-    if budget is None and project.optimize == "size":
-        budget = 0
     if budget:
         # Layers with pooled sums have spent theirs already.
         pooled = (options[row[0]] for node, row in rows.items() if node.maxima)

@@ -22,12 +22,14 @@ from opgen.schedules.product.choose import (
     ProductArrays,
     ProductTiles,
     ProductVectors,
+    packed_schedules,
     product_schedules,
 )
 from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.dsp.packed import PackedTile, packed
 from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.estimate import product_work
-from opgen.schedules.product.problem import Problem, any_problem, layer_problem
+from opgen.schedules.product.problem import Problem, any_problem, known, layer_problem
 from opgen.schedules.quantized import Line, StraightLine
 from opgen.schedules.schedule import Candidate, until_served
 from opgen.schedules.work import Work
@@ -57,7 +59,11 @@ class ConvolutionFunction(Function):
             return ("size", "speed")
         if self._layer.residual:
             return ("compact", "speed")
-        return ("size", "compact", "speed", *["winograd"] * has_winograd)
+        is_one_sum = self.problem.pixels == self.problem.groups == 1
+        packs = (
+            self._layer.is_step and is_one_sum and PackedTile.suits(self.project.target.products)
+        )
+        return ("size", "compact", "speed", *["winograd"] * has_winograd, *["packed"] * packs)
 
     @property
     def shared_template(self) -> str:
@@ -118,9 +124,10 @@ class ConvolutionFunction(Function):
         return (kind(needs=(), variety="", lanes=1, code=code),)
 
     def _tiles(self, layers: Sequence[Self]) -> tuple[ProductTiles, ...]:
-        problem = self.problem if self.form != "size" else any_problem(self.problem)
+        problem = any_problem(self.problem) if self.form in ("size", "packed") else self.problem
         sums = [layer.sums for layer in layers]
-        found = product_schedules(problem, self.project.target.products, sums)
+        schedules = packed_schedules if self.form == "packed" else product_schedules
+        found = schedules(problem, self.project.target.products, sums)
         if self.problem.saves_scratch and self.problem.pixels == 1:
             # One pixel's patch often lies in the input, where a tile that does not pack reads it.
             found = (each for each in found if not (each.code and each.code.tile.packs))
@@ -161,6 +168,8 @@ class ConvolutionFunction(Function):
         constants = Work(table_bytes=sum(tables) + sum(fields))
         if isinstance(code, WinogradCode):
             return code.work(costs) + constants
+        if isinstance(code.tile, PackedTile):
+            constants += Work(packed(self.sums).instructions * known(self.problem.images))
         return product_work(code, self.problem, costs, copied) + constants
 
     @property

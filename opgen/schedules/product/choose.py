@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from opgen.quantization.requantization import Epilogue
 from opgen.quantization.weighted_sums import WeightedSums
 from opgen.schedules.product.code import ProductCode
+from opgen.schedules.product.dsp.packed import PackedTile
 from opgen.schedules.product.dsp.tile import DspTile, ShallowDspTile
 from opgen.schedules.product.dsp.winograd import WinogradCode, WinogradTile
 from opgen.schedules.product.helium import HeliumTile
@@ -64,11 +66,24 @@ class ProductVectors(ProductArrays):
     nest = "product_vectors"
 
 
+def packed_schedules(
+    problem: Problem, core: Products | None, layers: Sequence[WeightedSums]
+) -> Iterator[ProductTiles]:
+    """For layers of one pixel and one group."""
+    if tile := PackedTile.fit(problem, core, _epilogue(layers), layers):
+        yield ProductTiles(needs=(), variety=tile.name, lanes=tile.lanes, code=ProductCode(tile))
+    yield from product_schedules(problem, core, layers)
+
+
+def _epilogue(layers: Sequence[WeightedSums]) -> Epilogue:
+    return reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
+
+
 def product_schedules(
     problem: Problem, core: Products | None, layers: Sequence[WeightedSums]
 ) -> Iterator[ProductTiles]:
     """For layers that hold their constants, and are to have one copy of their code."""
-    epilogue = reduce(operator.or_, (sums.requantization.epilogue for sums in layers))
+    epilogue = _epilogue(layers)
     if problem.residual_shift is not None:
         tile = DspTile.fit(problem, core, epilogue, layers) if DspTile.suits(core) else None
         if tile and not (tile.is_far or epilogue.narrow_range) and problem.groups == 1:

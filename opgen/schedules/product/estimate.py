@@ -90,6 +90,6 @@ def _stage(code: ProductCode, layer: Problem, costs: Costs, copied: int) -> Work
         row += Work(taps.run * (1 - across), 1.5 * taps.written + run.written)
     window = row.looped(rows, costs, rows if code.unrolls_taps else 1) + straight(costs.call / 2)
     if not code.whole_windows:
-        return window
+        return window + Work(costs.call)
     whole = run.looped(rows, costs, rows) + Work(costs.turn, 2 * costs.call)
     return whole.times(across * down) + window.times(1 - across * down)

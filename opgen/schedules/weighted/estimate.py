@@ -21,7 +21,7 @@ def tiles_work(tiling: Tiling, costs: Costs) -> Work:
     calls = len(tiling.spans) * (1 if tiling.style.looped else len(tiling.lines))
     around = (len(tiling.tiles) + calls / 2) * costs.call
     # Tiles that loop over their rows have a table of those, and a search in it.
-    around += tiling.style.looped * (_WALK + 5 * len(tiling.lines))
+    around += tiling.style.looped * (_WALK + 5 * len(tiling.lines) + costs.call * len(tiling.tiles))
     problem = tiling.problem
     made = problem.images * problem.rows.pooled * sum(span.count for span in tiling.spans)
     return Work(run * costs.tile_growth + made * costs.turn, written * costs.tile_growth + around)
@@ -40,7 +40,7 @@ def windows_work(code: WindowCode, geometry: Geometry, costs: Costs, is_general:
     for count in reversed(taps):
         work = (work + straight(costs.turn + 1)).times(count) + straight(2)
     outputs = registers * halves if group.is_vector else group.size
-    work += straight(outputs * costs.requantize + (2 + 3 * is_general) * costs.turn)
+    work += straight(outputs * costs.requantize + (2 + 5 * is_general) * costs.turn)
     stretch = geometry.depth_multiplier if group.shares_input else geometry.channels
     groups = -(-stretch // group.size) * geometry.output_channels // stretch
     window = work.times(groups) + straight(costs.call)

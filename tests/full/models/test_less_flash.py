@@ -1,5 +1,6 @@
 """The forms in which a model's layers keep their constants and their code short."""
 
+import numpy as np
 import pytest
 
 from opgen.models.compiling import load_project
@@ -7,9 +8,10 @@ from opgen.plan.families.convolution import ConvolutionFunction
 from opgen.plan.families.depthwise import DepthwiseFunction
 from opgen.plan.library import plan_library
 from opgen.plan.loops import Call, Repeat, repeats
+from opgen.schedules.product.dsp.packed import Packed
 from opgen.testing import assert_conforms
 
-from support.networks import Network
+from support.networks import Network, options
 from support.projects import write_project
 
 
@@ -68,6 +70,32 @@ def test_a_channel_of_a_product_takes_two_words(tmp_path, monkeypatch, form, net
         weight = function.layer.constants["weight"]
         assert function.arrays(function.code)["table"].nbytes <= weight.size + 8 * len(weight) + 8
     assert_exact(project)
+
+
+def narrow_linear(net, x, spreads, per_channel=False):
+    """Each channel has its own spread of weights, and a few that lie far outside it."""
+    shape = len(spreads), x.shape[1]
+    weight = net.rng.laplace(0, np.array(spreads)[:, None], shape).round().clip(-128, 127)
+    weight[net.rng.random(shape) < 0.002] = net.pick(-128, 127)
+    scales = net.rng.uniform(0.01, 0.02, len(spreads) if per_channel else 1) / shape[1] ** 0.5
+    inputs = [x, net.per_channel(weight, scales, 0)]
+    output = net.value((x.shape[0], len(spreads)), net.encoding())
+    return net.node("FULLY_CONNECTED", inputs, [output], options("FullyConnected"))
+
+
+@pytest.mark.parametrize(("depth", "per_channel"), [(333, False), (2500, True)])
+def test_weights_of_few_bits_are_packed(tmp_path, monkeypatch, depth, per_channel):
+    monkeypatch.setattr(Packed, "is_quick", True)
+    net = Network(depth)
+    x = narrow_linear(net, net.input((1, depth)), net.rng.uniform(0, 6, 96), per_channel)
+    content = net.finish(x, narrow_linear(net, net.input((1, 640)), [0, 60, 1, 9, 30]))
+    project, plan = planned(tmp_path, content, optimize="size")
+    (shared,) = plan.shared_code
+    assert (shared.code.tile.name, len(shared.layers)) == ("dsp_packed", 2)
+    assert shared.code.tile.is_deep == (depth > 1000)
+    assert plan.totals["flash"] < 0.8 * 96 * depth + 5000
+    assert_exact(project)
+    assert "packed" not in {function.form for function in planned(tmp_path, content)[1].functions}
 
 
 def test_steps_that_repeat_are_a_loop():
