@@ -276,7 +276,7 @@ kernel_arguments:
 # `probe_bytes` are those of `probed_function`, which only a model with a depthwise node links anyway.
 glue_costs:
   tflite_micro: {bytes: 3000, operator_bytes: 600, layer_bytes: 130, probe_bytes: 2100, instructions: 100}
-  cmsis_nn: {bytes: 600, operator_bytes: 600, layer_bytes: 130, probe_bytes: 2100, instructions: 250}
+  cmsis_nn: {bytes: 600, operator_bytes: 600, layer_bytes: 130, probe_bytes: 2100, instructions: 300}
   executorch: {bytes: 3600, operator_bytes: 400, layer_bytes: 130, instructions: 550}
 
 # What templates/runtimes/probe.j2 calls, to learn how CMSIS-NN rounds.

@@ -38,6 +38,7 @@ class Prices:
         self._project = replace(project, target=project.target.model_copy(update={"costs": core}))
         self.most_growth = known_costs()[core].most_growth
         self._glues = [NODE_FACTS.glue_costs[route] for route in project.routes]
+        self.call_instructions = max(glue.instructions for glue in self._glues)
 
     def glue_bytes(self, layers: Iterable[Layer]) -> int:
         families = {x.variant.operator.name: x.variant.operator.family for x in layers}
@@ -70,7 +71,7 @@ class Prices:
 
     def _with_glue(self, option: Option) -> Option:
         alone = option.estimate
-        instructions = alone.instructions + max(glue.instructions for glue in self._glues)
+        instructions = alone.instructions + self.call_instructions
         own_bytes = alone.own_bytes + max(glue.layer_bytes for glue in self._glues)
         return replace(option, estimate=Estimate(instructions, alone.code_bytes, own_bytes))
 
@@ -88,6 +89,8 @@ def serve_model(
         stock = Estimate(prices.stock(layer) or 2 * options[0].estimate.instructions, 0, 0)
         faster = [Option(None, stock, None), *(x for x in options if prices.gains(layer, x))]
         rows[layer] = options if project.strict else faster
+    if not project.strict:
+        rows = _without_losses(rows, layers, prices.call_instructions)
 
     budget, least_return = file.flash_budget, 0.0
     if budget is None:
@@ -118,6 +121,20 @@ def serve_model(
     model = ServedModel(file.name, (*served,), code + glue, most, budget)
     _check(project, file, model)
     return model
+
+
+def _without_losses(
+    rows: Mapping[Layer, list[Option]], layers: Mapping[Origin, Layer], passing_on: int
+) -> dict[Layer, list[Option]]:
+    """Leaves a whole operator if its nodes that are left would pay more than the others save.
+
+    Each row starts with the stock kernel.
+    """
+    saved = Counter[str]()
+    for origin, layer in layers.items():
+        stock, *ours = (option.estimate.instructions for option in rows[layer])
+        saved[origin.kind] += stock - min(ours, default=stock + passing_on)
+    return {x: rows[x] if saved[at.kind] > 0 else rows[x][:1] for at, x in layers.items()}
 
 
 def _work_of(layer: Layer) -> Hashable:
