@@ -6,6 +6,7 @@ import subprocess
 import opgen
 
 from support.golden import CASES, with_constants
+from support.lean_networks import every_lean_form
 from support.networks import Network
 from support.projects import ROOT, write_project
 
@@ -56,9 +57,9 @@ ADDED = {
     },
     ("cortex-m4", "speed"): {
         "kernels": [MEAN, DEPTHWISE, AVERAGE | {"dtype": "int16"}],
-        "models": [{"file": "small.tflite"}],
+        "models": [{"file": "small.tflite"}, {"file": "speed.tflite"}],
     },
-    ("cortex-m4", "size"): GLUE,
+    ("cortex-m4", "size"): GLUE | {"models": [{"file": "size.tflite"}]},
     ("cortex-m55", "speed"): {
         "kernels": [AVERAGE, DEPTHWISE, {"op": "max_pool1d", "layout": "nwc"}]
     },
@@ -93,6 +94,8 @@ def projects(folder):
     """ADDED, each with the golden cases of its target and `optimize`."""
     (folder / "net.tflite").write_bytes(Network(2).at_random(6))
     (folder / "small.tflite").write_bytes(small_model())
+    for optimize in "speed", "size":
+        (folder / f"{optimize}.tflite").write_bytes(every_lean_form(optimize))
     for (target, optimize), added in ADDED.items():
         kernels, layers = (list(added.get(key, [])) for key in ("kernels", "layers"))
         for name, case in CASES.items():

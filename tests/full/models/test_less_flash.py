@@ -1,8 +1,8 @@
 """The forms in which a model's layers keep their constants and their code short."""
 
-import numpy as np
 import pytest
 
+from opgen.emit.render import render_library
 from opgen.models.compiling import load_project
 from opgen.plan.families.convolution import ConvolutionFunction
 from opgen.plan.families.depthwise import DepthwiseFunction
@@ -11,13 +11,9 @@ from opgen.plan.loops import Call, Repeat, repeats
 from opgen.schedules.product.dsp.packed import Packed
 from opgen.testing import assert_conforms
 
-from support.networks import Network, options
+from support.lean_networks import ReluNetwork, every_lean_form, narrow_linear
+from support.networks import Network
 from support.projects import write_project
-
-
-class ReluNetwork(Network):
-    def encoding(self):
-        return self.rng.uniform(0.02, 0.08), -128
 
 
 def planned(tmp_path, content, **settings):
@@ -72,17 +68,6 @@ def test_a_channel_of_a_product_takes_two_words(tmp_path, monkeypatch, form, net
     assert_exact(project)
 
 
-def narrow_linear(net, x, spreads, per_channel=False):
-    """Each channel has its own spread of weights, and a few that lie far outside it."""
-    shape = len(spreads), x.shape[1]
-    weight = net.rng.laplace(0, np.array(spreads)[:, None], shape).round().clip(-128, 127)
-    weight[net.rng.random(shape) < 0.002] = net.pick(-128, 127)
-    scales = net.rng.uniform(0.01, 0.02, len(spreads) if per_channel else 1) / shape[1] ** 0.5
-    inputs = [x, net.per_channel(weight, scales, 0)]
-    output = net.value((x.shape[0], len(spreads)), net.encoding())
-    return net.node("FULLY_CONNECTED", inputs, [output], options("FullyConnected"))
-
-
 @pytest.mark.parametrize(("depth", "per_channel"), [(333, False), (2500, True)])
 def test_weights_of_few_bits_are_packed(tmp_path, monkeypatch, depth, per_channel):
     monkeypatch.setattr(Packed, "is_quick", True)
@@ -96,6 +81,20 @@ def test_weights_of_few_bits_are_packed(tmp_path, monkeypatch, depth, per_channe
     assert plan.totals["flash"] < 0.8 * 96 * depth + 5000
     assert_exact(project)
     assert "packed" not in {function.form for function in planned(tmp_path, content)[1].functions}
+
+
+@pytest.mark.parametrize(
+    ("optimize", "compiler", "flags"),
+    [("speed", "gcc", "-O0"), ("size", "clang", "-O2 -ffixed-r9 -fno-omit-frame-pointer")],
+)
+def test_every_form_builds_with_a_firmwares_flags(tmp_path, optimize, compiler, flags):
+    (tmp_path / "net.tflite").write_bytes(every_lean_form(optimize))
+    keys = {"target": "cortex-m4", "optimize": optimize, "models": [{"file": "net.tflite"}]}
+    project = write_project(tmp_path, **keys)
+    code = "".join(render_library(plan_library(load_project(project))).values())
+    marks = ["odd_pair", "; mla r"] if optimize == "speed" else ["turn * ", "*params", "fields4"]
+    assert [mark for mark in marks if mark not in code] == []
+    assert_conforms(project, cases=0, compiler=compiler, cflags=flags)
 
 
 def test_steps_that_repeat_are_a_loop():
