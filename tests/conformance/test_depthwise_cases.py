@@ -5,9 +5,12 @@ from functools import partial
 import numpy as np
 import pytest
 
+from opgen.harness.cases.case import GENERATED, Wishes
 from opgen.harness.cases.expected import expected_outputs
+from opgen.harness.cases.filling import Filler
 from opgen.harness.cases.suite import Suite
 from opgen.harness.cases.traits import traits
+from opgen.harness.failures import suspects
 from opgen.harness.families.weights import random_constants
 from opgen.harness.reports.case_file import encode_case, read_case
 from opgen.quantization.weighted_sums import sum_bounds
@@ -158,3 +161,10 @@ def test_a_c_adapter_compiles_and_knows_the_outputs_size(tmp_path):
     )
     report = check(project, sources=adapter, cases=0, supports={"empty_windows": True})
     assert {finding["kind"] for finding in findings_of(report.json())} == {"value"}
+
+
+def test_no_search_for_a_cause_outgrows_a_board(tmp_path):
+    (function,) = library_of(tmp_path, kernels=[KERNEL]).functions
+    filler = Filler(function, GENERATED, np.random.default_rng(0))
+    case = filler.as_wished(depthwise_geometry((1, 1, 2**16), 1, 2**16), "", Wishes())
+    assert [bool(other) for other in suspects._whole_blocks(case)] == [True, False]

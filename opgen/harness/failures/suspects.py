@@ -14,6 +14,7 @@ from opgen.harness.cases.traits import traits
 from opgen.harness.cases.values import every_place
 from opgen.harness.check import Failure, check
 from opgen.harness.failures.shrink import can_run
+from opgen.harness.families.window.geometries import fits_a_board
 from opgen.harness.runners.runner import Runner
 from opgen.schema.arguments import resolve_extents
 from opgen.shapes.axes import Axis
@@ -79,6 +80,8 @@ def _resized(
     arguments = {name: geometry.arguments()[name] for name in function.operator.shape_fields}
     with suppress(InputError):
         extents = resolve_extents(function.variant, shape, arguments | changed)
+        if not fits_a_board(function.variant, extents):
+            return None
         inputs = {}
         for tensor in function.inputs:
             array = case.inputs[tensor.name]

@@ -11,6 +11,7 @@ from opgen.schema.arguments import resolve_extents
 from opgen.schema.families.window import WindowFile, windowed
 from opgen.schema.operators import Variant
 from opgen.shapes.axes import INT32_MAX
+from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry, geometry_of, window_geometry
 
 # These bound the time that the reference takes for one case.
@@ -237,9 +238,17 @@ def resolve_large(
     """The same, with far wider limits."""
     if not (geometry := _nearest(variant, draft)):
         return None
+    fits = _bytes(variant, geometry) <= most_bytes and geometry.reads <= most_reads
+    return geometry if fits else None
+
+
+def fits_a_board(variant: Variant, extents: Extents) -> bool:
+    return _bytes(variant, extents) <= _LARGE_BYTES
+
+
+def _bytes(variant: Variant, extents: Extents) -> int:
     tensors = (tensor for tensor in variant.operator.tensors if tensor.role != "shape")
-    size = sum(geometry.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
-    return geometry if size <= most_bytes and geometry.reads <= most_reads else None
+    return sum(extents.count(t.plane) * variant.dtype_of(t).bytes for t in tensors)
 
 
 def draft_like(geometry: Geometry) -> Draft:
