@@ -14,6 +14,7 @@ from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry, geometry_of
 
 SHIFTS = 8
+IN_A_ROW = "calls in a row"
 
 # Generated kernels have this very object; someone else's never do, whatever they declare.
 GENERATED = Supports.everything()

@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen.harness.cases import scalars as scalar_values
 from opgen.harness.cases import values
-from opgen.harness.cases.case import Case, Wishes
+from opgen.harness.cases.case import IN_A_ROW, Case, Wishes
 from opgen.harness.cases.design import Choices, Design
 from opgen.harness.cases.designed_calls import wishes_of
 from opgen.harness.cases.verdict import Mismatch
@@ -164,7 +164,7 @@ class KernelCases(Cases):
         """
         for first in self.repeated():
             for other in dict.fromkeys([first, *self.neighbours(first)]):
-                yield from (("calls in a row", extents, Wishes()) for extents in (first, other))
+                yield from ((IN_A_ROW, extents, Wishes()) for extents in (first, other))
 
     def designs(self) -> Iterator[Design]:
         return iter(())
