@@ -42,6 +42,8 @@ def write_ready_adapter(
     for output in (adapter, path):
         refuse_input(output, project_inputs(given) if given else ())
         refuse_existing(output, force)
+    root = root or Path(ready.root or "")
+    newest, ready = ready, ready.as_in(root)
     data: dict[str, Any] = {"kernels": every_kernel(ready)}
     if given and not has_file:
         data = {"models": [{"file": _relative(given.path, path.parent)}]}
@@ -53,12 +55,14 @@ def write_ready_adapter(
     if not any(map(ready.serving, library.functions)):
         offered = "; ".join(" ".join(kernel.values()) for kernel in every_kernel(ready))
         raise InputError(f"{ready.name} has none of the project's functions. It has: {offered}")
-    root = root or Path(ready.root or "")
     names = (_relative(adapter, path.parent), _relative(root, path.parent))
     data["implementation"] = implementation_entry(ready, library, *names)
     text = yaml.safe_dump(data, sort_keys=False, default_flow_style=False, allow_unicode=True)
     first = "" if root.is_dir() else f"Put the library's sources in {root}. "
     write_together({adapter: render_ready(ready, library).encode(), path: text.encode()})
+    kept = [kernel.name for kernel in ready.kernels]
+    if lacking := [kernel.name for kernel in newest.kernels if kernel.name not in kept]:
+        first += f"Left out, as {root} lacks them: {', '.join(lacking)}. "
     click.echo(
         f"Wrote {adapter} and {path}. {first}Run `{join_command(['opgen', 'test', str(path)])}`."
     )

@@ -68,11 +68,15 @@ LAYERS = [
 ]
 
 
+def write_library(folder, files):
+    for path, text in files.items():
+        (folder / "lib" / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "lib" / path).write_text(text)
+
+
 @pytest.mark.parametrize("name", STAND_INS)
 def test_the_adapter_is_complete(tmp_path, monkeypatch, name):
-    for path, text in STAND_INS[name].items():
-        (tmp_path / "lib" / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "lib" / path).write_text(text)
+    write_library(tmp_path, STAND_INS[name])
     (tmp_path / "model").mkdir()
     project = write_project(tmp_path / "model", layers=LAYERS)
     monkeypatch.chdir(tmp_path)
@@ -82,6 +86,17 @@ def test_the_adapter_is_complete(tmp_path, monkeypatch, name):
     assert report["ok"] and report["rules"]["a layer's neighbour"]["passed"] > 20
     assert [f["passed"] > 0 for f in report["functions"]] == [True, True, True, True, False]
     assert project.read_text() == before
+
+
+def test_an_older_release_gets_only_the_kernels_and_sources_that_it_has(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = "Source/SoftmaxFunctions/arm_softmax_s8.c"
+    write_library(tmp_path, {"Include/arm_nnfunctions.h": "void arm_softmax_s8();", source: ""})
+    said = run_cli("adapter", "--for", "cmsis-nn", "--root", "lib").stdout
+    assert "lib lacks them: arm_max_pool_s8, " in said and "softmax" not in said
+    project = yaml.safe_load((tmp_path / "cmsis-nn.yaml").read_text())
+    assert project["kernels"] == [{"op": "quantized_softmax", "dtype": "int8"}]
+    assert project["implementation"]["sources"] == ["adapter.c", f"lib/{source}"]
 
 
 @pytest.mark.parametrize(("name", "count"), [("cmsis-nn", 14), ("esp-nn", 9), ("onnxruntime", 5)])

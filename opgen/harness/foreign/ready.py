@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from opgen.emit.render import render
@@ -43,6 +44,17 @@ class Ready:
     def suffix(self) -> str:
         return ".c" if self.root else ".py"
 
+    def as_in(self, root: Path) -> "Ready":
+        """Only the kernels and sources of the release at `root`, if one is there."""
+        headers = [path for folder in self.include for path in (root / folder).glob("*.h")]
+        declared = b"".join(path.read_bytes() for path in headers)
+        kernels = tuple(
+            replace(kernel, sources=tuple(s for s in kernel.sources if any(root.glob(s))))
+            for kernel in self.kernels
+            if kernel.name.encode() in declared
+        )
+        return replace(self, kernels=kernels or self.kernels)
+
     def kernel_for(self, variant: Variant) -> Kernel | None:
         """The C libraries take channels-last tensors, with one or two spatial axes."""
         operator = variant.operator.unclamped or variant.operator
@@ -83,6 +95,8 @@ _CMSIS_FLOATS = {"nan": False, "infinities": False, "subnormals": False}
 _CMSIS_PRODUCTS = (
     f"{_CONVOLUTIONS}convolve*_s8*.c",
     f"{_CONVOLUTIONS}nn_mat_mult_kernel*_s8_s16.c",
+    f"{_CONVOLUTIONS}nn_mat_mult_s8.c",
+    f"{_SUPPORT}nn_mat_mul_core_*_s8.c",
     f"{_SUPPORT}nn_mat_mult_nt_t_s8.c",
     f"{_SUPPORT}*_with_offset.c",
 )
