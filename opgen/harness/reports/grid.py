@@ -97,7 +97,8 @@ def _blocks(
             for row in itertools.product(*spans[:-1])
         ]
         lines = ["".join(cells[p].rjust(width).join(mark(p)) for p in row) for row in rows]
-        blocks.append((f"{name}[{', '.join([*map(str, plane), *crop])}]", lines))
+        index = ", ".join([*map(str, plane), *crop])
+        blocks.append((f"{name}[{index}]" if index else name, lines))
     return blocks
 
 
