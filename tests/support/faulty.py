@@ -9,7 +9,7 @@ It defines the function as an adapter would, and starts with a comment in this f
      */
 
 `supports` is optional. The fault goes under `#ifdef FAULTY`: without it the kernel must be right.
-windows.h and arithmetic.h, beside the kernels, have the right code that most of them start from.
+The headers beside the kernels have the right code that most of them start from.
 Kernels that share a `kernel` and `supports` share their cases, and so take far less time.
 
 `pytest tests/conformance/test_faulty_kernels.py --update` notes the number of the case that caught

@@ -63,9 +63,16 @@ def wishes_of(function: Function, choices: Choices, rng: np.random.Generator) ->
     if "zero point" in choices:
         scalars |= _quantization(choices, function.dtype, rng)
     shift, kept = choices["alignment"]
-    tensors = {"inputs": function.inputs, "outputs": function.operator.outputs}.get(kept, ())
-    aligned = tuple(tensor.name for tensor in tensors)
+    aligned = _aligned(function, kept)
     return Wishes(choices["values"], scalars, {}, choices.get("bias", True), shift, aligned)
+
+
+def _aligned(function: Function, kept: str | int) -> tuple[str, ...]:
+    names = [tensor.name for tensor in function.inputs]
+    if isinstance(kept, str):
+        return tuple(names) if kept else ()
+    del names[kept % len(names)]
+    return (*names, *(tensor.name for tensor in function.operator.outputs))
 
 
 def _activation(kind: str, dtype: DType, rng: np.random.Generator) -> dict[str, int]:

@@ -48,13 +48,14 @@ SIZES = (
 
 # The factors below join each design, where the operator has what they set.
 
-# How many elements the tensors lie from a multiple of 64 bytes, and which of them do.
+# How many elements the tensors lie from a multiple of 64 bytes, and which of them lie on one.
+# A number stands for all but that input, as a kernel may check the address of only the other.
 ALIGNMENTS = (
     Level("aligned", ((0, ""),), weight=3),
     Level("unaligned", ((1, ""), (3, ""), (5, ""), (7, ""))),
     Level("partly aligned", ((2, ""), (4, ""), (4, ""))),
     Level("only inputs aligned", ((1, "inputs"), (2, "inputs"), (3, "inputs"))),
-    Level("only outputs aligned", ((1, "outputs"), (2, "outputs"), (3, "outputs"))),
+    Level("one input unaligned", tuple((shift, odd) for shift in (1, 2, 3) for odd in (0, 1))),
 )
 # The names of ways to fill the inputs.
 VALUES = (

@@ -46,6 +46,12 @@ _ROW_WINDOWS = tuple(
         *(window(5, 1), window(5, 2, 1, 2), window(7, 1, 3), window(8, 3, 3), window(9, 2, 4)),
     )
 )
+# How many outputs touch the padding is a division by the stride: each remainder, after 0 to 2.
+_STRIDED_WINDOWS = tuple(
+    window(2 * padding + 1, stride, padding)._replace(cost=padding)
+    for stride in (2, 3, 4)
+    for padding in range(1, 2 * stride + 2)
+)
 _LONG_WINDOWS = tuple(
     level._replace(cost=level.values[0].kernel / 16)
     for level in (
@@ -109,6 +115,31 @@ DESIGNS = (
         strength=2,
         limit=20_000,
         factors={"window": _WINDOWS, "form": forms(*FLAT_FORMS, *NEAR_FORMS), **_FEW},
+    ),
+    Design(
+        "nearly fast paths",
+        least_rank=2,
+        strength=3,
+        limit=20_000,
+        factors={
+            "window": _FAST_WINDOWS,
+            "form": forms(*NEAR_FORMS),
+            **_FEW,
+            # With one output along an axis, its stride would not show.
+            "rows": counts(2, 3),
+            "turns": counts((2, 3), (4, 5)),
+        },
+    ),
+    Design(
+        "padding and strides",
+        strength=2,
+        limit=20_000,
+        factors={
+            "window": _STRIDED_WINDOWS,
+            "form": forms(*FLAT_FORMS)[:1],
+            **_FEW,
+            "turns": counts((3, 5), (8, 9)),
+        },
     ),
     Design("rare windows", strength=2, limit=4_000, factors={"window": _RARE_WINDOWS, **_FEW}),
     Design(
