@@ -104,6 +104,17 @@ class Serving:
     def has_kernels(self) -> bool:
         return bool(self.kernels) or self.has_sum_kernel
 
+    def has_kernel_for(self, op: NodeOp) -> bool:
+        is_sum = op.scaling == "sum" and self.has_sum_kernel
+        return is_sum or any(op in ops for _, ops in self.kernels)
+
+    def channel_keys(self, op: NodeOp) -> list[int]:
+        """The input and output channels of each of its layers, in one word."""
+        sizes = (node.geometry for _, node in self.layers if node.op is op)
+        return sorted(
+            {(each["channels"] << 16 ^ each["output_channels"]) % 2**32 for each in sizes}
+        )
+
     @property
     def has_fingerprints(self) -> bool:
         return any(node.layer.constants for _, node in self.layers)
