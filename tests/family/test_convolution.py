@@ -62,6 +62,26 @@ def test_a_layer_without_constants_takes_the_callers(tmp_path):
     )
 
 
+def test_one_scale_for_all_channels(tmp_path, operators):
+    x, weight = np.full((1, 2), 30, np.int8), np.int8([[1, 1], [1, 2]])
+    assert operators.quantized_linear(x, weight, None, *scales(HALF)).tolist() == [[30, 45]]
+    layer = {"op": "quantized_linear", "shape": [1, 2], "out_channels": 2, "per_tensor": True}
+    layers = opgen.load(write_project(tmp_path, layers=[LAYER | layer]))
+    assert layers.a(x, weight, None, *scales(HALF)).tolist() == [[30, 45]]
+    with pytest.raises(opgen.ArgumentError, match=r"multiplier must have shape \(1,\)"):
+        layers.a(x, weight, None, *scales(HALF, HALF))
+
+
+def test_a_depthwise_layer_on_the_callers_arrays(tmp_path):
+    layer = {"op": "quantized_depthwise_conv1d", "shape": [1, 1, 3]}
+    project = write_project(
+        tmp_path, layers=[LAYER | layer | {"kernel_size": 2, "depth_multiplier": 2}]
+    )
+    x, weight = np.int8([[[2, 3, 5]]]), np.int8([[1, 4], [1, 0]])
+    y = opgen.load(project).a(x, weight, np.int32([10, 0]), *scales(ONE, HALF), 1)
+    assert y.tolist() == [[[13, 16], [2, 4]]]
+
+
 @pytest.mark.parametrize(
     ("keys", "arrays", "cause"),
     [

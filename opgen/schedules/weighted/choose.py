@@ -58,7 +58,7 @@ class WeightedTiles(Weighted):
 
     @property
     def advice(self) -> list[str]:
-        if self.code and self.code.epilogue.narrow_range:
+        if isinstance(self.code, TiledCode) and self.code.epilogue.narrow_range:
             return ["an activation range of [-128, 127] would save a pass over the output"]
         return []
 

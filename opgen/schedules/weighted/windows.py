@@ -22,7 +22,7 @@ from opgen.symbolic.conditions import (
     unequal,
 )
 from opgen.symbolic.loops import Loop, locals_among, needed
-from opgen.symbolic.terms import Call, Local, Part, Term, Variable, least, let
+from opgen.symbolic.terms import Call, Expr, Local, Part, Term, Variable, least, let
 
 # words:   each channel loads its own input and weight.
 # packed:  four channels come in one load, and are multiplied as two pairs.
@@ -287,6 +287,7 @@ class WindowCode:
         rows = self.shape.axes[0]
         # Worked out where it is needed, it takes no room on the stack.
         last = rows.whole_end.value if isinstance(rows.whole_end, Local) else rows.whole_end
+        assert isinstance(last, int | Expr)
         is_down = all_of(self._runs_down, equal(self._count(rows), rows.kernel))
         return choose(is_down, least(last, self.share.end) - rows.output, along)
 

@@ -5,6 +5,7 @@ import pytest
 from opgen.bench.board import measure_calls
 from opgen.boards.toolchain import find_toolchain
 from opgen.harness.runners.board import board_runner
+from opgen.plan.stock import stock_instructions
 
 from support.boards import MAIN_TARGETS, strict_toolchain
 from support.depthwise_layers import KERNELS, depthwise_layers, stream_layer
@@ -54,6 +55,22 @@ def test_heliums_small_code_for_one_input_channel(tmp_path, compiler, rounding):
     assert {f.schedules[0].code.group.loads for f in library.functions} == {"halves"}
     runner = board_runner(library, strict_toolchain(library.project.target, compiler))
     assert_matches_reference(library, cases=3, runner=runner)
+
+
+@pytest.mark.parametrize(
+    ("target", "shape", "window", "copies", "keys"),
+    [
+        ("cortex-m55", [1, 1, 49, 10], [10, 4], 64, {"stride": 2, "padding": "same"}),
+        ("cortex-m55", [1, 40, 30, 1], [3, 1], 1, {"padding": "valid"}),
+        ("cortex-m0", [1, 1, 16, 16], [3, 3], 1, {"padding": "same"}),
+    ],
+)
+def test_the_kernel_beats_cmsis_nn_on_odd_shapes(tmp_path, target, shape, window, copies, keys):
+    layers = [stream_layer("odd", shape, window, copies) | keys]
+    library = library_of(tmp_path, target=target, kernels=KERNELS[1:], layers=layers)
+    (cost,) = measure_calls(library, find_toolchain(library.project.target), [library.functions])
+    assert cost.instructions < stock_instructions(library.project.layers[0], library.project.target)
+    assert cost.stack <= 256
 
 
 def test_heliums_kernel_keeps_its_stack_with_many_sums_of_one_input(tmp_path):

@@ -9,10 +9,19 @@ from opgen.bench.board import measure_calls
 from opgen.boards.toolchain import find_toolchain
 from opgen.harness.runners.board import board_runner
 from opgen.plan.library import plan_library
+from opgen.plan.stock import stock_instructions
 
 from support.boards import MAIN_TARGETS, strict_toolchain, with_flags
 from support.product_layers import array_layers, open_depthwise_layers, product_layers
 from support.projects import assert_matches_reference, library_of
+
+
+def measured(project, compiler="gcc"):
+    library = plan_library(project)
+    calls = [(function, function) for function in library.functions]
+    costs = measure_calls(library, find_toolchain(project.target, compiler), calls)
+    assert [cost for cost in costs if isinstance(cost, str)] == []
+    return list(zip(library.functions, costs, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -54,9 +63,46 @@ def test_dead_channels_are_exact_within_1_kb_of_stack(tmp_path, target, compiler
             own["bias"] = own["bias"].clip(2**21 - 2**31, 2**31 - 2**21)
         return replace(layer, samples=own)
 
-    library = plan_library(replace(project, layers=tuple(map(with_samples, project.layers))))
-    calls = [(function, function) for function in library.functions]
-    for cost in measure_calls(library, find_toolchain(project.target, compiler), calls):
-        assert not isinstance(cost, str), cost
+    layers = tuple(map(with_samples, project.layers))
+    for _, cost in measured(replace(project, layers=layers), compiler):
         assert cost.stack <= 1024
         assert cost.flash <= (4352 if compiler == "gcc" else 6144)
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
+def test_dead_and_scaled_up_channels_stay_ahead_of_cmsis_nn(tmp_path, target):
+    shapes = {"dtype": "int8", "shape": [1, 16, 6, 6], "padding": "same"}
+    layers = [
+        {"name": "across", "op": "quantized_conv2d", "kernel_size": 1, "out_channels": 16} | shapes,
+        {"name": "depthwise", "op": "quantized_depthwise_conv2d", "kernel_size": 3} | shapes,
+    ]
+    project = library_of(tmp_path, target=target, layers=layers).project
+    samples = {
+        "bias": np.array([2**30, -(2**30), 5, 0] * 4, np.int32),
+        "multiplier": np.array([1441151881, 2**30, 0, 1610612729] * 4, np.int32),
+        "shift": np.array([-26, -24, 0, -9, -26, -24, 0, 1] * 2, np.int32),
+    }
+    layers = tuple(replace(layer, samples=samples) for layer in project.layers)
+    for function, cost in measured(replace(project, layers=layers)):
+        assert cost.instructions < stock_instructions(function.layer, project.target)
+
+
+def test_heliums_linear_layer_beats_cmsis_nn_with_its_kernel_sums(tmp_path):
+    layer = {"name": "dense", "op": "quantized_linear", "dtype": "int8", "shape": [1, 128]}
+    layers = [layer | {"out_channels": 128, "per_tensor": True}]
+    project = library_of(tmp_path, target="cortex-m55", layers=layers).project
+    ((function, cost),) = measured(project)
+    assert function.layer.scalars["input_zero_point"] == 0
+    assert cost.instructions < 0.9 * stock_instructions(function.layer, project.target)
+
+
+@pytest.mark.parametrize("target", MAIN_TARGETS)
+def test_estimates_are_near_the_counts(tmp_path, target):
+    layers = array_layers()[:1] + open_depthwise_layers()[:2]
+    project = library_of(tmp_path, target=target, layers=layers).project
+    after_relu = {"input_zero_point": -128, "output_zero_point": -128}
+    layers = tuple(replace(each, scalars={**each.scalars, **after_relu}) for each in project.layers)
+    for function, cost in measured(replace(project, layers=layers)):
+        estimate = function.estimate()
+        assert estimate.instructions == pytest.approx(cost.instructions, rel=0.25)
+        assert estimate.flash == pytest.approx(cost.flash, rel=0.25)

@@ -129,6 +129,10 @@ class HeliumArrayCode(ArrayCode):
     def fits(self) -> bool:
         tile = self._registers(self.tile.pixels, False)
         is_short = tile.instructions(self.piece) <= self.most_written
+        if self.totals_on_the_way:
+            tiles = tile, self._registers(1, has_totals=True)
+            written = sum(each.instructions(size) for each in tiles for size, _ in self.pieces)
+            is_short = is_short and written <= 1.5 * self.most_written
         return self._has_registers and is_short and not (self.is_deep and self.piece % _LANES)
 
     def assembly(self, length: int, pixels: int, has_totals: bool) -> Iterator[str]:
@@ -201,7 +205,7 @@ class HeliumRunsCode(HeliumArrayCode):
     def fits(self) -> bool:
         tile = self._registers(self.tile.pixels, False)
         is_short = tile.instructions(self.run_length) <= self.most_written
-        return self._has_registers and is_short and self.is_staged and self.problem.pixels > 1
+        return self._has_registers and is_short and self.is_staged and self.problem.pixels != 1
 
     def _together(self, tile: _Registers) -> int:
         """The runs that a loop's turn writes out."""
