@@ -79,7 +79,14 @@ _REPEATED = (
 @only_option
 @nodes_option
 @click.option("--case", "number", metavar="K", type=click.IntRange(0), help="Run only case K.")
-@click.option("--replay", metavar="FILE", type=PATH, help="Run only this saved case.")
+@click.option(
+    "--replay",
+    "replays",
+    metavar="FILE",
+    multiple=True,
+    type=PATH,
+    help="Run only this saved case.",
+)
 @click.option("--sanitize", is_flag=True, help="Run under the address and undefined sanitizers.")
 @click.option("--no-guard-pages", is_flag=True, help="Allow reads just outside a tensor.")
 @click.option(
@@ -139,7 +146,7 @@ def test_command(
     only: str | None,
     nodes_only: bool,
     number: int | None,
-    replay: Path | None,
+    replays: tuple[Path, ...],
     sanitize: bool,
     no_guard_pages: bool,
     timeout: float | None,
@@ -160,6 +167,9 @@ def test_command(
     others. A failure is shrunk, drawn and saved; of a model, the first node that differs is named.
     Others' kernels are tested on the nodes of the project's models too.
     """
+    if len(replays) > 1:
+        raise InputError("--replay takes one case; run it once for each")
+    replay = replays[0] if replays else None
     if replay and number is not None:
         raise InputError("--replay and --case each choose the case; give only one")
     if known and (replay or number is not None):

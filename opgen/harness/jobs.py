@@ -1,6 +1,7 @@
 """Processes that share out the tasks of a run."""
 
 import _thread
+import ctypes
 import io
 import multiprocessing
 import os
@@ -26,6 +27,8 @@ from opgen.harness.cases.case import GENERATED
 Task = Callable[[], Any]
 
 _SECONDS_TO_END = 5
+# Linux then signals a job whose parent dies, even of SIGKILL.
+_PR_SET_PDEATHSIG = 1
 
 
 def default_jobs() -> int:
@@ -150,9 +153,10 @@ class _Codec:
 
 
 def _forked(connection: Connection, shared: Sequence[object], parents: list[Connection]) -> None:
-    for each in parents:  # Or the job would not notice if its parent were killed.
+    for each in parents:  # Or the job would not notice that its parent has closed them.
         each.close()
     with _ending_quietly():
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
         _serve(connection, shared)
 
 

@@ -1,8 +1,10 @@
 """A finding is filed under its cause, also where shrinking ends at that cause anyway."""
 
+import numpy as np
 import pytest
 
 from opgen import reference
+from opgen.reference.elementwise import quantized_mul
 from opgen.testing import check
 
 from support.foreign import findings_of
@@ -21,6 +23,7 @@ FAULTS = {
     "several windows": lambda shape, kernel, stride: shape[2] - kernel >= stride,
     "ordinary values": lambda *_: True,
 }
+RIGHT = {"quantized_linear": reference.quantized_linear, "quantized_mul": quantized_mul}
 PLAIN = dict.fromkeys(["padding", "dilation", "ceil_mode", "empty_batch"], False)
 
 
@@ -48,3 +51,24 @@ def test_one_channel_hides_no_other_fault(tmp_path):
 def test_a_refused_layer(tmp_path):
     layer = {"name": "p", "op": "max_pool1d", "shape": [1, 1, 2], "kernel_size": 2}
     assert rules_of(tmp_path, FAULTS["one channel"], layers=[layer]) == {"this layer's shape"}
+
+
+def first_rule(folder, op, flips):
+    """`flips` gets the second operand and the right output, and says which outputs are wrong."""
+
+    def kernel(x, second, *rest):
+        output = RIGHT[op](x, second, *rest)
+        return output ^ np.asarray(flips(second, output), output.dtype)
+
+    project = write_project(folder, kernels=[{"op": op, "dtype": "int8"}])
+    return findings_of(check(project, python=kernel, cases=10).json())[0]["rule"]
+
+
+def test_tails_of_other_operators(tmp_path):
+    filters = first_rule(tmp_path, "quantized_linear", lambda weight, _: len(weight) % 2)
+    assert filters == "a tail of output channels"
+    assert first_rule(tmp_path, "quantized_mul", lambda _, y: y.size % 2) == "a tail of elements"
+
+
+def test_a_fault_in_the_sums_is_not_blamed_on_channels(tmp_path):
+    assert "channel" not in first_rule(tmp_path, "quantized_linear", lambda _, y: y % 4 == 1)

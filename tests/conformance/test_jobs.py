@@ -172,6 +172,19 @@ def test_a_stopped_run_keeps_what_it_found(tmp_path, number, jobs, send):
     assert not note.exists()
 
 
+def test_no_process_outlives_a_killed_run(tmp_path):
+    write_project(tmp_path, layers=[LAYER | {"name": "b", "shape": [1, 1, 3]}])
+    (tmp_path / "waits.py").write_text(WAITS)
+    command = [*OPGEN, "test", "--python", "waits.py", "--jobs", "2"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        while len(waiting := list(tmp_path.glob("waiting-*"))) < 2:
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+        process.communicate(timeout=60)  # The jobs hold the pipe too.
+    assert not any(is_alive(path.name.split("-")[1]) for path in waiting)
+
+
 def verdicts(folder):
     return {
         suite.get("name").removeprefix("opgen_"): {e.tag for e in suite.findall("*/*")}

@@ -22,6 +22,7 @@ RULES = Supports.features() | {
     "large": "a large tensor",
 }
 
+_LARGE = 2**15
 _OF_VALUES = ("nan", "infinities", "subnormals", "signed_zeros", "negatives")
 _REFUSALS = {Status.NULL_POINTER: "null_pointers", Status.BAD_INDEX: "bad_indices"}
 _COMMON_REFUSALS = {"kernel_size", "stride", "padding", "dilation"}
@@ -32,6 +33,9 @@ def traits(case: Case, wanted: Collection[str] = RULES) -> frozenset[str]:
     function, family = case.function, cases_of(case.function)
     found = {*family.traits_of_extents(case.extents), *family.traits(case), *_call_traits(case)}
     found.update(family.traits_of_inputs(case, wanted))
+    if "large" in wanted and not function.layer:
+        most = max(case.extents.count(tensor.plane) for tensor in function.tensors)
+        found.update(["large"] * (most >= _LARGE))
     if any(name in wanted for name in _OF_VALUES):
         for tensor in (t for t in function.operator.inputs if t.role == "values"):
             dtype = function.variant.dtype_of(tensor)

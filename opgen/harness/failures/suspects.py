@@ -8,16 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from opgen.base.errors import InputError
 from opgen.harness.cases.case import Case
 from opgen.harness.cases.traits import traits
-from opgen.harness.cases.values import every_place
 from opgen.harness.check import Failure, check
 from opgen.harness.failures.shrink import can_run
 from opgen.harness.families.window.geometries import fits_a_board
 from opgen.harness.runners.runner import Runner
 from opgen.schema.arguments import resolve_extents
 from opgen.shapes.axes import Axis
+from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry
 
 # A multiple of every vector's lanes.
@@ -33,11 +35,14 @@ class Suspect(NamedTuple):
     """
 
     rule: str
-    test: Callable[[Geometry], bool]
+    test: Callable[[Any], bool]  # of a Geometry, or of the extents of `family`
     without: Callable[[Case], list[Case | None]] | None = None
     least_share: float = 1
+    family: str | None = None
 
     def holds(self, case: Case) -> bool:
+        if self.family:
+            return case.function.operator.family == self.family and self.test(case.extents)
         return isinstance(case.extents, Geometry) and self.test(case.extents)
 
 
@@ -71,7 +76,7 @@ def _get_further(cases: Sequence[Case], kind: str, runner: Runner) -> bool:
 def _resized(
     case: Case, channels: int = 0, sizes: Sequence[int] = (), **changed: Any
 ) -> Case | None:
-    """The call with another shape, in which its inputs repeat."""
+    """The call with another shape, and the same results."""
     function, geometry = case.function, case.geometry
     shape = list(geometry.shape(function.operator.source.plane))
     if len(shape) != geometry.rank + 2:
@@ -79,20 +84,24 @@ def _resized(
     shape[1:] = channels or shape[1], *(sizes or shape[2:])
     arguments = {name: geometry.arguments()[name] for name in function.operator.shape_fields}
     with suppress(InputError):
-        extents = resolve_extents(function.variant, shape, arguments | changed)
-        if not fits_a_board(function.variant, extents):
-            return None
-        inputs = {}
-        for tensor in function.inputs:
-            array = case.inputs[tensor.name]
-            axes = zip(extents.shape(tensor.plane), array.shape, strict=True)
-            inputs[tensor.name] = array[every_place([_repeating(*axis) for axis in axes])]
-        return replace(case, extents=extents, inputs=inputs)
+        return _in_extents(case, resolve_extents(function.variant, shape, arguments | changed))
     return None
 
 
-def _repeating(new: int, old: int) -> list[int]:
-    return [at % old for at in range(new)]
+def _in_extents(case: Case, extents: Extents) -> Case | None:
+    """Inputs repeat. A filter's new weights are zeros, which leave its sums as they were."""
+    if not fits_a_board(case.function.variant, extents):
+        return None
+    inputs = {}
+    for tensor in case.function.inputs:
+        array, shape = np.atleast_1d(case.inputs[tensor.name]), extents.shape(tensor.plane)
+        channel_axis = {"filter": 0, "window": len(shape) - 1}.get(tensor.plane)
+        for axis, (new, old) in enumerate(zip(shape, array.shape, strict=False)):
+            array = array.take(range(new), axis, mode="wrap")
+            if channel_axis not in (None, axis):
+                np.moveaxis(array, axis, 0)[old:] = 0
+        inputs[tensor.name] = array.reshape(shape)
+    return replace(case, extents=extents, inputs=inputs)
 
 
 def _more_channels(case: Case) -> list[Case | None]:
@@ -101,6 +110,27 @@ def _more_channels(case: Case) -> list[Case | None]:
 
 def _whole_blocks(case: Case) -> list[Case | None]:
     return [_resized(case, (case.geometry.channels // _BLOCK + n) * _BLOCK) for n in (1, 2)]
+
+
+def _whole_filters(case: Case) -> list[Case | None]:
+    count = case.geometry.output_channels * _BLOCK
+    is_dense = "out_channels" in case.function.operator.shape_fields
+    return [_resized(case, out_channels=count)] if is_dense and case.geometry.groups == 1 else []
+
+
+def _has_short_rows(extents: Extents) -> bool:
+    return (1, *extents.shape("output"))[-1] % _BLOCK != 0
+
+
+def _whole_rows(case: Case) -> list[Case | None]:
+    """An input that is broadcast along the last axis stays so."""
+    function, length = case.function, (1, *case.extents.shape("output"))[-1]
+    shapes = {}
+    for name, array in case.inputs.items():
+        *rest, last = array.shape or (1,)
+        shapes[name] = (*rest, (length // _BLOCK + 1) * _BLOCK if last == length else last)
+    told = function.operator.told_by(shapes)
+    return [_in_extents(case, resolve_extents(function.variant, shapes["self"], told))]
 
 
 def _longer_sides(case: Case) -> list[Case | None]:
@@ -145,8 +175,10 @@ _SUSPECTS = (
     ),
     Suspect("a single window", lambda g: set(g.sizes("pooled")) == {1}, _more_windows),
     Suspect("a tail of channels", lambda g: g.channels % _BLOCK != 0, _whole_blocks),
+    Suspect("a tail of output channels", lambda g: g.output_channels % _BLOCK != 0, _whole_filters),
     Suspect("gaps between windows", lambda g: any(a.stride > a.span for a in _sliding(g))),
     Suspect("overlapping windows", lambda g: any(a.stride < a.span for a in _sliding(g))),
     Suspect("a stride", lambda g: any(axis.stride > 1 for axis in _sliding(g))),
     Suspect("several windows", lambda g: max(g.sizes("pooled"), default=1) > 1),
+    Suspect("a tail of elements", _has_short_rows, _whole_rows, family="elementwise"),
 )

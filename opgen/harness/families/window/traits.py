@@ -15,7 +15,6 @@ from opgen.schema.types import IndexFormat
 from opgen.shapes.geometry import Geometry
 
 _HUGE = 2**15
-_LARGE = 2**15
 
 
 @lru_cache(maxsize=1024)  # A case asks as it is drawn, and again as it is judged.
@@ -26,7 +25,6 @@ def geometry_traits(geometry: Geometry) -> frozenset[str]:
         "batches": geometry.batch > 1,
         "empty_batch": geometry.batch == 0,
         "channels": geometry.channels > 1,
-        "large": max(geometry.count("full"), geometry.count("pooled")) >= _LARGE,
         "unequal_axes": len(windows) > 1,
         "padding": any(axis.before or axis.after for axis in axes),
         "asymmetric_padding": any(axis.before != axis.after for axis in axes),
