@@ -104,10 +104,12 @@ def open_schedules(
         code = plane_code(problem, core, costs, not task.for_speed)
         assert isinstance(windows[0].code, WindowCode)
         other = windows_work(windows[0].code, geometry, known_costs()[costs], is_general=False)
+        # The loops are smaller, so they win where the estimates are close.
+        pays = not code or code.work(known_costs()[costs]).run < 0.95 * other.run
         wanted = (
             Need(not task.has_parts, "no `parts`"),
             Need(code is not None, "enough channels, and a window that fits the stack"),
-            Need(not code or code.work(known_costs()[costs]).run < other.run, "little padding"),
+            Need(pays, "enough outputs for each input that it copies"),
         )
         yield WeightedPlanes(task, task.shape, lanes, wanted, code=code)
     yield from windows
