@@ -2,8 +2,9 @@
 # model's nodes are worth serving. opgen/plan/stock.py says which kernel a node gets.
 #
 # Kernels: CMSIS-NN 99f736a6. TFLite Micro 90b983c has the float pools, `reduction` (its MEAN),
-#   `quantize`, `dequantize` and `requantize`. They were built by gcc 12 at -O2, and for Helium by
-#   clang 19 at -O3. A broadcast costs TFLite Micro more than `quantized_add` and `quantized_mul` say.
+#   `quantize`, `dequantize`, `requantize` and `sign_flip`. They were built by gcc 12 at -O2, and for
+#   Helium by clang 19 at -O3. A broadcast costs TFLite Micro more than `quantized_add` and
+#   `quantized_mul` say.
 # Method: each core ran 2,964 calls of random shapes under QEMU. Terms were added one by one, and
 #   fitted by non-negative least squares to the relative error. On 1,033 other calls, 95% were
 #   within 6% on each core, and all within 23%.
@@ -224,6 +225,12 @@ kernels:
     thumb1: {call: 91.9, elements: 101}
     thumb2: {call: 69.5, elements: 45.4}
     rv32: {call: 86.5, elements: 47.4}
+  sign_flip: # Not fitted: the instructions of its loop.
+    dsp: {elements: 5}
+    helium: {elements^16: 5}
+    thumb1: {elements: 6}
+    thumb2: {elements: 5}
+    rv32: {elements: 6}
   depthwise_as_convolution:
     helium: {call: 593, pixels outputs: 15.5, pixels%4 outputs: 16.7, pixels%4 outputs%4: 49.4,
       pixels taps: 11.3, pixels inside: 8.59, pixels window_rows: 20.9, outputs taps: 22.7}

@@ -92,7 +92,7 @@ def generate_command(
             click.echo(f"{model.symbol}: {model.summary}")
         for line in chain(*map(served_summary, served), layers_summary(library.project)):
             click.echo(line)
-        if served and (caveat := where_no_gain(library.project)):
+        for caveat in where_no_gain(library.project) if served else ():
             click.echo(f"note: {caveat}", err=True)
     if check and changes.stale:
         raise SystemExit(CHECK_FAILED)

@@ -141,7 +141,7 @@ def _report(imported: Imported) -> None:
     for note, counts in notes.items():
         if counts:
             click.echo(f"note: {note}: {_listed(counts)}", err=True)
-    if caveat := where_no_gain(imported.settings.project):
+    for caveat in where_no_gain(imported.settings.project):
         click.echo(f"note: {caveat}", err=True)
 
 

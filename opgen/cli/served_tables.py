@@ -79,5 +79,5 @@ def layers_summary(project: Project) -> Iterator[str]:
 
 
 def _kinds(nodes: Iterable[ServedNode]) -> str:
-    counts = Counter(node.origin.kind for node in nodes)
+    counts = Counter(node.operator for node in nodes)
     return f" [{', '.join(f'{n} {kind}' for kind, n in counts.items())}]" * bool(counts)

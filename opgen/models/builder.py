@@ -69,7 +69,10 @@ class Builder:
                 self._unknown |= dict.fromkeys(results, cause or (origin, str(error)))
             else:
                 self._need(sources)
-                self._refusals[origin] = str(error)
+                self.refuse(origin, str(error))
+
+    def refuse(self, origin: Origin, cause: str) -> None:
+        self._refusals[origin] = cause
 
     def finish(
         self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], states: Sequence[State]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from opgen.models.builder import Builder
 from opgen.models.formats import read_graph, read_model_file
 from opgen.models.runtimes import with_fallback
-from opgen.models.served import read_served
+from opgen.models.served import read_served, warn_of_strict
 from opgen.schema.limits import MOST_MODEL_BYTES
 from opgen.schema.model_file import ModelFile
 from opgen.schema.project import Model, Project, read_project
@@ -30,6 +30,8 @@ def with_models(project: Project) -> Project:
     """In a runtime a model gives layers, and otherwise a function of its own."""
     if project.routes:
         served = tuple(read_served(project, file) for file in project.model_files)
+        if project.strict:
+            warn_of_strict(served)
         layers = (layer for model in served for layer in model.layers)
         return with_fallback(replace(project, layers=(*project.layers, *layers), served=served))
     return replace(project, models=(*(_compile(project, file) for file in project.model_files),))

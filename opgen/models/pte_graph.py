@@ -70,8 +70,7 @@ class _Walk:
         outputs = [self._read(slot) for slot in plan.outputs]
         for end in (*inputs, *outputs, *(self._held[slot] for slot in befores)):
             if fault := self._faults.get(end):
-                origin = Origin(None, "an input, output or buffer")
-                self._builder.add(origin, (), (), partial(_refuse, fault))
+                self._builder.refuse(Origin(None, "an input, output or buffer"), fault)
         states = []
         for slot, before in befores.items():
             check_tensor(before)

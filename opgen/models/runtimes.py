@@ -1,6 +1,6 @@
 """Fits a model's layers to the runtime that they are for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -73,8 +73,9 @@ def idle_runtimes(
     return [] if kernels else [*Serving(project, functions).idle_runtimes]
 
 
-def where_no_gain(project: Project) -> str | None:
-    """No target tells the ESP32s apart."""
-    if not project.tflite_micro or project.target.name not in NODE_FACTS.esp32_targets:
-        return None
-    return "opgen is no gain on an ESP32-S3 or P4, where it displaces esp-nn's vector kernels"
+def where_no_gain(project: Project) -> Iterator[str]:
+    """No target tells the ESP32s apart, and the default one is for no core in particular."""
+    if project.tflite_micro and project.target.name in NODE_FACTS.esp32_targets:
+        yield "opgen is no gain on an ESP32-S3 or P4, where it displaces esp-nn's vector kernels"
+    if project.runtimes and project.target.name == "portable":
+        yield "on a Cortex-M, make its core the target: portable C can be slower than CMSIS-NN"

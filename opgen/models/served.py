@@ -61,6 +61,15 @@ def read_served(project: Project, file: ModelFile) -> ServedModel:
     return serve_model(project, file, len(content), nodes)
 
 
+def warn_of_strict(models: Sequence[ServedModel]) -> None:
+    """A strict library has no stock kernel for a node like those that it serves."""
+    taken = {node.operator for model in models for node in model.nodes if node.layer}
+    for model in models:
+        if left := [str(x.origin) for x in model.nodes if x.left and x.operator in taken]:
+            cause = "%s: with strict, the firmware may refuse these, which have no layer: %s"
+            logging.getLogger("opgen").warning(cause, model.name, ", ".join(left))
+
+
 def _is_reached(project: Project, layer: Layer) -> bool:
     return bool(Serving(project, ()).ops_of(plan_function(project, layer.variant, layer)))
 

@@ -80,7 +80,7 @@ class _Walk:
             self._builder.add(origin, sources, results, partial(self._nodes, operation, faults))
         outputs = [source(n) for n in items(graph, "Outputs")]
         for fault in (unwritten[tensor] for tensor in outputs if tensor in unwritten):
-            raise ValueError(fault)
+            self._builder.refuse(Origin(None, "an output"), fault)
         return inputs, outputs
 
     def states(self) -> list[State]:

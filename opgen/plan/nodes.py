@@ -68,8 +68,8 @@ class LayerNode:
         return sizes | {key: [getattr(a, name) for a in axes] for key, name in _PER_AXIS.items()}
 
     @property
-    def scalars(self) -> dict[str, int]:
-        """The fields that are not 0. An open layer takes any."""
+    def scalars(self) -> dict[str, dict[str, int]]:
+        """The fields that are not 0, by their struct. An open layer takes any."""
         scalars = self.layer.scalars
         if self.layer.is_open:
             return {}
@@ -79,9 +79,10 @@ class LayerNode:
         else:
             fields = {name: scalars.get(name, 0) for name in _SCALARS}
             fields["activation_min"], fields["activation_max"] = _activation(self.layer)
-        fields = {f"quantization.{name}": value for name, value in fields.items()}
-        fields |= {f"terms.{name}": scalars.get(name, 0) for name in TERMS}
-        return {name: int(value) for name, value in fields.items() if value}
+        return {
+            "terms": {name: int(scalars[name]) for name in TERMS if scalars.get(name)},
+            "quantization": {name: int(value) for name, value in fields.items() if value},
+        }
 
     @property
     def first_compared(self) -> str:

@@ -101,6 +101,12 @@ class Serving:
         return bool(is_wanted) and any("products" in function.includes for function in sums)
 
     @property
+    def keeps_sums(self) -> bool:
+        """Whether a linear node may keep what its input's zero point adds to each channel."""
+        core = self.project.target.products
+        return self.has("linear") and core is not None and core.instructions == "helium"
+
+    @property
     def has_kernels(self) -> bool:
         return bool(self.kernels) or self.has_sum_kernel
 
@@ -160,7 +166,7 @@ class Serving:
 
     @property
     def registered_ops(self) -> list[NodeOp]:
-        """Those that have a registration. One of windows has it even if nothing serves it."""
+        """Those whose registration counts nodes. One of windows does even if none is served."""
         ops = self.ops
         return [op for op in NODE_OPS if op in ops or op.form in ("window", "reduction")]
 

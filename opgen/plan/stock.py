@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
+from opgen.plan.nodes import result_dtype
 from opgen.schema.layer import Layer
 from opgen.schema.stock_costs import known_formulas, term_count
 from opgen.schema.targets import Target
@@ -42,6 +43,7 @@ def stock_calls(layer: Layer, core: str) -> list[StockCalls]:
     if not isinstance(extents, Geometry):
         *_, row = 1, *extents.shape("output")
         elements = extents.count("output")
+        name = "sign_flip" if name == "requantize" and _flips_the_sign(layer) else name
         return [StockCalls(name, {"elements": elements, "row": row, "rows": elements // row})]
     if operator.family == "convolution" or layer.node_op == "CONV_2D":
         return _convolution(extents, core)
@@ -52,6 +54,14 @@ def stock_calls(layer: Layer, core: str) -> list[StockCalls]:
     else:
         kernel = f"{name.removeprefix('quantized_')}_{layer.variant.dtype.name}"
     return [StockCalls(kernel, _window_sizes(extents, extents.channels), extents.batch)]
+
+
+def _flips_the_sign(layer: Layer) -> bool:
+    """TFLite Micro's quick way between int8 and uint8, as at the ends of most uint8 models."""
+    scalars, types = layer.scalars, (layer.variant.dtype.name, result_dtype(layer.variant).name)
+    offset = {("int8", "uint8"): 128, ("uint8", "int8"): -128}.get(types)
+    moved = scalars["output_zero_point"] - scalars["input_zero_point"]
+    return (scalars["multiplier"], scalars["shift"], moved) == (2**30, 1, offset)
 
 
 def _convolution(geometry: Geometry, core: str) -> list[StockCalls]:

@@ -20,6 +20,11 @@ class ServedNode:
     instructions: int | None = None
     flash: int | None = None
 
+    @property
+    def operator(self) -> str:
+        """Outside the main graph, an origin goes on to say where the node is."""
+        return self.origin.kind.split()[0] if self.origin.index is None else self.origin.kind
+
 
 @dataclass(frozen=True)
 class ServedModel:

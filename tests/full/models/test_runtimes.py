@@ -91,7 +91,8 @@ def test_a_node_that_cmsis_nn_never_sees():
     assert result.stderr.count("keeps its stock kernel") == 1
 
 
-@pytest.mark.parametrize("target", ["rv32imc", "cortex-m4"])
-def test_the_import_says_where_esp_nn_is_better(target):
+@pytest.mark.parametrize("target", ["rv32imc", "cortex-m4", "portable"])
+def test_the_import_says_where_a_vendors_kernels_are_better(target):
     result = imported(Builder().pool(), "--runtime", "tflite_micro", "--target", target)
-    assert ("no gain on an ESP32-S3 or P4" in result.stderr) == (target == "rv32imc")
+    assert ("no gain on an ESP32-S3 or P4" in result.stderr) == (target != "cortex-m4")
+    assert ("make its core the target" in result.stderr) == (target == "portable")

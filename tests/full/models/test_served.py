@@ -153,6 +153,18 @@ def test_with_helium_a_linear_node_keeps_sums_where_the_stock_kernel_does(tmp_pa
     )
 
 
+@pytest.mark.parametrize(("goal", "server"), [("SIZE", "open layer"), ("UNKNOWN", "stock")])
+def test_with_helium_a_linear_node_is_left_to_a_kernel_that_may_keep_sums(tmp_path, goal, server):
+    outputs, inputs = nodes(0)[8].inputs[1].array.shape
+    layer = {"name": "dense", "op": "quantized_linear", "dtype": "int8", "shape": [1, inputs]}
+    layers = [layer | {"out_channels": outputs}]
+    opgen.generate(project(tmp_path, target="cortex-m55", layers=layers), tmp_path / "generated")
+    macros = "-DCMSIS_NN", f"-DKERNELS_OPTIMIZED_FOR_{goal}", "-DARM_MATH_MVEI"
+    replaced.write_headers(tmp_path)
+    library = micro.build(tmp_path, PLAIN, *macros, beside=replaced.PROBED)
+    assert in_micro(library, nodes(0)[8]) == server
+
+
 def test_a_sum_that_opgen_has_no_layer_for_is_not_counted(tmp_path):
     opgen.generate(project(tmp_path, strict=True), tmp_path / "generated")
     library, (add, _) = micro.build(tmp_path, PLAIN), (n for n in nodes(0) if n.kind == "ADD")
@@ -282,6 +294,53 @@ def test_generate_and_explain_say_what_is_served_and_left(tmp_path):
         assert with_gcc < with_clang <= 12_000
         assert "of a budget of 12,000" in printed
         assert "times fewer" in printed
+
+
+def generate_net(folder, net, *outputs, **keys):
+    path = project(folder, **keys)
+    (folder / "net.tflite").write_bytes(net.finish(*outputs))
+    result = run_cli("generate", path, "-o", folder / "generated")
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
+def test_a_quantize_that_only_flips_the_sign_is_left(tmp_path, target):
+    net = Network()
+    x = net.input((1, 400), (0.1, 131), "uint8")
+    same, other = (net.fresh("QUANTIZE", [x], encoding=(0.1, zero)) for zero in (3, 4))
+    back = net.node("QUANTIZE", [same], [net.like(x)])
+    printed = generate_net(tmp_path, net, back, other, target=target).stdout
+    assert "serves 1 of 3 nodes" in printed
+    assert "(numbers 0, 2): no gain" in printed
+
+
+def test_a_variable_as_an_output_and_a_second_subgraph_are_no_obstacle(tmp_path):
+    net = Network()
+    y = net.pooling(net.input((1, 8, 8, 8)))
+    state = net.like(y)
+    net.graph.tensors[state.number].isVariable = True
+    net.subgraph()
+    net.pooling(net.input((1, 6, 6, 8)))
+    assert "serves 2 of 2 nodes [2 MAX_POOL_2D]" in generate_net(tmp_path, net, y, state).stdout
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_strict_tells_of_a_node_that_the_firmware_will_refuse(tmp_path, strict):
+    net = Network()
+    y = net.convolution(net.convolution(net.input((1, 8, 8, 8)), 8), 8)
+    net.graph.operators[1].builtinOptions.fusedActivationFunction = 4  # TANH
+    said = generate_net(tmp_path, net, net.fresh("RELU", [y]), strict=strict).stderr
+    assert ("which have no layer: node 1 (CONV_2D)\n" in said) == strict
+
+
+def test_an_operator_has_its_registration_whatever_the_budget_leaves(tmp_path):
+    net = Network()
+    generate_net(tmp_path, net, net.pooling(net.input((1, 8, 8, 8))))
+    names = "fully_connected", "add", "quantize", "dequantize"
+    are_stock = " && ".join(f"opgen_register_{n}().invoke == tflite::stock().invoke" for n in names)
+    adder = f"-DADD_OPS(r)=({are_stock} ? opgen_add_ops(r) : kTfLiteError)"
+    assert in_micro(micro.build(tmp_path, PLAIN, adder), nodes(0)[6]) == "stock"
 
 
 @pytest.mark.parametrize(
