@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -202,19 +201,15 @@ class Builder:
                     check_tensor(tensor)
                 except InputError as error:
                     lines.append(f"{side} {number}: {error}")
-        if not (graph.inputs and graph.outputs):
+        if not (lines or (graph.inputs and graph.outputs)):
             lines.append("it needs an input and an output")
         given = {*graph.writers, *graph.given}
         if not lines:
             unwritten = (t for t in graph.uses if t not in given and t.values is None)
             lines = [f"no node gives a tensor of {tensor} that is read" for tensor in unwritten]
         if lines:
-            raise refusal(self.file.path, lines)
-
-
-def refusal(path: Path, causes: Sequence[str]) -> FileError:
-    listed = "".join(f"  {cause}\n" for cause in causes)
-    return FileError(path, None, f"cannot be compiled:\n{listed}{_WITH_A_RUNTIME}")
+            listed = "".join(f"  {line}\n" for line in lines)
+            raise FileError(self.file.path, None, f"cannot be compiled:\n{listed}{_WITH_A_RUNTIME}")
 
 
 def check_tensor(tensor: Tensor) -> None:

@@ -9,12 +9,15 @@ DAMAGE = (struct.error, LookupError, ValueError, TypeError, AttributeError, Asse
 
 
 class StrictBytes(bytes):
-    """Refuses a slice past its end, which would give a shortened string without complaint."""
+    """Refuses a slice past its end, which would give a shortened string without complaint.
+
+    One with no start only asks for at most so many bytes.
+    """
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, slice):
             return super().__getitem__(key)
-        if max(key.start or 0, key.stop or 0) > len(self):
+        if key.start is not None and max(key.start, key.stop or 0) > len(self):
             raise IndexError("it refers to bytes past its end")
         return StrictBytes(super().__getitem__(key))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from opgen.base.errors import FileError, InputError
 from opgen.graph.graph import VIEW, Array, Graph, Node, Origin, State, Tensor
-from opgen.models.builder import Builder, check_tensor, refusal
+from opgen.models.builder import Builder, check_tensor
 from opgen.models.flatbuffer import DAMAGE
-from opgen.models.pte_node import Method, dtype_of, read_program, schema
+from opgen.models.pte_node import Method, dtype_of, main_name, read_program, schema
 from opgen.models.pte_operation import Operation, expect, is_contiguous, runs, stored
 from opgen.models.pte_operators import NOT_QUANTIZED, READERS
 from opgen.models.survey import Place, quote
@@ -22,11 +22,9 @@ ERRORS = DAMAGE
 def read(content: bytes, builder: Builder) -> Graph:
     file, path = read_program(content), builder.file.path
     methods = {plan.name: Method(file.program, plan, path) for plan in file.program.execution_plan}
-    # The others only return constants.
-    working = [method for method in methods.values() if method.plan.inputs]
-    if len(working) != 1 and "forward" not in methods:
-        raise refusal(path, ["it needs one method, or one that is called forward"])
-    main = methods.get("forward") or working[0]
+    if (main := methods.get(main_name(file.program))) is None:
+        builder.refuse(Origin(None, "its methods"), "it needs one, or one that is called forward")
+        return builder.finish((), (), ())
     if (count := len(main.steps)) > MOST_NODES:
         raise FileError(path, None, f"has {count:,} nodes, and the limit is {MOST_NODES:,}")
     return _Walk(main, builder, _encodings(main, methods)).graph(file.mutable_data)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from opgen.models.flatbuffer import DAMAGE
 from opgen.models.kinds import PRODUCTS, Kind, kind_of, sounds_importable
-from opgen.models.pte_node import Method, Node, read_program, schema
+from opgen.models.pte_node import Method, Node, main_name, read_program, schema
 from opgen.models.pte_readers import reader_of
 from opgen.models.survey import Candidate, Gap, NoOperatorError, Place, Survey, quote
 from opgen.schema.catalog import builtin_catalog
@@ -25,7 +25,7 @@ def read(content: bytes, path: Path, _batch: int | None) -> Survey:
     survey = Survey()
     program = read_program(content).program
     for plan in program.execution_plan:
-        is_main = plan.name == "forward" or len(program.execution_plan) == 1
+        is_main = plan.name == main_name(program)
         _read_method(method := Method(program, plan, path), is_main, survey)
         survey.data_files += method.files_read
     return survey

@@ -36,6 +36,13 @@ def read_program(content: bytes) -> Any:
     return deserialize_pte_binary(StrictBytes(content))
 
 
+def main_name(program: Any) -> str | None:
+    """`forward`, or else the only method that has inputs. The others only return constants."""
+    names = [plan.name for plan in program.execution_plan]
+    working = [plan.name for plan in program.execution_plan if plan.inputs]
+    return "forward" if "forward" in names else working[0] if len(working) == 1 else None
+
+
 class Method:
     def __init__(self, program: Any, plan: Any, path: Path) -> None:
         self._program, self.plan, self._path = program, plan, path

@@ -22,6 +22,7 @@ from support.models import (
     assert_survives_mutations,
     assert_truncation_is_noticed,
 )
+from support.projects import run_cli
 from support.pte_models import ANY_OPERATOR, exported, program, tensor
 
 aten, ours = torch.ops.aten, torch.ops.opgen
@@ -157,6 +158,26 @@ def test_a_pool_in_a_delegate_is_reported(tmp_path):
     assert done.status == 2
     assert "hidden in the delegate 'XnnpackBackend'" in done.messages
     assert "truncated" in Import(tmp_path, ".pte", content[:-1]).messages
+
+
+def served(folder, program):
+    (path := folder / "net.pte").write_bytes(program.to_executorch().buffer)
+    return run_cli("explain", path, "--runtime", "executorch", "--target", "cortex-m4").stdout
+
+
+def test_a_delegates_short_constant_is_no_damage(tmp_path):
+    layers = torch.nn.Sequential(torch.nn.Linear(8, 4), torch.nn.MaxPool1d(2))
+    model = torch.export.export(layers, (tensor([1, 2, 8]),))
+    lowered = to_edge_transform_and_lower(model, partitioner=[XnnpackPartitioner()])
+    assert "net: serves 1 of" in served(tmp_path, lowered)
+
+
+def test_a_runtime_needs_no_method_called_forward(tmp_path):
+    pools = {f"by{n}": exported(torch.nn.AvgPool2d(n), tensor([1, 2, 8, 8])) for n in (2, 4)}
+    assert "serves 2 of 2 nodes [2 aten::avg_pool2d]" in served(tmp_path, to_edge(pools))
+    assert "one that is called forward" in run_cli("explain", tmp_path / "net.pte").stderr
+    alone = to_edge({"by2": pools["by2"]}, constant_methods={"version": 3})
+    assert "serves 1 of 1 nodes" in served(tmp_path, alone)
 
 
 @pytest.mark.parametrize("suffix", ["", "_nhwc"])
