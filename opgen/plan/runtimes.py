@@ -41,7 +41,7 @@ class Replacement:
     @property
     def fields(self) -> dict[str, str]:
         """The C for each field of its node's description."""
-        usual, fields = NODE_FACTS.cmsis_nn_fields, {}
+        usual, fields = NODE_FACTS.cmsis_nn_fields, dict[str, str]()
         given = usual["all"] | usual.get(self.op.form, {}) | self.facts.reading.fields
         for name, value in given.items():
             pair = not isinstance(value, str)
