@@ -44,8 +44,8 @@ from opgen.schema.runtimes import RUNTIMES
     "--runtime",
     "runtimes",
     multiple=True,
-    type=RuntimeChoice(RUNTIMES, case_sensitive=False),
-    help="Add the glue that puts the layers to work in TFLite Micro, or in CMSIS-NN's place.",
+    type=RuntimeChoice((*RUNTIMES, "executorch"), case_sensitive=False),
+    help="Add the glue that puts the layers to work in that runtime, or in CMSIS-NN's place.",
 )
 @click.option(
     "--only",

@@ -12,7 +12,7 @@ from opgen.executorch.wheel import header_flags, link_flags
 
 from support.backend_net import NODES, Net
 from support.firmware import run
-from support.projects import ROOT, write_project
+from support.projects import ROOT, run_cli, write_project
 from support.pte_models import CHANNELS_LAST, Program
 from support.replaced import PROBED, write_headers
 
@@ -245,3 +245,17 @@ def test_a_models_other_calls_get_only_their_own_names(tmp_path):
         "opgen::max_pool2d",
         "cortex_m::quantized_max_pool2d",
     ]
+
+
+def test_an_import_gives_layers_that_the_glue_calls(tmp_path, caplog):
+    (tmp_path / "net.pte").write_bytes(Net(only=["conv", "linear"]).content)
+    project, options = tmp_path / "opgen.yaml", ("--target", "cortex-m4", "--runtime", "executorch")
+    assert run_cli("import", tmp_path / "net.pte", "-o", project, *options).exit_code == 0
+    opgen.generate(project, tmp_path / "out")
+    registry = (tmp_path / "out/executorch/opgen_registry.cpp").read_text()
+    assert re.findall(r'{"cortex_m::quantized_(.+?).out', registry) == [
+        "conv2d",
+        "conv2d_nhwc",
+        "linear",
+    ]
+    assert not caplog.text
