@@ -90,7 +90,8 @@ class ModelSuite(Suite):
 
     @cached_property
     def _rest(self) -> Suite:
-        return Suite(self.function, self.seed, self.random_cases, self.supports, self.designed)
+        plain = Suite(self.function, self.seed, self.random_cases, self.supports, self.designed)
+        return replace(plain, most_rows=self.most_rows)
 
     @cached_property
     def _calls(self) -> list[_Call]:
@@ -194,7 +195,7 @@ def suites_of(
         if function.layer or not library.project.listed:
             if not nodes_only:
                 suites[function] = Suite(function, seed, cases, supports, designed)
-        elif suite := ModelSuite(function, seed, cases, supports, designed, nodes_only):
+        elif suite := ModelSuite(function, seed, cases, supports, designed, is_alone=nodes_only):
             suites[function] = suite
     return suites
 
