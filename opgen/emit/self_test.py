@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen.emit.render import Files, render
 from opgen.oracle.calls import reference_outputs
-from opgen.oracle.models import model_runs
+from opgen.oracle.models import model_runs, step_output
 from opgen.plan.library import Library
 from opgen.plan.self_test import ALIGNMENT, ROUNDS, LayerCheck, ModelCheck, Pattern, SelfTest, Slot
 from opgen.reference.windows import Array
@@ -45,7 +45,12 @@ def _checksum(check: LayerCheck) -> int:
     assert function.layer
     checksum = 0
     for turn in range(ROUNDS):
-        inputs = {slot.tensor.name: _input(check, slot, turn) for slot in check.inputs}
+        inputs = {slot.tensor.name: _input(check, slot, turn) for slot in check.filled}
+        if function.layer.maxima or function.layer.residual:
+            layout, rounding = function.variant.layout, function.project.rounding
+            stored = [in_memory_order(array, layout, extents.rank) for array in inputs.values()]
+            checksum = zlib.crc32(step_output(function.layer, stored, rounding).tobytes(), checksum)
+            continue
         inputs |= function.layer.constants
         outputs = reference_outputs(
             function.variant, extents, function.layer.scalars, inputs, function.project.rounding

@@ -28,18 +28,22 @@ def node_output(
     if layer is None:
         start = node.start if node.is_view else 0
         return inputs[0].ravel()[start : start + node.output.count].reshape(node.output.shape)
-    if node.residual and layer.residual:
-        (total, position), (*own, other) = node.residual, inputs
-        result = node_output(replace(node, residual=None), layer, own, rounding)
-        terms = [other, result] if position else [result, other]
-        return node_output(total, layer.residual[0], terms, rounding)
+    return step_output(layer, inputs, rounding).reshape(node.output.shape)
+
+
+def step_output(layer: Layer, inputs: Sequence[Array], rounding: Rounding) -> Array:
+    """In memory order, with what the passes added to the layer. A residual is the last input."""
+    if layer.residual:
+        (total, position), (*own, other) = layer.residual, inputs
+        result = step_output(replace(layer, residual=None), own, rounding)
+        return step_output(total, [other, result] if position else [result, other], rounding)
     variant, extents = layer.variant, layer.extents
     operands = {**layer.constants, **node_operands(layer, inputs)}
     (output,) = reference_outputs(variant, extents, layer.scalars, operands, rounding).values()
     for axis, run in enumerate(layer.maxima, -extents.rank):
         output = np.lib.stride_tricks.sliding_window_view(output, run, axis).max(axis=-1)
         output = output.take(range(0, output.shape[axis], run), axis)
-    return in_memory_order(output, variant.layout, extents.rank).reshape(node.output.shape)
+    return in_memory_order(output, variant.layout, extents.rank)
 
 
 def node_operands(layer: Layer, inputs: Sequence[Array | None]) -> dict[str, Array]:

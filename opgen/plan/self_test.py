@@ -50,6 +50,12 @@ class LayerCheck:
         return [slot for slot in self.slots if not slot.tensor.is_written]
 
     @property
+    def filled(self) -> list[Slot]:
+        """A layer that adds a residual also reads its output."""
+        layer = self.function.layer
+        return self.inputs + (self.outputs if layer and layer.residual else [])
+
+    @property
     def outputs(self) -> list[Slot]:
         return [slot for slot in self.slots if slot.tensor.is_output]
 

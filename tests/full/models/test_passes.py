@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import opgen
 from opgen.cli import main
 from opgen.cli.model_tables import explain_model
 from opgen.graph import chains, dead_channels, one_channel, padding, pooled_sums, ranges, residuals
@@ -16,6 +17,7 @@ from opgen.oracle.models import model_runs
 from opgen.plan.library import plan_library
 from opgen.testing import assert_conforms
 
+from support.boards import boot_with_flags
 from support.networks import Network, micro_outputs, options, random_calls
 from support.wasteful_networks import WastefulNetwork
 
@@ -359,6 +361,15 @@ def test_random_convolutions_add_their_residuals(tmp_path, any_gain_pays, seed, 
 def test_where_a_residual_is_added(tmp_path, any_gain_pays, settings, spent, count):
     content = residual_blocks(Network(2), 1, spent)
     assert residual_count(checked(tmp_path, content, settings=settings)) == count
+
+
+@pytest.mark.parametrize("name", ["residual", "pooled sums"])
+def test_the_self_test_knows_what_a_pass_added_to_a_layer(tmp_path, any_gain_pays, name):
+    content = residual_blocks(Network(2), 1) if name == "residual" else pooled_column(0)
+    graph = checked(tmp_path, content, settings=f"{M4}\nself_test: true")
+    assert name in {change.name for change in graph.changes}
+    opgen.generate(tmp_path / "opgen.yaml", tmp_path / "generated")
+    boot_with_flags(tmp_path)
 
 
 def test_a_fault_in_residuals_is_caught(tmp_path, any_gain_pays, monkeypatch):
