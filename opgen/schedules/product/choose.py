@@ -85,11 +85,9 @@ def product_schedules(
     """For layers that hold their constants, and are to have one copy of their code."""
     epilogue = _epilogue(layers)
     if problem.residual_shift is not None:
-        tile = DspTile.fit(problem, core, epilogue, layers) if DspTile.suits(core) else None
-        if tile and not (tile.is_far or epilogue.narrow_range) and problem.groups == 1:
-            yield ProductTiles(
-                needs=(), variety=tile.name, lanes=tile.lanes, code=ProductCode(tile)
-            )
+        dsp = DspTile.fit(problem, core, epilogue, layers) if DspTile.suits(core) else None
+        if dsp and not (dsp.is_far or epilogue.narrow_range) and problem.groups == 1:
+            yield ProductTiles(needs=(), variety=dsp.name, lanes=dsp.lanes, code=ProductCode(dsp))
         return
     if fast := WinogradTile.fit(problem, core, epilogue, layers):
         yield WinogradTiles(needs=(), variety="", lanes=fast.lanes, code=WinogradCode(fast))

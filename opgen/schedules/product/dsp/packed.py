@@ -93,16 +93,11 @@ class Packed:
     @property
     def instructions(self) -> float:
         """Of one pixel, as gcc writes its loops."""
-        steps = self.digits.shape[1] / 2
-        fields = sum(map(len, self.columns))
+        steps: float = self.digits.shape[1] / 2
+        fields: int = sum(map(len, self.columns))
         products = steps * (2 * fields + 1.3 * len(self.columns))
-        return (
-            products
-            + 30 * len(self.columns)
-            + 22 * fields
-            + 24 * len(self.bits)
-            + 8 * sum(map(len, self.mends))
-        )
+        mends: int = sum(map(len, self.mends))
+        return products + 30 * len(self.columns) + 22 * fields + 24 * len(self.bits) + 8 * mends
 
 
 @dataclass(frozen=True, kw_only=True)
