@@ -136,7 +136,7 @@ def _sums(geometry: Geometry, values: Array, filters: Array) -> Array:
     return sums.astype(np.int64).reshape(geometry.batch, geometry.output_channels, pixels)
 
 
-def _add_taps(sums: Array, geometry: Geometry, images: Array, weights: Array) -> None:
+def _add_taps(sums: Array, geometry: Geometry, images: Any, weights: Any) -> None:
     # A product of matrices with one column is slow.
     multiply = np.matmul if geometry.group_channels > 1 else np.multiply
     for tap in itertools.product(*map(range, geometry.sizes("filter"))):
@@ -156,7 +156,7 @@ def _add_taps(sums: Array, geometry: Geometry, images: Array, weights: Array) ->
             added += multiply(weights[:, :, *tap], flat).reshape(added.shape)
 
 
-def _add_windows(sums: Array, geometry: Geometry, images: Array, weights: Array) -> None:
+def _add_windows(sums: Array, geometry: Geometry, images: Any, weights: Any) -> None:
     for output in np.ndindex(geometry.sizes("pooled")):
         inputs, taps = [], []
         for number, (axis, at) in enumerate(zip(geometry.axes, output, strict=True)):
