@@ -112,21 +112,35 @@ def host_table() -> str:
     return markdown(["Work", "Layers", "Lowest", "Highest", "Kernels"], rows)
 
 
-def model_range(mean: Row) -> list[str]:
-    """The mean speed-up, its range, and the most flash that a model gains."""
-    keys = {key: mean[key] for key in ("target", "runtime", "optimize")}
-    rows = [row for row in read_rows("models", **keys) if row["model"] != ALL]
-    flash = max(float(row["added_flash_kib"]) for row in rows)
-    return [mean["speedup"], *spread((row["speedup"] for row in rows), 2), f"{flash:.1f}"]
+def model_builds() -> dict[tuple[str, ...], list[Row]]:
+    builds: dict[tuple[str, ...], list[Row]] = {}
+    for row in read_rows("models"):
+        build = row["runtime"], row["route"], row["target"], row["optimize"]
+        builds.setdefault(build, []).append(row)
+    return builds
+
+
+def model_speedups(rows: list[Row], prefix: str = "") -> list[str]:
+    """The mean, the lowest and the highest."""
+    stock, ours = f"{prefix}stock_instructions", f"{prefix}instructions"
+    speedups = [int(row[stock]) / int(row[ours]) for row in rows if row[ours]]
+    return [ratio(pick(speedups), 2) if speedups else "" for pick in (geometric_mean, min, max)]
+
+
+def most_added_flash(rows: list[Row]) -> str:
+    return f"{max(int(row['added_flash']) for row in rows) / 1024:.1f}"
 
 
 def model_table() -> str:
     rows = (
-        [row["target"], f"`{row['runtime']}`", f"`{row['optimize']}`", *model_range(row)]
-        for row in read_rows("models", model=ALL)
+        [
+            *(runtime, f"`{route}`", target + ", `size`" * (optimize == "size")),
+            *(*model_speedups(each), model_speedups(each, "retrained_")[0], most_added_flash(each)),
+        ]
+        for (runtime, route, target, optimize), each in model_builds().items()
     )
-    figures = ["Speed-up", "Lowest", "Highest", "Most added flash, KiB"]
-    return markdown(["Target", "Runtime", "`optimize`", *figures], rows, texts=3)
+    figures = ["Speed-up", "Lowest", "Highest", "Retrained", "Most added flash, KiB"]
+    return markdown(["In", "`runtime`", "Target", *figures], rows, texts=3)
 
 
 def compiled_ratios(row: Row) -> list[float]:
@@ -185,10 +199,10 @@ def headline_table() -> str:
         speedups = reference_ratios(target)[0]
         figures = [ratio(pick(speedups), 2) for pick in (geometric_mean, min, max)]
         rows.append(["Seven models, compiled", target, "CMSIS-NN", *figures, "none"])
-    for mean in read_rows("models", model=ALL, runtime="tflite_micro", optimize="speed"):
-        rows.append(
-            ["Seven models, in TFLite Micro", mean["target"], "CMSIS-NN", *model_range(mean)]
-        )
+    for (runtime, route, target, optimize), each in model_builds().items():
+        if (route, optimize) == ("tflite_micro", "speed"):
+            figures = [*model_speedups(each), most_added_flash(each)]
+            rows.append([f"Seven models, in {runtime}", target, "CMSIS-NN", *figures])
     figures = ["Speed-up", "Lowest", "Highest", "Most added flash, KiB"]
     return markdown(["Work", "On", "Peer", *figures], rows, texts=3)
 
