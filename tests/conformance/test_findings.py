@@ -128,7 +128,7 @@ def test_every_kind_of_case_survives_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3, "new": 1}, "version 3 is newer"),
+        ({"version": 4, "new": 1}, "version 4 is newer"),
         ({"format": "other"}, "format"),
         ({"function": "opgen_max_pool2d_i8_nchw"}, f"did you mean '{SYMBOL}'"),
         ({"inputs": {"input": "1 2"}}, "needs 1 values, not 2"),

@@ -4,6 +4,8 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
 from opgen import reference
 from opgen.harness.families.window import levels
 from opgen.testing import check
@@ -40,6 +42,16 @@ def test_a_table_that_is_kept_for_the_same_shape_is_found(tmp_path, monkeypatch)
     project = write_project(tmp_path, kernels=[{"op": "max_pool1d"}])
     (finding,) = findings_of(check(project, python=pool).json())
     assert finding["rule"] == "earlier calls" and len(finding["earlier"]) == 1
+
+
+@pytest.mark.parametrize("build", [(), ("--cflags", "-O1")], ids=["in process", "in a driver"])
+def test_what_is_kept_by_address_is_found_and_replayed(tmp_path, monkeypatch, build):
+    monkeypatch.setattr(levels, "DESIGNS", ())
+    monkeypatch.setattr("opgen.harness.run._SHRINK_SECONDS", 0)
+    project = foreign_project(tmp_path, "KEEPS_BY_ADDRESS")
+    (finding,) = findings_of(report_of(project, *build, cases=200))
+    assert finding["rule"] == "earlier calls"
+    assert run_cli(*shlex.split(finding["repeat"])[1:]).exit_code == 1
 
 
 def test_a_failure_that_does_not_recur_says_so(tmp_path):

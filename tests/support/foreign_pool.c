@@ -31,6 +31,11 @@ opgen_status opgen_max_pool2d_i8_nhwc(const opgen_pool2d_params *p, const int8_t
     static bool was_17;
     if (was_17 && channels != 17) return OPGEN_BAD_ARGUMENT;
     was_17 = channels == 17;
+#elif defined(KEEPS_BY_ADDRESS)
+    static struct { const int8_t *output; int channels, width, kernel; } kept;
+    if (kept.output == output && kept.channels == channels && kept.width == width && channels > 1 &&
+        kept.kernel != p->kernel_size[1]) return OPGEN_BAD_ARGUMENT;
+    kept.output = output, kept.channels = channels, kept.width = width, kept.kernel = p->kernel_size[1];
 #elif defined(NEEDS_ALIGNMENT)
     if ((uintptr_t)input % 64) return OPGEN_BAD_ARGUMENT;
 #endif

@@ -14,7 +14,6 @@ from opgen.shapes.extents import Extents
 from opgen.shapes.geometry import Geometry, geometry_of
 
 SHIFTS = 8
-IN_A_ROW = "calls in a row"
 
 # Generated kernels have this very object; someone else's never do, whatever they declare.
 GENERATED = Supports.everything()
@@ -22,7 +21,7 @@ GENERATED = Supports.everything()
 
 @dataclass(frozen=True)
 class Wishes:
-    """What a case does not leave to chance. `shift` and `aligned` are those of the Case."""
+    """What a case does not leave to chance. The last three are those of the Case."""
 
     filling: str = "ordinary values"
     scalars: Scalars = field(default_factory=dict)
@@ -30,6 +29,7 @@ class Wishes:
     has_bias: bool = True
     shift: int = 0
     aligned: tuple[str, ...] = ()
+    guarded: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Case:
     With `parts` above 1, the call goes through the _part entry point, last part first.
     Outputs start as zeros if `cleared`, and else as poison. `shift` picks how far each tensor
     lies from an aligned address, but for those named `aligned`. The `earlier` calls come first,
-    in the same process. `row` is a design's rule, and the row of it that the case stands for.
+    in the same process. A call that is `guarded` is repeated at guard pages, where there are any.
+    `row` is a design's rule, and the row of it that the case stands for.
     """
 
     function: Function
@@ -68,6 +69,7 @@ class Case:
     cleared: bool = False
     supports: Supports = GENERATED
     aligned: tuple[str, ...] = ()
+    guarded: bool = True
     earlier: tuple["Case", ...] = ()
     row: tuple[str, int] | None = None
     source: Source | None = None

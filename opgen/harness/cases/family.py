@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen.harness.cases import scalars as scalar_values
 from opgen.harness.cases import values
-from opgen.harness.cases.case import IN_A_ROW, Case, Wishes
+from opgen.harness.cases.case import Case, Wishes
 from opgen.harness.cases.design import Choices, Design
 from opgen.harness.cases.designed_calls import wishes_of
 from opgen.harness.cases.verdict import Mismatch
@@ -161,10 +161,12 @@ class KernelCases(Cases):
         """A call, and then one that is nearly the same, at the same addresses.
 
         A kernel that keeps a table or a buffer for the next call must notice each difference.
+        A repeat at guard pages, which are elsewhere, would renew what it keeps.
         """
+        wishes = Wishes(guarded=False)
         for first in self.repeated():
             for other in dict.fromkeys([first, *self.neighbours(first)]):
-                yield from ((IN_A_ROW, extents, Wishes()) for extents in (first, other))
+                yield from (("calls in a row", extents, wishes) for extents in (first, other))
 
     def designs(self) -> Iterator[Design]:
         return iter(())

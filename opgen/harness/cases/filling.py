@@ -44,7 +44,7 @@ class Filler:
             case = self._defined(extents, rule, wishes.filling, wishes.scalars, wishes)
             if not lacking(case):
                 break
-        return replace(case, shift=wishes.shift, aligned=wishes.aligned)
+        return replace(case, shift=wishes.shift, aligned=wishes.aligned, guarded=wishes.guarded)
 
     @cached_property
     def _family(self) -> Cases:

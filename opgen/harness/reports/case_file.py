@@ -25,8 +25,8 @@ from opgen.schema.types import DType
 from opgen.shapes.axes import INT32_MAX
 from opgen.shapes.geometry import geometry_of
 
-# A case that needs nothing of version 2 is written as version 1, which older releases read.
-VERSION = 2
+# A case is written in the lowest version that has its keys, so that older releases read it.
+VERSION = 3
 
 
 class CallEntry(Model):
@@ -42,13 +42,14 @@ class CallEntry(Model):
     shift: StrictInt = Field(0, ge=0, lt=SHIFTS)
     cleared: StrictBool = False
     aligned: tuple[str, ...] = ()
+    guarded: StrictBool = True
 
 
 class CaseFile(CallEntry):
-    """`aligned` and the `earlier` calls are new in version 2."""
+    """`aligned` and the `earlier` calls are new in version 2, and `guarded` in version 3."""
 
     format: Literal["opgen-case"]
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     function: str
     rule: str
     problem: str = ""
@@ -56,18 +57,19 @@ class CaseFile(CallEntry):
 
 
 def encode_case(case: Case, problem: str) -> str:
-    call = _call_entry(case)
+    *earlier, call = map(_call_entry, case.calls)
+    version = 2 if earlier or "aligned" in call else 1
     content = {
         "format": "opgen-case",
-        "version": 2 if case.earlier or "aligned" in call else 1,
+        "version": version if all(each.guarded for each in case.calls) else 3,
         "function": case.function.symbol,
         "rule": case.rule,
         "problem": problem,
         **call,
     }
     lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in content.items()]
-    if earlier := ",\n".join(f"    {json.dumps(_call_entry(call))}" for call in case.earlier):
-        lines.append(f'  "earlier": [\n{earlier}\n  ]')
+    if calls := ",\n".join(f"    {json.dumps(each)}" for each in earlier):
+        lines.append(f'  "earlier": [\n{calls}\n  ]')
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
@@ -91,6 +93,7 @@ def _call_entry(case: Case) -> dict[str, Any]:
         "shift": case.shift,
         "cleared": bool(case.cleared),
         **({"aligned": aligned} if aligned and case.shift else {}),
+        **({} if case.guarded else {"guarded": False}),
     }
 
 
@@ -166,6 +169,7 @@ def _call(file: CallEntry, function: Function, rule: str) -> Case:
         shift=file.shift,
         cleared=file.cleared,
         aligned=tuple(names[name] for name in file.aligned),
+        guarded=file.guarded,
     )
 
 

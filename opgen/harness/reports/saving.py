@@ -27,6 +27,8 @@ from opgen.plan.library import Library
 def save_finding(finding: Finding, library: Library, parent: Path, build: UserBuild) -> Finding:
     """The folder is named after the case, so that a run never replaces another's findings."""
     case = replace(finding.smallest.case, rule=finding.rule)
+    if not case.earlier:  # Alone, a call loses nothing by its repeats.
+        case = replace(case, guarded=True)
     digest = hashlib.sha256(encode_case(case, "").encode()).hexdigest()[:8]
     files, arguments = _kernel(library, case.function)
     calls = (

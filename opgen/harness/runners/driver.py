@@ -138,7 +138,8 @@ class DriverRunner:
     def _encode(self, trial: Trial) -> bytes:
         """Little-endian, in the order in which templates/driver/serve.j2 reads."""
         case, function = trial.case, trial.case.function
-        request = [struct.pack("<2i", self.library.functions.index(function), case.parts)]
+        number = self.library.functions.index(function)
+        request = [struct.pack("<3i", number, case.parts, case.guarded)]
         for buffer in trial.buffers:
             sizes = len(buffer.image), buffer.start, buffer.length, buffer.is_null
             request += [struct.pack("<4i", *sizes), buffer.image]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from opgen.base import host
 from opgen.harness.cases.buffers import ALIGNMENT, Buffer
-from opgen.harness.cases.case import IN_A_ROW, Case
+from opgen.harness.cases.case import Case
 from opgen.harness.cases.verdict import Outcome
 from opgen.harness.runners.guard_pages import GuardedMemory
 from opgen.harness.runners.runner import Runner, Trial
@@ -57,8 +57,7 @@ class InProcessRunner(ABC):
     def _run_one(self, trial: Trial) -> Outcome:
         case, buffers = trial
         call = self.bind(case)
-        # Between calls in a row, one at other addresses would renew what a kernel keeps.
-        is_guarded = self._guard_pages and case.null == case.absent and case.rule != IN_A_ROW
+        is_guarded = self._guard_pages and case.guarded and case.null == case.absent
         # Among many, the first call can start at a guard page too, but for its tensors' shifts.
         saves_a_call = is_guarded and not (self._has_few_trials or case.status)
         saves_a_call &= case.reads >= _FEW_READS or not case.shift
