@@ -167,7 +167,9 @@ def test_command(
     others. A failure is shrunk, drawn and saved; of a model, the first node that differs is named.
     Others' kernels are tested on the nodes of the project's models too.
     """
-    if len(replays) > 1:
+    # The shell's second match of `--replay */case.json` lands in PROJECT.
+    is_case = project and (project.name == "case.json" or (project / "case.json").is_file())
+    if len(replays) > 1 or (replays and is_case):
         raise InputError("--replay takes one case; run it once for each")
     replay = replays[0] if replays else None
     if replay and number is not None:

@@ -28,6 +28,12 @@ def test_the_calls_are_named_shrunk_and_saved(tmp_path):
     assert run_saved_program(finding, "-UREMEMBERS").returncode == 0
 
 
+@pytest.mark.parametrize("second", [["--replay", "b/case.json"], ["b/case.json"]])
+def test_a_replay_takes_one_case(second):
+    result = run_cli("test", "--replay", "a/case.json", *second)
+    assert result.exit_code == 2 and "--replay takes one case" in result.stderr
+
+
 def test_a_table_that_is_kept_for_the_same_shape_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(levels, "DESIGNS", ())
     monkeypatch.setattr("opgen.harness.run._SHRINK_SECONDS", 0)

@@ -55,6 +55,16 @@ def test_a_new_finding_fails_until_it_is_known(known):
     assert report["failed"] and [finding["known"] for finding in findings_of(report)] == [True]
 
 
+def test_a_known_wrong_value_hides_no_crash_of_its_rule(known):
+    known.write_text(f"{LINE}\n")
+    crash = "    if x.shape[2] == 2 and x.min() < 0 < x.max():\n        __import__('os').abort()\n"
+    known.with_name("pool.py").write_text(KERNEL.replace("    return", f"{crash}    return"))
+    assert opgen_test().exit_code == 1
+    assert remark("negative values") == ("failure", "crashed with SIGABRT")
+    assert opgen_test("--update-known").exit_code == 0 and remark("negative values")[0] == "skipped"
+    assert known.read_text() == f"{LINE}\n{LINE} (a crash)\n"
+
+
 @pytest.mark.parametrize("function", ["opgen_a", "opgen_b", "opgen_renamed"])
 def test_one_that_no_longer_occurs_fails(known, function):
     known.write_text(f"{LINE}\nhost {function} padding\n")

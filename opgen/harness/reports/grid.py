@@ -36,7 +36,8 @@ def describe_call(case: Case) -> str:
         is_default = name in _DEFAULTS and np.all(np.equal(value, _DEFAULTS[name]))
         in_shape = name in ("batch", "channels", "input_size", "rank", "input_shape")
         if name in case.bad_params or not (in_shape or is_default or value is None):
-            shown[name] = value
+            is_padded = name == "other_shape" and not case.bad_params  # With zeros, past the rank.
+            shown[name] = value[: params["rank"]] if is_padded and "rank" in params else value
     words = [f"{name}={value}".replace(", ", ",").lower() for name, value in shown.items()]
     words += [f"parts={case.parts}"] * (case.parts > 1)
     aligned = case.aligned if case.shift else ()

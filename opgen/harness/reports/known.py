@@ -7,12 +7,20 @@ from pathlib import Path
 
 from opgen.base.errors import FileError, unknown
 from opgen.base.files import write_whole
+from opgen.harness.failures.findings import Finding
 
 # A function's name and a rule.
 Entry = tuple[str, str]
 
 _HEADING = "# Findings that `opgen test --known` accepts: target, function, rule.\n"
 _MOST_BYTES = 2 * 2**20
+# An accepted wrong value must not hide one of these, which may come to have the same rule.
+_GRAVE_KINDS = {"fault": " (a crash)", "hang": " (a hang)", "write": " (a stray write)"}
+
+
+def entry_of(finding: Finding) -> Entry:
+    failure = finding.smallest
+    return failure.case.function.symbol, finding.rule + _GRAVE_KINDS.get(failure.kind, "")
 
 
 @dataclass(frozen=True)

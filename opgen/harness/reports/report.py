@@ -20,7 +20,7 @@ from opgen.harness.model_check import ModelResult
 from opgen.harness.reports.coverage import describe_coverage
 from opgen.harness.reports.grid import describe_call, draw
 from opgen.harness.reports.junit import Remark, Suites, encode_junit
-from opgen.harness.reports.known import Entry
+from opgen.harness.reports.known import Entry, entry_of
 from opgen.harness.reports.nodes import (
     NodeVerdict,
     describe_failed_nodes,
@@ -105,7 +105,7 @@ class Report:
 
     @cached_property
     def _found(self) -> set[Entry]:
-        found = {(r.function.symbol, f.rule) for r, findings in self._functions for f in findings}
+        found = {entry_of(finding) for _, findings in self._functions for finding in findings}
         found |= {(symbol, NODE_RULE) for symbol in self._failed_nodes}
         return found | {(model.name, _MODEL_RULE) for model in self.models if model.failed}
 
@@ -116,7 +116,7 @@ class Report:
         return {symbol: text for symbol, text in texts.items() if text}
 
     def _is_known(self, finding: Finding) -> bool:
-        return (finding.smallest.case.function.symbol, finding.rule) in self.known
+        return entry_of(finding) in self.known
 
     def _verdict(self, name: str) -> str | None:
         if any(function == name for function, _ in self.new):
@@ -217,11 +217,10 @@ class Report:
         """A suite for each function, with a test for each rule."""
         suites: Suites = {}
 
-        def fail(name: str, rule: str, message: str, text: str) -> None:
-            is_known = (name, rule) in self.known
-            tag, start = ("skipped", "known: ") if is_known else ("failure", "")
+        def fail(entry: Entry, message: str, text: str) -> Remark:
+            tag, start = ("skipped", "known: ") if entry in self.known else ("failure", "")
             headline = _printable(start + message.partition("\n")[0])
-            suites.setdefault(name, {})[rule] = Remark(tag, headline, _printable(text))
+            return Remark(tag, headline, _printable(text))
 
         for result, findings in self._functions:
             tests = suites[result.function.symbol] = {}
@@ -229,13 +228,13 @@ class Report:
                 tests[rule] = None if tally.passed else Remark("skipped", "unsupported")
                 if found := [finding for finding in findings if finding.rule == rule]:
                     text = "\n\n".join(map(self._explain, found))
-                    fail(result.function.symbol, rule, found[0].smallest.problem, text)
+                    first = min(found, key=self._is_known)  # A new one, if there is any.
+                    tests[rule] = fail(entry_of(first), first.smallest.problem, text)
         for model in self.models:
-            suites[model.name] = {_MODEL_RULE: None}
-            if model.failed:
-                fail(model.name, _MODEL_RULE, model.explanation, model.explanation)
+            entry, text = (model.name, _MODEL_RULE), model.explanation
+            suites[model.name] = {_MODEL_RULE: fail(entry, text, text) if model.failed else None}
         for symbol, text in self._failed_nodes.items():
-            fail(symbol, NODE_RULE, text, text)
+            suites[symbol][NODE_RULE] = fail((symbol, NODE_RULE), text, text)
         for node in self.nodes:  # A failure counts under its function.
             if node.status != "failed":
                 remark = Remark("skipped", _printable(node.cause)) if node.cause else None
