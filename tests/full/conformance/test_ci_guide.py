@@ -11,12 +11,10 @@ from opgen.schema.implementation import Supports
 from support.docs import run_page
 from support.projects import ROOT, run_cli
 
-PAGE = "docs/conformance.md"
-
 
 def test_the_guide_and_its_workflow(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/model/make_model.py", tmp_path)
-    run_page(PAGE, tmp_path)
+    run_page("docs/conformance.md", tmp_path)
     monkeypatch.chdir(tmp_path)
     workflow = yaml.safe_load((ROOT / "examples/conformance/github-workflow.yml").read_text())
     for step in workflow["jobs"]["conformance"]["steps"]:
@@ -26,6 +24,6 @@ def test_the_guide_and_its_workflow(tmp_path, monkeypatch):
     assert [report.get("failures") for report in reports] == ["0", "0"]
 
 
-def test_the_guide_explains_every_feature():
-    text = (ROOT / PAGE).read_text()
+def test_the_manual_explains_every_feature():
+    text = (ROOT / "docs/adapters.md").read_text()
     assert [name for name in Supports.model_fields if f"`{name}`" not in text] == []
