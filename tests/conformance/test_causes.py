@@ -43,6 +43,10 @@ def test_a_shape_is_named(tmp_path, rule):
     assert rules_of(tmp_path, FAULTS[rule]) == {rule}
 
 
+def test_a_stride_is_named_although_one_window_shows_it(tmp_path):
+    assert rules_of(tmp_path, lambda shape, kernel, stride: stride == 2) == {"a stride"}
+
+
 def test_one_channel_hides_no_other_fault(tmp_path):
     rules = {"one channel", "gaps between windows"}
     assert rules_of(tmp_path, *map(FAULTS.get, rules)) == rules

@@ -178,7 +178,8 @@ _SUSPECTS = (
     Suspect("a tail of output channels", lambda g: g.output_channels % _BLOCK != 0, _whole_filters),
     Suspect("gaps between windows", lambda g: any(a.stride > a.span for a in _sliding(g))),
     Suspect("overlapping windows", lambda g: any(a.stride < a.span for a in _sliding(g))),
-    Suspect("a stride", lambda g: any(axis.stride > 1 for axis in _sliding(g))),
+    # Also with one window: a kernel may choose its path by the stride.
+    Suspect("a stride", lambda g: g.kind == "window" and any(a.stride > 1 for a in g.axes)),
     Suspect("several windows", lambda g: max(g.sizes("pooled"), default=1) > 1),
     Suspect("a tail of elements", _has_short_rows, _whole_rows, family="elementwise"),
 )
