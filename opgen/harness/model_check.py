@@ -7,11 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opgen.graph.graph import Array, Tensor
+from opgen.graph.weighted import is_weighted
 from opgen.harness.cases.buffers import POISON
 from opgen.harness.cases.verdict import Outcome
+from opgen.harness.families.weights import AIMS, aimed_input
 from opgen.harness.runners.arena import GUARD, ArenaCall, ArenaRunner
 from opgen.oracle.models import Values, model_runs, node_output, random_values
 from opgen.plan.model import FIRST_STEP, RESET, RUN, ModelPlan
+from opgen.quantization.rounding import Rounding
+from opgen.schema.families.convolution import ConvolutionOperator
+from opgen.schema.layer import Layer
+from opgen.schema.memory import in_memory_order
 
 _BATCH_BYTES = 32 * 2**20
 
@@ -100,18 +106,35 @@ def _probes(plan: ModelPlan, runs: int, rng: np.random.Generator) -> Iterator[Pr
     for values in model_runs(plan.model, calls, rounding):
         yield from probes_of_run(plan, values)
     # Deep in a network, a random input leaves little variety. So each node gets its own, too.
+    aimed = set[str]()
     for number, node in enumerate(step.node for step in plan.steps):
+        layer = plan.model.layers.get(node)
         arena = np.empty(plan.arena.bytes, np.uint8)
         for tensor in (t for t in node.inputs if t.values is None):
             arena[_extent(plan, tensor)] = random_values(tensor, rng).ravel().view(np.uint8)
         # Two inputs may be views of the same bytes.
-        inputs = [
+        first, *others = (
             arena[_extent(plan, t)].view(t.dtype) if t.values is None else t.values
             for t in node.inputs
-        ]
-        output = node_output(node, plan.model.layers.get(node), inputs, rounding)
-        values = dict(zip((*node.inputs, node.output), (*inputs, output), strict=True))
-        yield _step_probe(plan, number, values)
+        )
+        firsts = [first]
+        if layer and is_weighted(node) and layer.name not in aimed:
+            aimed.add(layer.name)
+            firsts += _aimed_inputs(layer, rounding, rng)
+        for inputs in ([each, *others] for each in firsts):
+            output = node_output(node, layer, inputs, rounding)
+            values = dict(zip((*node.inputs, node.output), (*inputs, output), strict=True))
+            yield _step_probe(plan, number, values)
+
+
+def _aimed_inputs(layer: Layer, rounding: Rounding, rng: np.random.Generator) -> Iterator[Array]:
+    """Random inputs reach neither the sums that overflow a shortcut, nor those beside a step."""
+    operator, geometry = layer.variant.operator, layer.geometry
+    assert isinstance(operator, ConvolutionOperator)
+    constants = {**layer.constants, "weight": operator.channels_last(layer.constants["weight"])}
+    for aim in AIMS.values():
+        image = aimed_input(rng, aim, geometry, layer.scalars, constants, rounding)
+        yield in_memory_order(image, layer.variant.layout, geometry.rank)
 
 
 def _step_probe(plan: ModelPlan, number: int, values: Values) -> Probe:

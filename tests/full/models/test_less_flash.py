@@ -1,5 +1,6 @@
 """The forms in which a model's layers keep their constants and their code short."""
 
+import numpy as np
 import pytest
 
 from opgen.emit.render import render_library
@@ -12,7 +13,7 @@ from opgen.schedules.product.dsp.packed import Packed
 from opgen.testing import assert_conforms
 
 from support.lean_networks import ReluNetwork, every_lean_form, narrow_linear
-from support.networks import Network
+from support.networks import Network, options
 from support.projects import write_project
 
 
@@ -81,6 +82,52 @@ def test_weights_of_few_bits_are_packed(tmp_path, monkeypatch, depth, per_channe
     assert plan.totals["flash"] < 0.8 * 96 * depth + 5000
     assert_exact(project)
     assert "packed" not in {function.form for function in planned(tmp_path, content)[1].functions}
+
+
+def uniform_linear(depth, weight, bias):
+    """Its channels are alike, so the inputs that drive one to its end drive a whole column."""
+    net, scale = Network(), [1 / depth]
+    inputs = [
+        net.input((1, depth), (1.0, 0)),
+        net.per_channel(np.full((8, depth), weight), scale, 0),
+        net.per_channel([bias] * 8, scale, 0, "int32"),
+    ]
+    output = net.value((1, 8), (max(4.0, bias / depth / 100), 0))
+    return net.finish(net.node("FULLY_CONNECTED", inputs, [output], options("FullyConnected")))
+
+
+@pytest.fixture
+def packed_if_possible(monkeypatch):
+    monkeypatch.setattr(Packed, "is_quick", True)
+    monkeypatch.setattr(ConvolutionFunction, "forms", ("packed",))
+
+
+def test_a_fault_in_the_bound_of_a_packed_column_is_caught(
+    tmp_path, monkeypatch, packed_if_possible
+):
+    project, plan = planned(tmp_path, uniform_linear(1024, -8, 0), optimize="size")
+    assert plan.functions[0].code.tile.is_deep
+    assert_conforms(project, cases=0)
+    monkeypatch.setattr(Packed, "may_overflow", False)
+    with pytest.raises(AssertionError, match="do not conform"):
+        assert_conforms(project, cases=0)
+
+
+@pytest.mark.parametrize(("bias", "tile"), [(2**25 - 1, "dsp_packed"), (2**25, "dsp")])
+def test_a_packed_start_needs_room_for_its_count(tmp_path, packed_if_possible, bias, tile):
+    project, plan = planned(tmp_path, uniform_linear(4096, 1, bias), optimize="size")
+    assert plan.functions[0].code.tile.name == tile
+    assert_conforms(project, cases=0)
+
+
+@pytest.mark.parametrize(("length", "shared"), [(2**16 - 1, 2), (2**16, 0)])
+def test_only_sizes_of_16_bits_share_code_for_any_shape(tmp_path, monkeypatch, length, shared):
+    for family in ConvolutionFunction, DepthwiseFunction:
+        monkeypatch.setattr(family, "forms", ("size",))
+    net = Network(1)
+    inputs = net.input((1, 1, length, 2)), net.input((1, 5, 5, 2))
+    content = net.finish(*(net.convolution(net.depthwise(x), 2, 1) for x in inputs))
+    assert len(planned(tmp_path, content, optimize="size")[1].shared_code) == shared
 
 
 @pytest.mark.parametrize(
