@@ -87,6 +87,21 @@ def test_dead_and_scaled_up_channels_stay_ahead_of_cmsis_nn(tmp_path, target):
         assert cost.instructions < stock_instructions(function.layer, project.target)
 
 
+def test_a_tiny_multiplier_is_scaled_up_exactly_on_helium(tmp_path):
+    """Its sums would saturate in a vector."""
+    layers = array_layers()[:1] + open_depthwise_layers()[:1]
+    project = library_of(tmp_path, target="cortex-m55", layers=layers).project
+
+    def with_samples(layer):
+        channels = layer.geometry.output_channels
+        scales = {"multiplier": [2**30, 9, 2**30], "shift": [-9, 22, -10]}
+        return replace(
+            layer, samples={k: np.resize(np.int32(v), channels) for k, v in scales.items()}
+        )
+
+    assert len(measured(replace(project, layers=tuple(map(with_samples, project.layers))))) == 2
+
+
 def test_heliums_linear_layer_beats_cmsis_nn_with_its_kernel_sums(tmp_path):
     layer = {"name": "dense", "op": "quantized_linear", "dtype": "int8", "shape": [1, 128]}
     layers = [layer | {"out_channels": 128, "per_tensor": True}]

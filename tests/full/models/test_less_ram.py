@@ -1,10 +1,10 @@
-"""Chains that run row by row and states that shift, against the TFLite Micro interpreter."""
+"""The passes that move tensors in the arena, against the TFLite Micro interpreter."""
 
 import numpy as np
 import pytest
 
 from opgen.cli.model_tables import explain_model
-from opgen.graph import rows, shifting
+from opgen.graph import residuals, rows, shifting
 from opgen.graph.graph import Graph
 from opgen.models.compiling import load_project
 from opgen.oracle.models import node_output
@@ -51,6 +51,30 @@ def streaming(seed):
     return net.finish(x, *outputs)
 
 
+def skips(seed):
+    """Each sum takes a convolution and any earlier tensor, which others may read too."""
+    net = Network(seed)
+    values = [net.input((1, 1, 5, 4))]
+    for _ in range(3):
+        x = net.pick(net.depthwise, lambda x: net.tail(net.streamed(x), 1, 1))(values[-1])
+        terms, kind = [net.convolution(x, 4), net.pick(*values)], net.pick("Add", "Sub")
+        values.append(net.fresh(kind.upper(), terms[:: net.pick(1, -1)], options(kind)))
+    return net.finish(values[-1], *net.pick([], [values[1]]))
+
+
+def pooled(seed):
+    net = Network(seed)
+    x = net.input((1, net.pick(8, 13), net.pick(8, 12), 1))
+    x = net.depthwise(x, net.pick(2, 3), same=net.pick(True, False), multiplier=8)
+    return net.finish(net.pooling(x, same=False))
+
+
+def one_channel(seed):
+    net = Network(seed)
+    x = net.input((1, net.pick(19, 20), net.pick(12, 20), 1))
+    return net.finish(net.depthwise(x, net.pick(4, 5), 2, net.pick(True, False), 64))
+
+
 def project_of(folder, content, passes=True, target="portable"):
     (folder / "net.tflite").write_bytes(content)
     return write_project(folder, target=target, models=[{"file": "net.tflite", "passes": passes}])
@@ -85,9 +109,13 @@ def outcome(folder, content, passes=True, target="portable"):
         (wide_in_the_middle, "rows", 8, "portable"),
         (residual, "rows", 4, "cortex-m4"),
         (streaming, "shifting", 12, "portable"),
+        (skips, "residual", 4, "cortex-m4"),
+        (pooled, "pooled sums", 2, "cortex-m4"),
+        (one_channel, "one channel", 2, "cortex-m4"),
     ],
 )
-def test_random_graphs_with_and_without(tmp_path, make, name, count, target):
+def test_random_graphs_with_and_without(tmp_path, monkeypatch, make, name, count, target):
+    monkeypatch.setattr(residuals, "_pays", lambda *_: True)
     changed = 0
     for seed in range(count):
         is_exact, names, size = outcome(tmp_path, make(seed), True, target)

@@ -12,6 +12,7 @@ import opgen
 from opgen.cli import main
 from opgen.cli.model_tables import explain_model
 from opgen.graph import chains, dead_channels, one_channel, padding, pooled_sums, ranges, residuals
+from opgen.graph.graph import Residual
 from opgen.models.compiling import load_project
 from opgen.oracle.models import model_runs
 from opgen.plan.library import plan_library
@@ -377,6 +378,27 @@ def test_a_fault_in_residuals_is_caught(tmp_path, any_gain_pays, monkeypatch):
     project = project_of(tmp_path, residual_blocks(Network(2), 1, spent=False), settings=M4)
     with pytest.raises(AssertionError, match="output 1"):
         assert_conforms(project, cases=0)
+
+
+def difference(layer_clamp=0, sum_clamp=0):
+    """Of two layers, the later of which is taken away. A clamp of 1 is a ReLU."""
+    net = Network(1)
+    net.encoding = lambda: (net.rng.uniform(0.02, 0.08), 0)
+    x = net.input((1, 4, 5, 8))
+    terms = [net.convolution(x, 8, 1), net.convolution(x, 8, 1)]
+    net.graph.operators[-1].builtinOptions.fusedActivationFunction = layer_clamp
+    return net.finish(net.fresh("SUB", terms, options("Sub", fusedActivationFunction=sum_clamp)))
+
+
+@pytest.mark.parametrize(("clamps", "count"), [((0, 0), 1), ((1, 0), 0), ((0, 1), 0)])
+def test_a_clamp_keeps_a_residual_apart(tmp_path, any_gain_pays, clamps, count):
+    assert residual_count(checked(tmp_path, difference(*clamps), settings=M4)) == count
+
+
+def test_a_residual_with_its_operands_swapped_is_caught(tmp_path, any_gain_pays, monkeypatch):
+    monkeypatch.setattr(residuals, "Residual", lambda node, position: Residual(node, 1 - position))
+    with pytest.raises(AssertionError, match=r"the first to differ is node 1 \(CONV_2D\)"):
+        assert_conforms(project_of(tmp_path, difference(), settings=M4), cases=0)
 
 
 def test_explain_names_each_change(tmp_path):
