@@ -47,7 +47,7 @@ def with_added_residuals(graph: Graph, operators: Operators) -> Graph:
 
 
 def _pays(old: Price, new: Price) -> bool:
-    """Such layers cannot share the code of the others, so the model may grow by a smaller share."""
+    """Such layers share no code with the others, so time must fall by more than flash grows."""
     return new.instructions * new.flash < old.instructions * old.flash
 
 

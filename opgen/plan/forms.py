@@ -28,7 +28,7 @@ def chosen_forms(project: Project, model: Model) -> Functions:
     if budget is None and project.optimize == "size":
         budget = 0
     if budget is None:
-        # It takes twice the time, so the default budget is not counted from it.
+        # It is slow, so a model takes it only when asked to save flash.
         forms.pop("packed", None)
     if not (forms and project.target.costs):
         return adjusted(usual)

@@ -80,7 +80,7 @@ class Problem:
     residual_shift: int | None = None
     # Whether its caller passes one multiplier and one shift for all channels.
     has_one_scale: bool = False
-    # Set only for a layer on its caller's arrays.
+    # Whether it is an open linear layer, whose caller may pass the totals of weights in the bias.
     is_linear: bool = False
 
     @property

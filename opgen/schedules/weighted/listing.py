@@ -84,7 +84,7 @@ class Listing:
     moved: int
     registers: int
     instructions: float
-    # What gives the sums their `start`, where rows are left out of the one bias.
+    # With one bias for all rows, these add what the rows in the padding would.
     prelude: tuple[Statement, ...] = ()
     prelude_cost: float = 0
 

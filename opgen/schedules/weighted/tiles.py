@@ -73,7 +73,7 @@ class TiledCode:
 
     tiling: Tiling
     epilogue: Epilogue
-    # That of compact tiles.
+    # The shift and the offset that all channels share. Only compact tiles have one.
     pivot: Pivot | None = None
 
     @property

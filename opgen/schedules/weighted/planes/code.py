@@ -49,6 +49,7 @@ class Side:
 
     @property
     def fewest(self) -> int:
+        """Of any block. One at an end has the most padding."""
         return min(self.inside(0), self.inside(self.axis.pooled - self.block))
 
     @property
@@ -57,6 +58,7 @@ class Side:
 
     @property
     def varies(self) -> bool:
+        """Whether blocks may differ in their padding."""
         return self.is_cut and self.blocks > 1
 
 
@@ -91,7 +93,7 @@ class PlaneCode(ABC):
     @property
     @abstractmethod
     def size(self) -> tuple[float, int]:
-        """What `in_flash` needs."""
+        """The bytes of an instruction that `work` counts, and those of all its other code."""
 
     @property
     @abstractmethod
