@@ -149,6 +149,8 @@ def test_a_stopped_run_keeps_what_it_found(tmp_path, number, jobs, send):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             while len(waiting := list(tmp_path.glob("waiting-*"))) < jobs:
