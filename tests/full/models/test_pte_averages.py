@@ -157,7 +157,8 @@ def test_the_cortex_m_backends_convolution(tmp_path, carrier, suffix, has_bias):
 
 
 def test_that_convolution_in_cmsis_nns_place(tmp_path, carrier):
-    done = Import(tmp_path, ".pte", convolution(carrier), "--runtime", "cmsis_nn")
+    options = "--runtime", "cmsis_nn", "--target", "cortex-m4"
+    done = Import(tmp_path, ".pte", convolution(carrier), *options)
     assert done.messages == ""
     opgen.generate(done.project, tmp_path / "generated")
     assert "--wrap=arm_depthwise_conv_wrapper_s8" in (tmp_path / "generated/opgen.mk").read_text()
