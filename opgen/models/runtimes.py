@@ -26,8 +26,6 @@ def on_the_models_arrays(project: Project, node: Candidate) -> Candidate:
     if node.place.tflite_op == "CONV_2D" and node.place.kind is Kind.DEPTHWISE:
         op, shape = "quantized_conv2d", (shape[-1], *shape[:-1], 1)
     operator = project.catalog.operators[op]
-    if not operator.constants_are_optional:
-        return node
     told = operator.told_by({"self": tuple(size or 1 for size in node.shape), "weight": shape})
     told["per_tensor"] = node.has_one_scale
     keys = {key: value for key, value in node.keys.items() if key not in _CALLERS_KEYS}

@@ -91,8 +91,7 @@ class Glue:
         """
         nodes = (node for model in self.library.project.served for node in model.nodes)
         left = {f"{node.origin.kind}.out" for node in nodes if not node.layer}
-        has_kernel = any(call.op in ops for _, ops in self._serving.kernels)
-        has_kernel |= call.op.form == "elementwise"
+        has_kernel = call.op.form == "elementwise" or self._serving.has_kernel_for(call.op)
         if call.name not in left or has_kernel or self.library.project.strict:
             return []
         layers = (node.layer for _, node in self._serving.layers if node.op is call.op)

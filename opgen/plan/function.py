@@ -196,7 +196,7 @@ class Function:
 
     @property
     def result_dtype(self) -> DType:
-        return self.variant.dtype_of(self.operator.outputs[0])
+        return self.variant.result_dtype
 
     def dtype_named(self, name: str) -> DType:
         return self.variant.dtype_of(next(t for t in self.operator.tensors if t.name == name))

@@ -12,7 +12,7 @@ from opgen.schema.families.window import windowed
 from opgen.schema.layer import Layer
 from opgen.schema.operators import Variant
 from opgen.schema.runtimes import NODE_OPS, NodeOp
-from opgen.schema.types import DType, Layout
+from opgen.schema.types import Layout
 from opgen.shapes.axes import INT32_MAX, Axis
 from opgen.shapes.extents import Sizes
 from opgen.shapes.geometry import Geometry
@@ -109,7 +109,7 @@ def possible_ops(layer: Layer) -> list[NodeOp]:
     if ops[0].form == "elementwise":
         *inputs, output = _shapes(layer)
         fits = math.prod(output) <= INT32_MAX and all(_repeats_in(s, output) for s in inputs)
-        return ops * (fits and result_dtype(variant).name in ops[0].dtypes)
+        return ops * (fits and variant.result_dtype.name in ops[0].dtypes)
     if variant.operator.family == "convolution":
         # One that holds its constants would need scratch.
         fits = ops[0].form == "linear" or (_is_nhwc(variant) and not layer.geometry.per_tensor)
@@ -149,14 +149,15 @@ def kernel_ops(variant: Variant) -> list[NodeOp]:
     return ops if _is_nhwc(variant) or is_mean else []
 
 
-def _ops_of(variant: Variant) -> list[NodeOp]:
+def rankless_name(variant: Variant) -> str:
+    """Its operator's, as the YAML of nodes and of stock costs has it."""
     operator = variant.operator.unclamped or variant.operator
-    name = operator.name.removesuffix(f"{operator.rank}d")
+    return operator.name.removesuffix(f"{operator.rank}d")
+
+
+def _ops_of(variant: Variant) -> list[NodeOp]:
+    name = rankless_name(variant)
     return [op for op in NODE_OPS if name in op.operators and variant.dtype.name in op.dtypes]
-
-
-def result_dtype(variant: Variant) -> DType:
-    return variant.dtype_of(variant.operator.outputs[0])
 
 
 def _shapes(layer: Layer) -> list[Sizes]:
@@ -174,7 +175,7 @@ def _is_nhwc(variant: Variant) -> bool:
 
 
 def _activation(layer: Layer) -> tuple[float, float]:
-    dtype = result_dtype(layer.variant)
+    dtype = layer.variant.result_dtype
     low = layer.scalars.get("activation_min", dtype.lowest)
     high = layer.scalars.get("activation_max", dtype.highest)
     return _UNBOUNDED.get(low, low), _UNBOUNDED.get(high, high)

@@ -75,7 +75,7 @@ class Serving:
         counts = (sum(node.op is op for _, node in self.layers) for op in NODE_OPS)
         return [0, *itertools.accumulate(counts)]
 
-    @property
+    @cached_property
     def signatures(self) -> dict[str, Function]:
         """A layer for each list of parameters, by `signature`."""
         return {self.signature(function): function for function, _ in self.layers}
@@ -93,10 +93,8 @@ class Serving:
     @property
     def has_sum_kernel(self) -> bool:
         """templates/runtimes/sum.j2 needs a layer's primitives, and loses to Helium's stock one."""
-        core, sums = (
-            self.project.target.products,
-            (f for f, n in self.layers if n.op.scaling == "sum"),
-        )
+        core = self.project.target.products
+        sums = (function for function, node in self.layers if node.op.scaling == "sum")
         is_wanted = core and core.instructions != "helium" and not self.project.strict
         return bool(is_wanted) and any("products" in function.includes for function in sums)
 
@@ -133,7 +131,7 @@ class Serving:
         """Whether it serves an operator with that `form` or `scaling`."""
         return any(kind in (op.form, op.scaling) for op in self.served_ops)
 
-    @property
+    @cached_property
     def served_ops(self) -> list[NodeOp]:
         """The operators that some function may get a node of."""
         return [op for op in NODE_OPS if any(op in self.ops_of(f) for f in self.functions)]

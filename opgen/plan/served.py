@@ -8,7 +8,6 @@ from dataclasses import replace
 from opgen.graph.graph import Origin
 from opgen.plan.budget import Option, choose, flash_of, priced
 from opgen.plan.function import Estimate, Function, plan_function
-from opgen.plan.nodes import result_dtype
 from opgen.plan.stock import stock_instructions
 from opgen.schema.costs import known_costs
 from opgen.schema.layer import Layer
@@ -141,7 +140,7 @@ def _without_losses(
 def _work_of(layer: Layer) -> Hashable:
     """Nodes for which this is equal can have one layer."""
     variant, scalars = layer.variant, None if layer.is_open else repr(layer.scalars)
-    kind = variant.operator.name, variant.dtype, result_dtype(variant), variant.layout
+    kind = variant.operator.name, variant.dtype, variant.result_dtype, variant.layout
     return kind, repr(layer.extents), scalars, layer.node_op
 
 

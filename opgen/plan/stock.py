@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from opgen.plan.nodes import result_dtype
+from opgen.plan.nodes import rankless_name
 from opgen.schema.layer import Layer
 from opgen.schema.stock_costs import known_formulas, term_count
 from opgen.schema.targets import Target
@@ -39,7 +39,7 @@ def stock_instructions(layer: Layer, target: Target) -> int | None:
 def stock_calls(layer: Layer, core: str) -> list[StockCalls]:
     """Chooses among the kernels as CMSIS-NN's wrappers do."""
     operator, extents = layer.variant.operator, layer.extents
-    name = (operator.unclamped or operator).name.removesuffix(f"{operator.rank}d")
+    name = rankless_name(layer.variant)
     if not isinstance(extents, Geometry):
         *_, row = 1, *extents.shape("output")
         elements = extents.count("output")
@@ -58,7 +58,7 @@ def stock_calls(layer: Layer, core: str) -> list[StockCalls]:
 
 def _flips_the_sign(layer: Layer) -> bool:
     """TFLite Micro's quick way between int8 and uint8, as at the ends of most uint8 models."""
-    scalars, types = layer.scalars, (layer.variant.dtype.name, result_dtype(layer.variant).name)
+    scalars, types = layer.scalars, (layer.variant.dtype.name, layer.variant.result_dtype.name)
     offset = {("int8", "uint8"): 128, ("uint8", "int8"): -128}.get(types)
     moved = scalars["output_zero_point"] - scalars["input_zero_point"]
     return (scalars["multiplier"], scalars["shift"], moved) == (2**30, 1, offset)

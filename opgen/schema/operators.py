@@ -269,6 +269,10 @@ class Variant:
     layout: Layout
     index: IndexFormat | None
 
+    @property
+    def result_dtype(self) -> DType:
+        return self.dtype_of(self.operator.outputs[0])
+
     def dtype_of(self, tensor: Tensor) -> DType:
         if self.index and tensor.role == "indices":
             return self.index.element

@@ -61,7 +61,7 @@ class Ready:
         is_planar = operator.rank > 0 and variant.layout is not Layout.CHANNELS_LAST
         if self.root and (operator.rank > 2 or is_planar):
             return None
-        if variant.dtype_of(operator.outputs[0]) != variant.dtype:
+        if variant.result_dtype != variant.dtype:
             return None
         for kernel in self.kernels:
             names = [name.format(operator.rank) for name in kernel.operators]
